@@ -1,0 +1,1 @@
+"""The nodemend command: everything that runs on the controller."""

@@ -1,0 +1,5 @@
+"""`python -m nodemend`."""
+
+from nodemend.cli import main
+
+main()
