@@ -1,0 +1,31 @@
+"""Make text from a node safe to show: no control characters, no secrets."""
+
+from __future__ import annotations
+
+import re
+
+# Controls but tab and newline, bidirectional overrides, undecodable bytes, and what XML forbids.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s\"']+(?=@)")
+_SECRET = re.compile(
+    r"""(?ix) ((?: passw(?:or)?d | storagepass | secret | token | credentials? | (?:api|access|private)[-_]?key
+                 | \bauth(?:orization)? ) [\w-]{0,40} ["']? [ \t]* (?: = | (?<=["']): ) [ \t]* )
+              ( "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | \[[^\]\n]+\] | [^\s,{\[]+ )"""
+)
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match.group())
+    if 0xDC80 <= code <= 0xDCFF:
+        code -= 0xDC00
+    return "\\r" if code == 0x0D else f"\\x{code:02x}" if code <= 0xFF else f"\\u{code:04x}"
+
+
+def printable(text: str) -> str:
+    """Spell out what a terminal would act on, or JSON could not carry."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def shown(text: str) -> str:
+    """`printable`, with passwords and tokens masked. All text that leaves the node passes through here."""
+    return printable(_SECRET.sub(r"\1********", _URL_LOGIN.sub("********", text)))

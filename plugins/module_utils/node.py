@@ -1,0 +1,226 @@
+"""The one read-only door to the machine: files, and commands with time-outs."""
+
+from __future__ import annotations
+
+import contextlib
+import fnmatch
+import functools
+import os
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any, Callable, NamedTuple, TypeVar, cast
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# sudo, cron and Slurm's health check each hand over a short PATH, or none.
+SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+NOT_FOUND = 127
+MAX_LINKS = 40
+
+
+class CannotLook(Exception):
+    """The answer is out of reach, so the finding is `unknown`. The message says why."""
+
+
+class Result(NamedTuple):
+    rc: int
+    out: str = ""
+    err: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.rc == 0
+
+    @property
+    def complaint(self) -> str:
+        """What a failed command had to say, on one line."""
+        lines = (self.err.strip() or self.out.strip()).splitlines()
+        return "; ".join(line.strip() for line in lines[-3:] if line.strip()) or f"exit code {self.rc}"
+
+
+def decode(data: bytes) -> str:
+    """Text that `encode` turns back into the same bytes, whatever they were."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def remembered(function: F) -> F:
+    """Answer `function(node, *hashable)` once per node, until `Node.forget`."""
+
+    @functools.wraps(function)
+    def wrapper(node: Node, *args: Any) -> Any:
+        return node.remember((function, args), lambda: function(node, *args))
+
+    return cast(F, wrapper)
+
+
+class Node:
+    """A machine. What is absent reads as None or empty; what is forbidden or hangs raises `CannotLook`."""
+
+    def __init__(self, root: str = "/", timeout: float = 15) -> None:
+        self.root = root.rstrip("/")
+        self.timeout = timeout
+        self.environ: Mapping[str, str] = os.environ
+        self.is_root = os.geteuid() == 0
+        self.arch = os.uname().machine
+        self.kernel = os.uname().release
+        self.hostname = os.uname().nodename
+        self._answers: dict[object, tuple[Any, CannotLook | None]] = {}
+        self._asking: dict[object, threading.Lock] = {}
+
+    def remember(self, key: object, ask: Callable[[], T]) -> T:
+        """Ask once, also among threads. A time-out is remembered too, so that it is paid once."""
+        with self._asking.setdefault(key, threading.Lock()):
+            if key not in self._answers:
+                try:
+                    self._answers[key] = (ask(), None)
+                except CannotLook as error:
+                    self._answers[key] = (None, error)
+            answer, failure = self._answers[key]
+        if failure:
+            raise failure
+        return cast(T, answer)
+
+    def forget(self) -> None:
+        """Drop remembered answers, because the machine has changed."""
+        self._answers, self._asking = {}, {}
+
+    def locate(self, path: str, follow: bool = True) -> str:
+        """The name under which this process can open the node's `path`."""
+        if not self.root:
+            return path
+        if follow:
+            return self.root + self.realpath(path)
+        return os.path.join(self.root + self.realpath(os.path.dirname(path)), os.path.basename(path))
+
+    def realpath(self, path: str) -> str:
+        if not self.root:
+            return os.path.realpath(path)
+        resolved, parts, links = "/", path.split("/"), 0
+        while parts:
+            step = os.path.normpath(os.path.join(resolved, parts.pop(0)))
+            if links < MAX_LINKS and os.path.islink(self.root + step):
+                target, links = os.readlink(self.root + step), links + 1
+                resolved, parts = "/" if target.startswith("/") else resolved, target.split("/") + parts
+            else:
+                resolved = step
+        return resolved
+
+    @contextlib.contextmanager
+    def _looking(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ProcessLookupError):
+            pass
+        except OSError as error:
+            hint = "; run as root" if isinstance(error, PermissionError) and not self.is_root else ""
+            raise CannotLook(f"cannot read {path}: {error.strerror}{hint}") from error
+
+    def stream(self, path: str) -> IO[bytes] | None:
+        """The open file, for those too large to read at once."""
+        with self._looking(path):
+            return open(self.locate(path), "rb")
+        return None
+
+    def read_bytes(self, path: str) -> bytes | None:
+        with self._looking(path), open(self.locate(path), "rb") as file:
+            return file.read()
+        return None
+
+    def read(self, path: str) -> str | None:
+        """The text as it is: carriage returns and odd bytes included."""
+        data = self.read_bytes(path)
+        return None if data is None else decode(data)
+
+    def value(self, path: str) -> str:
+        """A one-line attribute from /sys or /proc; empty when absent."""
+        return (self.read(path) or "").strip()
+
+    def stat(self, path: str) -> os.stat_result | None:
+        with self._looking(path):
+            return os.stat(self.locate(path))
+        return None
+
+    def statvfs(self, path: str) -> os.statvfs_result | None:
+        with self._looking(path):
+            return os.statvfs(self.locate(path))
+        return None
+
+    def exists(self, path: str) -> bool:
+        return self.stat(path) is not None
+
+    def readlink(self, path: str) -> str | None:
+        located = self.locate(path, follow=False)
+        with self._looking(path):
+            return os.readlink(located) if os.path.islink(located) else None
+        return None
+
+    def listdir(self, path: str) -> list[str]:
+        """Names in byte order, which is the order that drop-in directories apply in."""
+        with self._looking(path):
+            return sorted(os.listdir(self.locate(path)), key=encode)
+        return []
+
+    def glob(self, pattern: str) -> list[str]:
+        """Like the shell's, but a directory that cannot be listed is not taken for an empty one."""
+        found = ["/"]
+        for part in filter(None, pattern.split("/")):
+            if any(magic in part for magic in "*?["):
+                found = [
+                    os.path.join(parent, name)
+                    for parent in found
+                    for name in self.listdir(parent)
+                    if fnmatch.fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
+                ]
+            else:
+                found = [os.path.join(parent, part) for parent in found if self.exists(os.path.join(parent, part))]
+        return found
+
+    @property
+    def search_path(self) -> list[str]:
+        return [entry for entry in (*self.environ.get("PATH", "").split(":"), *SYSTEM_PATH) if entry.startswith("/")]
+
+    def which(self, name: str) -> str | None:
+        for directory in self.search_path:
+            path = os.path.join(directory, name)
+            if os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK):
+                return path
+        return None
+
+    def run(self, *argv: str, timeout: float | None = None) -> Result:
+        """Ask a read-only command, once. A missing program gives exit code 127."""
+        return self.remember(argv, lambda: self.execute(argv, timeout))
+
+    def execute(
+        self, argv: Sequence[str], timeout: float | None = None, env: Mapping[str, str] | None = None
+    ) -> Result:
+        """Run a command now, under the C locale and without a shell."""
+        program = self.which(argv[0])
+        if program is None:
+            return Result(NOT_FOUND, err=f"{argv[0]} is not installed")
+        seconds = timeout or self.timeout
+        try:
+            process = subprocess.Popen(
+                [program, *argv[1:]],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**self.environ, "LC_ALL": "C", "PATH": ":".join(self.search_path), **(env or {})},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CannotLook(f"cannot run {program}: {error.strerror}") from error
+        try:
+            out, err = process.communicate(timeout=seconds)
+        except subprocess.TimeoutExpired:
+            # No wait follows: a process that is stuck in a driver ignores even SIGKILL.
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise CannotLook(f"`{' '.join(argv[:2])}` did not answer within {seconds:g} s") from None
+        return Result(process.returncode, decode(out), decode(err))

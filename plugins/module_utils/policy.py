@@ -1,0 +1,128 @@
+"""Every variable: its default, how it is read and what it means."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Callable, Generic, TypeVar, cast
+
+from .finding import Disruption
+from .formats import values
+from .formats.size import Size
+
+T = TypeVar("T")
+NVIDIA_REPOSITORY = "https://nvidia.github.io/libnvidia-container"
+
+
+class PolicyError(ValueError):
+    """A variable is wrong. The message is one line, and names it."""
+
+
+class Variable(Generic[T]):
+    def __init__(self, read: Callable[[object], T], default: object, meaning: str) -> None:
+        self.read, self.default, self.meaning = read, default, meaning
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, policy: Policy, owner: type) -> T:
+        return cast(T, policy.values[self.name])
+
+    def parse(self, value: object) -> T | None:
+        if value is None or value == "":
+            return None if self.default is None else self.read(self.default)
+        try:
+            return self.read(value)
+        except ValueError as error:
+            # A mapping or a URL may hold a secret, so only a plain value is repeated.
+            plain = isinstance(value, (str, int, float)) and not any(mark in str(value) for mark in "@{")
+            raise PolicyError(f"{self.name}{f' is {value!r}' if plain else ''}: {error}") from None
+
+
+def _unset(read: Callable[[object], T], meaning: str) -> Variable[T | None]:
+    return Variable(read, None, meaning)
+
+
+class Policy:
+    """The validated variables. Names that are not ours are ignored, so any host's variables may be passed."""
+
+    memlock_limit = Variable(values.size, "unlimited", "The least acceptable limit, in KiB or as a size with a unit.")
+    memlock_manage_slurm_conf = Variable(values.boolean, False, "Whether the cluster-wide slurm.conf may be edited.")
+    rdma_required = Variable(
+        values.auto_or_boolean, "auto", "Whether the node must have RDMA. `auto` follows the hardware."
+    )
+    iommu_mode = Variable(
+        values.one_of("auto", "passthrough", "off", "ignore"),
+        "auto",
+        "`auto`, `passthrough`, `off` or `ignore`. An explicit mode applies on any x86 node, a VM too.",
+    )
+    iommu_acs = Variable(
+        values.one_of("report", "disable", "ignore"),
+        "report",
+        "`report`, `disable` or `ignore` ACS on the bridges between GPUs and adapters.",
+    )
+    nccl_version = _unset(values.nccl_version, "The release to install and hold, such as `2.21.5`.")
+    nccl_environments = Variable(
+        values.paths, [], "Python or conda environments whose copies of NCCL are listed too. Globs are allowed."
+    )
+    nccl_settings = Variable(values.nccl_settings, {}, "Settings for /etc/nccl.conf. A null value removes one.")
+    container_runtime_engines = Variable(
+        values.auto_or_some_of("docker", "containerd", "podman", "enroot"),
+        "auto",
+        "`auto` for the engines found on a GPU node, or a list of `docker`, `containerd`, `podman`, `enroot`.",
+    )
+    container_runtime_default = Variable(values.boolean, False, "Whether `nvidia` must be the default runtime.")
+    container_runtime_manage_repo = Variable(
+        values.boolean, True, "Whether to add NVIDIA's repository if no configured one has the toolkit."
+    )
+    container_runtime_repo_url = Variable(
+        values.location, NVIDIA_REPOSITORY, "The root of NVIDIA's repository, or of a mirror with the same layout."
+    )
+    container_runtime_repo_key = _unset(
+        values.location, "The signing key, as a URL or a path on the node, if not `gpgkey` in the repository."
+    )
+    shm_size = _unset(values.finite_size, "The least acceptable size of /dev/shm, in KiB or as a size with a unit.")
+
+    nodemend_only = Variable(values.words, [], "Areas or finding ids to check and repair. Empty means all.")
+    nodemend_skip = Variable(values.words, [], "Areas or finding ids to leave out.")
+    nodemend_ignore = Variable(values.waivers, {}, "Finding ids to waive, each with a reason that reports show.")
+    nodemend_prove = Variable(values.boolean, False, "Whether to also register memory, start CUDA and run NCCL.")
+    nodemend_protected_paths = Variable(values.paths, [], "Files, directories or globs that are never written.")
+    nodemend_command_timeout = Variable(values.at_least(1), 15, "Seconds that a check waits for one command.")
+
+    nodemend_allow = _unset(values.one_of("drain", "reboot"), "`drain` or `reboot`: the disruption that is allowed.")
+    nodemend_batch = Variable(values.batch, 2, "Hosts out at once, or a percentage of those being repaired.")
+    nodemend_max_failures = Variable(values.at_least(1), 1, "Failed hosts that stop a rollout.")
+    nodemend_drain_timeout = Variable(values.at_least(0), 3600, "Seconds to wait for a node's jobs.")
+    nodemend_reboot_timeout = Variable(values.at_least(1), 1800, "Seconds to wait for a node that reboots.")
+    nodemend_settle_timeout = Variable(
+        values.at_least(0), 300, "Seconds to wait after a reboot for links, GPUs and services to come up."
+    )
+    nodemend_site_command = _unset(
+        values.script, "A shell command that must pass, as root on a drained node, before the node returns."
+    )
+    nodemend_scheduler = Variable(
+        values.one_of("auto", "slurm", "kubernetes", "none"),
+        "auto",
+        "`slurm`, `kubernetes` or `none`. `auto` looks for slurmd and a kubelet.",
+    )
+    nodemend_node_name = _unset(values.node_name, "The node's name in the scheduler, if that cannot be worked out.")
+    nodemend_kubectl = Variable(
+        values.line, "kubectl", "The kubectl command on the controller, with any options such as `--context`."
+    )
+
+    def __init__(self, variables: Mapping[str, object] | None = None) -> None:
+        self.values = {name: variable.parse((variables or {}).get(name)) for name, variable in VARIABLES.items()}
+
+    @property
+    def allowed(self) -> Disruption:
+        return Disruption.named(self.nodemend_allow or "restart")
+
+    def to_json(self) -> dict[str, Any]:
+        """The normalised variables. `Policy` reads them back unchanged."""
+        return {
+            name: ("unlimited" if value.unlimited else value.kib) if isinstance(value, Size) else value
+            for name, value in self.values.items()
+        }
+
+
+VARIABLES: dict[str, Variable[Any]] = {name: it for name, it in vars(Policy).items() if isinstance(it, Variable)}

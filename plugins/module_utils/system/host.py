@@ -1,0 +1,96 @@
+"""What kind of machine this is."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ..node import Node, remembered
+from . import systemd
+
+DEBIAN, REDHAT = "Debian", "RedHat"
+_FAMILIES = {"debian": DEBIAN, "ubuntu": DEBIAN, "rhel": REDHAT, "fedora": REDHAT, "centos": REDHAT}
+_NETWORK_FILESYSTEMS = ("nfs", "nfs4", "lustre", "gpfs", "beegfs", "ceph", "cifs", "smb3", "fuse.glusterfs", "wekafs")
+_MEMORY_FILESYSTEMS = ("tmpfs", "ramfs", "rootfs")
+
+
+class Mount(NamedTuple):
+    source: str
+    point: str
+    type: str
+    options: list[str]
+
+    @property
+    def shared(self) -> bool:
+        return self.type in _NETWORK_FILESYSTEMS
+
+
+@remembered
+def os_release(node: Node) -> dict[str, str]:
+    text = node.read("/etc/os-release") or node.read("/usr/lib/os-release") or ""
+    return {key: value.strip().strip("\"'") for key, value in re.findall(r"^(\w+)=(.*)$", text, re.MULTILINE)}
+
+
+def family(node: Node) -> str | None:
+    """`DEBIAN`, `REDHAT`, or None for a family that the roles do not know."""
+    release = os_release(node)
+    names = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
+    return next((_FAMILIES[name] for name in names if name in _FAMILIES), None)
+
+
+def boot_id(node: Node) -> str:
+    return node.value("/proc/sys/kernel/random/boot_id")
+
+
+def is_container(node: Node) -> bool:
+    markers = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d")
+    variables = ("container", "KUBERNETES_SERVICE_HOST", "ENROOT_PID")
+    return any(map(node.exists, markers)) or any(name in node.environ for name in variables)
+
+
+def in_job(node: Node) -> bool:
+    """Whether this is a job's surroundings. A container that boots systemd is a node like any other."""
+    return "SLURM_STEP_ID" in node.environ or (is_container(node) and not systemd.booted(node))
+
+
+@remembered
+def mounts(node: Node) -> list[Mount]:
+    def unescape(field: str) -> str:
+        return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
+
+    rows = (line.split(" ") for line in (node.read("/proc/mounts") or "").split("\n"))
+    return [Mount(unescape(row[0]), unescape(row[1]), row[2], row[3].split(",")) for row in rows if len(row) >= 4]
+
+
+def mount_of(node: Node, path: str) -> Mount | None:
+    """The file system that holds `path`. Of those mounted at one place, the last hides the others."""
+    real = node.realpath(path).rstrip("/") + "/"
+    holding = [mount for mount in mounts(node) if real.startswith(mount.point.rstrip("/") + "/")]
+    return max(reversed(holding), key=lambda mount: len(mount.point), default=None)
+
+
+def is_diskless(node: Node) -> bool:
+    """Whether /etc lives in memory, so that a reboot loses every change."""
+    mount = mount_of(node, "/etc")
+    if mount is None or is_container(node):
+        return False
+    if mount.type == "overlay":
+        upper = next((option[9:] for option in mount.options if option.startswith("upperdir=")), "/")
+        mount = mount_of(node, upper)
+        # An upper directory that only the initramfs could see is, in practice, its tmpfs.
+        return mount is None or mount.type in (*_MEMORY_FILESYSTEMS, "overlay")
+    return mount.type in _MEMORY_FILESYSTEMS or mount.source.startswith(("/dev/ram", "/dev/zram", "/dev/mapper/live-"))
+
+
+@remembered
+def loaded_modules(node: Node) -> frozenset[str]:
+    """Kernel modules, by their names with underscores. Most built-in ones are listed too."""
+    return frozenset(node.listdir("/sys/module"))
+
+
+def processes(node: Node) -> list[int]:
+    return [int(name) for name in node.listdir("/proc") if name.isdigit()]
+
+
+def command_line(node: Node, pid: int) -> list[str]:
+    return (node.read(f"/proc/{pid}/cmdline") or "").split("\0")[:-1]
