@@ -1,0 +1,49 @@
+"""What every module in library/ does around its one call into module_utils."""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .formats.text import shown
+from .node import CannotLook, Node
+from .policy import PolicyError
+from .repair import lease
+from .repair.atomic import RepairError
+from .repair.writer import Writer
+
+Spec = Mapping[str, Mapping[str, Any]]
+RUN: Spec = {"run": {"type": "dict", "required": True}}
+
+
+def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
+    """Exit with the result of `work(node, params, check_mode)`, or with one clear line."""
+    module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
+    # A lost connection must not stop a step half-way.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        result = work(Node(), module.params, module.check_mode)
+    except (RepairError, CannotLook, PolicyError, OSError) as error:
+        module.fail_json(msg=shown(str(error)))
+    changes = result.get("changes")
+    if changes is not None:
+        result["changed"] = bool(changes)
+        if module._diff:
+            result["diff"] = [{"prepared": change.get("diff") or f"{change['summary']}\n"} for change in changes]
+    module.exit_json(**result)
+
+
+def serve_writer(spec: Spec, apply: Callable[..., None]) -> None:
+    """Serve a module that changes the node by `apply(writer, **options)`, as part of the run given in `run`."""
+
+    def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+        run = lease.Run.from_json(params["run"])
+        node.timeout = run.policy.nodemend_command_timeout
+        with lease.held(node, run, check_mode), Writer(node, run.policy, run.id, check_mode) as writer:
+            apply(writer, **{name: params[name] for name in spec})
+        return {"changes": writer.changes}
+
+    serve({**spec, **RUN}, work)

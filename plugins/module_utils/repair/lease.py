@@ -1,0 +1,97 @@
+"""The lock that keeps two runs off one node. It is a lease, so a dead run does not strand the node."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ..node import Node
+from ..policy import Policy
+from . import atomic, store
+from .atomic import RepairError
+
+PATH = f"{store.DIRECTORY}/lock.json"
+#: Every step renews the lease. Between two steps a host may wait for its batch to drain or to reboot.
+GRACE = 1800
+#: How long a new run waits for a step that a dead run left running, such as apt.
+STEP_WAIT = 900
+
+
+class Run(NamedTuple):
+    """One `ansible-playbook` process, and the policy it has for this node."""
+
+    id: str
+    policy: Policy
+    controller: str = ""
+    pid: int = 0
+
+    @classmethod
+    def from_json(cls, run: Mapping[str, Any]) -> Run:
+        if not run.get("id"):
+            raise RepairError("`run` needs an `id`; pass the maintenance role's `maintenance_run`")
+        return cls(str(run["id"]), Policy(run.get("policy")), run.get("controller", ""), int(run.get("pid", 0)))
+
+
+class Locked(RepairError):
+    def __init__(self, holder: Mapping[str, Any]) -> None:
+        until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(holder["expires"]))
+        super().__init__(
+            f"run {holder['run']} (process {holder['pid']} on {holder['controller'].partition('/')[0]}) "
+            f"holds this node until {until}; if that run is dead, remove {PATH}"
+        )
+        self.holder = holder
+
+
+def _holder(node: Node) -> dict[str, Any] | None:
+    return store.load(node, PATH, run=str, controller=str, pid=int, expires=int)
+
+
+@contextlib.contextmanager
+def _alone(node: Node) -> Iterator[None]:
+    """One step at a time. The kernel lets go when the step ends, however it does."""
+    directory = node.locate(store.DIRECTORY)
+    os.makedirs(directory, 0o755, exist_ok=True)
+    # A root-only file, because anyone who can open it can hold it.
+    descriptor = os.open(os.path.join(directory, "step.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + STEP_WAIT
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise RepairError("a step of another run is still at work on this node") from None
+                time.sleep(0.2)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+@contextlib.contextmanager
+def held(node: Node, run: Run, check_mode: bool = False, dead: Sequence[str] = ()) -> Iterator[None]:
+    """Take or renew the lease for one step. `dead` lists runs that the controller has seen to be over."""
+    if check_mode:
+        yield
+        return
+    with _alone(node):
+        holder = _holder(node)
+        if holder and holder["run"] not in (run.id, *dead) and holder["expires"] > time.time():
+            raise Locked(holder)
+        # A module that is used outside the maintenance role leaves no lease behind.
+        if run.pid:
+            policy = run.policy
+            waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if policy.nodemend_allow else 0
+            lease = {"run": run.id, "controller": run.controller, "pid": run.pid}
+            store.save(node, PATH, {**lease, "expires": int(time.time()) + GRACE + waits})
+        yield
+
+
+def release(node: Node, run: Run) -> None:
+    holder = _holder(node)
+    if holder and holder["run"] == run.id:
+        atomic.remove(node.locate(PATH))

@@ -1,0 +1,265 @@
+"""The one write path: refuse what is not ours, validate, journal the old state, rename."""
+
+from __future__ import annotations
+
+import contextlib
+import difflib
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Callable
+
+from ..formats.text import shown
+from ..node import CannotLook, Node, Result, decode, encode
+from ..policy import Policy
+from ..system import ownership
+from . import atomic, snapshot
+from .atomic import RepairError
+from .journal import Entry, Journal
+
+COMMAND_TIMEOUT = 600
+#: In place of a digest, while another program is writing the file.
+UNFINISHED = "unfinished"
+
+
+def unified_diff(path: str, old: bytes | None, new: bytes | None) -> str:
+    def lines(data: bytes | None) -> list[str]:
+        text = shown(decode(data or b""))
+        return text[: -1 if text.endswith("\n") else None].split("\n") if text else []
+
+    before, after = ("/dev/null" if data is None else shown(path) for data in (old, new))
+    return "".join(
+        f"{line}\n" for line in difflib.unified_diff(lines(old), lines(new), before, after, n=2, lineterm="")
+    )
+
+
+def must(
+    node: Node, argv: Sequence[str], timeout: float = COMMAND_TIMEOUT, env: Mapping[str, str] | None = None
+) -> Result:
+    """Run a command that changes the node, and fail if it does."""
+    try:
+        result = node.execute(argv, timeout, env)
+    finally:
+        node.forget()
+    if not result.ok:
+        raise RepairError(f"`{' '.join(argv)}` failed: {result.complaint}")
+    return result
+
+
+def regenerate(node: Node, entries: Iterable[Entry]) -> None:
+    """Run each command that derives something from the entries' files, once."""
+    for argv in dict.fromkeys(tuple(argv) for entry in entries for argv in entry.get("refresh", ())):
+        must(node, argv)
+
+
+class Writer:
+    """The changes of one module call. As a context, it puts its files back if the call fails.
+
+    `why` completes "nodemend will ...". `activation` lists the steps (see `disruption.py`) that make a change, or
+    its undoing, live. `refresh` lists commands, such as update-grub, that derive other files from this one.
+    """
+
+    def __init__(self, node: Node, policy: Policy, run: str, check_mode: bool = False) -> None:
+        self.node, self.policy, self.check_mode = node, policy, check_mode
+        self.journal = Journal.of_run(node, run)
+        #: What was changed, or in check mode would be: `summary`, and for a file `path` and `diff`.
+        self.changes: list[dict[str, str]] = []
+        self._entries: list[Entry] = []
+        self._stale: list[Entry] = []
+
+    def __enter__(self) -> Writer:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is None:
+            try:
+                return self.refresh()
+            except (RepairError, CannotLook) as failure:
+                error = failure
+        if self._roll_back():
+            raise RepairError(f"{error}; the old files are back") from error
+        raise error
+
+    def write(
+        self,
+        path: str,
+        content: str | bytes,
+        why: str,
+        *,
+        mode: int = 0o644,
+        validate: Callable[[str], None] | None = None,
+        activation: Sequence[str] = (),
+        refresh: Sequence[Sequence[str]] = (),
+    ) -> bool:
+        """Give `path` this content, and say whether that is a change.
+
+        An existing file keeps its mode, owner and label, and a link stays a link. `validate` gets the name of the
+        draft, and raises `RepairError` to reject it.
+        """
+        data = encode(content) if isinstance(content, str) else content
+        real = self.node.realpath(path)
+        entry = self._file_entry(real, why, activation, refresh)
+        if not self._admit(path, entry, data):
+            return False
+
+        def ready(draft: str) -> None:
+            if validate:
+                validate(draft)
+            self._journal(entry)
+
+        if not self.check_mode:
+            mode, owner, xattrs = snapshot.metadata(entry["before"]) if entry["before"] else (mode, None, None)
+            try:
+                for directory in entry["directories"]:
+                    os.mkdir(self.node.locate(directory))
+                    os.chmod(self.node.locate(directory), 0o755)
+                atomic.replace(self.node.locate(real), data, mode, owner, xattrs, ready)
+            except BaseException as error:
+                for directory in reversed(entry["directories"]):
+                    with contextlib.suppress(OSError):
+                        os.rmdir(self.node.locate(directory))
+                if isinstance(error, OSError):
+                    raise RepairError(f"cannot write {path} or its journal: {error.strerror}") from error
+                raise
+        return self._changed(entry, data)
+
+    def remove(
+        self, path: str, why: str, *, activation: Sequence[str] = (), refresh: Sequence[Sequence[str]] = ()
+    ) -> bool:
+        entry = self._file_entry(path, why, activation, refresh)
+        if not self._admit(path, entry, None):
+            return False
+        if not self.check_mode:
+            self._journal(entry)
+            atomic.remove(self.node.locate(path, follow=False))
+        return self._changed(entry, None)
+
+    @contextlib.contextmanager
+    def tracking(
+        self, paths: Iterable[str], why: str, *, activation: Sequence[str] = (), refresh: Sequence[Sequence[str]] = ()
+    ) -> Iterator[None]:
+        """Journal files or links that another program, such as grubby or systemctl, changes inside the block."""
+        entries = [{**self._file_entry(path, why, activation, refresh), "after": UNFINISHED} for path in paths]
+        for entry in entries:
+            self._refuse_foreign(entry["path"], why)
+        if self.check_mode:
+            yield
+            return
+        for entry in entries:
+            self._journal(entry)
+        try:
+            yield
+        finally:
+            for entry in entries:
+                data = snapshot.content(snapshot.take(self.node, entry["path"]))
+                entry["after"] = snapshot.digest(data)
+                if data == snapshot.content(entry["before"]):
+                    self._drop(entry)
+                else:
+                    self._changed(entry, data)
+            self.journal.save()
+
+    def link(self, path: str, target: str, why: str, *, activation: Sequence[str] = ()) -> bool:
+        """Make a symbolic link. Enabling a unit this way spares the daemon-reload that `systemctl enable` does."""
+        entry = self._file_entry(path, why, activation, ())
+        data = snapshot.content({"link": target})
+        if not self._admit(path, entry, data):
+            return False
+        if not self.check_mode:
+            self._journal(entry)
+            snapshot.restore(self.node, {"path": path, "before": {"link": target}, "directories": []})
+        return self._changed(entry, data)
+
+    def run(
+        self,
+        argv: Sequence[str],
+        why: str,
+        *,
+        undo: Sequence[str] | None,
+        activation: Sequence[str] = (),
+        timeout: float = COMMAND_TIMEOUT,
+    ) -> None:
+        """Change live state with a command. `undo` reverses it; [] if nothing need be; None if nothing can."""
+        entry = self.record("command", why, activation, undo=None if undo is None else list(undo))
+        if not self.check_mode:
+            try:
+                must(self.node, argv, timeout)
+            except RepairError:
+                self.retract(entry)
+                raise
+
+    def record(self, kind: str, why: str, activation: Sequence[str] = (), **state: Any) -> Entry:
+        """Journal a change that the caller is about to make, unless this is check mode."""
+        entry = {"kind": kind, "summary": why, "activation": list(activation), **state}
+        if not self.check_mode:
+            self._journal(entry)
+        self.changes.append({"summary": shown(why)})
+        return entry
+
+    def retract(self, entry: Entry) -> None:
+        """Take back a `record` whose change did not happen."""
+        self.changes.remove({"summary": shown(entry["summary"])})
+        if not self.check_mode:
+            self._drop(entry)
+            self.journal.save()
+
+    def refresh(self) -> None:
+        """Run the `refresh` commands that are due. Leaving the context does so too."""
+        stale, self._stale = self._stale, []
+        if not self.check_mode:
+            regenerate(self.node, stale)
+
+    def _file_entry(self, path: str, why: str, activation: Sequence[str], refresh: Sequence[Sequence[str]]) -> Entry:
+        missing: list[str] = []
+        while not self.node.exists(os.path.dirname(missing[0] if missing else path)):
+            missing.insert(0, os.path.dirname(missing[0] if missing else path))
+        return {
+            "kind": "file",
+            "summary": why,
+            "path": path,
+            "before": snapshot.take(self.node, path),
+            "directories": missing,
+            "activation": list(activation),
+            "refresh": [list(argv) for argv in refresh],
+        }
+
+    def _admit(self, path: str, entry: Entry, data: bytes | None) -> bool:
+        old = snapshot.content(entry["before"])
+        if old == data:
+            return False
+        self._refuse_foreign(path, "\n" + unified_diff(path, old, data))
+        entry["after"] = snapshot.digest(data)
+        return True
+
+    def _refuse_foreign(self, path: str, change: str) -> None:
+        objection = ownership.objection(self.node, self.policy, path)
+        if objection:
+            raise RepairError(f"{objection}. Make this change where it is managed: {change}")
+
+    def _journal(self, entry: Entry) -> None:
+        self.journal.add(entry)
+        self._entries.append(entry)
+
+    def _drop(self, entry: Entry) -> None:
+        self.journal.entries.remove(entry)
+        self._entries.remove(entry)
+
+    def _changed(self, entry: Entry, data: bytes | None) -> bool:
+        diff = unified_diff(entry["path"], snapshot.content(entry["before"]), data)
+        self.changes.append({"summary": shown(entry["summary"]), "path": shown(entry["path"]), "diff": diff})
+        self._stale.append(entry)
+        self.node.forget()
+        return True
+
+    def _roll_back(self) -> bool:
+        files = [entry for entry in self._entries if entry["kind"] == "file"]
+        for entry in reversed(files):
+            if snapshot.take(self.node, entry["path"]) != entry["before"]:
+                snapshot.restore(self.node, entry)
+            self._drop(entry)
+        if files:
+            self.changes = [change for change in self.changes if "path" not in change]
+            self.journal.save()
+            # The generator may be the very thing that failed; the first error is the one to report.
+            with contextlib.suppress(RepairError, CannotLook):
+                regenerate(self.node, files)
+        return bool(files)
