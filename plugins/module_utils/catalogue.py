@@ -1,0 +1,90 @@
+"""Every area and check, and the choice among them that `--only` and `--skip` make."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from .checks import (
+    container_runtime,
+    driver,
+    fabric_manager,
+    hardware,
+    iommu,
+    job,
+    maintenance,
+    memlock,
+    nccl,
+    network,
+    peermem,
+    proof,
+    rdma,
+    shm,
+    slurmd,
+)
+from .finding import Check
+from .policy import VARIABLES, Policy, PolicyError
+
+_MODULES = (
+    memlock,
+    slurmd,
+    rdma,
+    iommu,
+    nccl,
+    container_runtime,
+    shm,
+    network,
+    peermem,
+    driver,
+    fabric_manager,
+    hardware,
+)
+AREAS = {module.AREA.name: module.AREA for module in _MODULES}
+_ALL = (
+    *(check for area in AREAS.values() for check in area.checks),
+    *job.CHECKS,
+    *proof.CHECKS,
+    maintenance.UNFINISHED,
+)
+CHECKS: dict[str, Check] = {check.id: check for check in _ALL}
+
+
+def hint(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    import difflib  # Only a mistake pays for it.
+
+    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, list(known), 1, cutoff))
+
+
+def require_known(name: str, where: str) -> None:
+    if name not in AREAS and name not in CHECKS:
+        advice = hint(name, [*AREAS, *CHECKS]) or f"; the areas are {', '.join(AREAS)}"
+        raise PolicyError(f"{where}: {name!r} is not an area or a finding id{advice}")
+
+
+def policy_from(variables: Mapping[str, object]) -> Policy:
+    """A policy whose areas and ids all exist."""
+    policy = Policy(variables)
+    for name in policy.nodemend_only:
+        require_known(name, "--only (nodemend_only)")
+    for name in policy.nodemend_skip:
+        require_known(name, "--skip (nodemend_skip)")
+    for name in policy.nodemend_ignore:
+        if name not in CHECKS:
+            raise PolicyError(f"nodemend_ignore: {name!r} is not a finding id{hint(name, CHECKS)}")
+    return policy
+
+
+def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
+    """Other roles share Ansible's variables, so only a near miss is an error; if `strict`, any with our prefixes."""
+    prefixes = tuple(f"{prefix}_" for prefix in (*AREAS, "nodemend"))
+    for name in names:
+        if name not in VARIABLES:
+            ours = strict and name.startswith(prefixes)
+            near = hint(name, VARIABLES, 0.6 if ours else 0.93)
+            if ours or near:
+                raise PolicyError(f"{name} is not a nodemend variable{near}")
+
+
+def selects(policy: Policy, finding_id: str) -> bool:
+    names = {finding_id, finding_id.partition(".")[0]}
+    wanted = not policy.nodemend_only or bool(names & set(policy.nodemend_only))
+    return finding_id == maintenance.UNFINISHED.id or (wanted and not names & set(policy.nodemend_skip))
