@@ -1,0 +1,175 @@
+"""What a daemon-reload, a package install or an engine's restart would do to the containers that run now."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from ..node import CannotLook, Node, remembered
+from . import daemon_options, docker, hardware, systemd
+
+CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
+_TASKS = "io.containerd.runtime.v2.task"
+_CONTAINERD_STATES = ("/run/containerd", "/run/k3s/containerd", "/run/*docker/containerd/daemon")
+_PODMAN = "/run/containers/storage/overlay-containers"
+_PODMAN_STORE = "/var/lib/containers/storage/overlay-containers"
+_NVIDIA_MAJOR, _NVIDIACTL_MINOR = 195, 255
+_NAMED = 3
+
+
+def _listed(names: Iterable[str]) -> str:
+    ordered = sorted(set(names))
+    more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
+    return f"container{'s' if len(ordered) > 1 else ''} {', '.join(ordered[:_NAMED])}{more}"
+
+
+def _name(container: Mapping[str, Any]) -> str:
+    return str(container.get("Name") or container.get("Id", "")[:12]).lstrip("/")
+
+
+def _asks_for_gpus(environment: Iterable[str] | None) -> bool:
+    """Whether NVIDIA's hook would hand out devices. CDI names such as nvidia.com/gpu=0 go through the engine."""
+    variables = dict(each.partition("=")[::2] for each in environment or ())
+    wanted = variables.get("NVIDIA_VISIBLE_DEVICES", "all" if "CUDA_VERSION" in variables else "")
+    return wanted not in ("", "void", "none") and "/gpu=" not in wanted
+
+
+def _docker_relies_on_hook(container: Mapping[str, Any]) -> bool:
+    settings = container.get("HostConfig") or {}
+    devices = [os.path.basename(each.get("PathOnHost", "")) for each in settings.get("Devices") or ()]
+    declared = "nvidiactl" in devices and any(name.startswith("nvidia") and name[6:].isdigit() for name in devices)
+    if settings.get("Privileged") or declared:
+        return False
+    return any(request.get("Driver") != "cdi" for request in settings.get("DeviceRequests") or ()) or (
+        "nvidia" in (settings.get("Runtime") or "") and _asks_for_gpus((container.get("Config") or {}).get("Env"))
+    )
+
+
+def _spec_relies_on_hook(spec: Mapping[str, Any]) -> bool:
+    """Whether an OCI bundle has GPUs that systemd, which rewrites its device rules at a reload, does not know of."""
+    linux = spec.get("linux") or {}
+    hooks = [hook.get("path", "") for stage in (spec.get("hooks") or {}).values() for hook in stage or ()]
+    allowed = [rule for rule in (linux.get("resources") or {}).get("devices") or () if rule.get("allow")]
+    everything = any(rule.get("major") in (None, -1) and "w" in rule.get("access", "w") for rule in allowed)
+    declared = any(rule.get("major") == _NVIDIA_MAJOR and rule.get("minor") == _NVIDIACTL_MINOR for rule in allowed)
+    return (
+        linux.get("cgroupsPath", "").count(":") == 2  # slice:prefix:name is the systemd driver's form.
+        and any(os.path.basename(path).startswith("nvidia-container-") for path in hooks)
+        and _asks_for_gpus((spec.get("process") or {}).get("env"))
+        and not (everything or declared)
+    )
+
+
+def _alive(node: Node, pid_files: Iterable[str]) -> list[str]:
+    """The directories of those pid files whose process exists."""
+    pids = ((path, node.value(path)) for path in pid_files)
+    return [os.path.dirname(path) for path, pid in pids if pid.isdigit() and node.exists(f"/proc/{pid}")]
+
+
+def _tasks(node: Node, state: str) -> list[str]:
+    return _alive(node, node.glob(f"{state}/{_TASKS}/*/*/init.pid"))
+
+
+def _bundles(node: Node) -> Iterator[tuple[str, str]]:
+    """The id and config.json of each container that containerd, Podman or CRI-O runs, and dockerd cannot describe."""
+    for state in _CONTAINERD_STATES:
+        for bundle in _tasks(node, state):
+            if f"/{_TASKS}/moby/" not in bundle or not docker.running(node):
+                yield os.path.basename(bundle), f"{bundle}/config.json"
+    for userdata in _alive(node, node.glob(f"{_PODMAN}/*/userdata/pidfile")):
+        identifier = os.path.basename(os.path.dirname(userdata))
+        for top in (_PODMAN, _PODMAN_STORE):
+            yield identifier, f"{top}/{identifier}/userdata/config.json"
+
+
+def _exposed(node: Node) -> Iterator[str]:
+    hooked = [_name(each) for each in docker.containers(node) if _docker_relies_on_hook(each)]
+    if hooked and docker.info(node).get("CgroupDriver") == "systemd":
+        yield from hooked
+    for identifier, path in _bundles(node):
+        try:
+            spec = json.loads(node.read(path) or "{}")
+        except ValueError:
+            raise CannotLook(f"{path} is not JSON") from None
+        if _spec_relies_on_hook(spec):
+            yield (spec.get("annotations") or {}).get("io.kubernetes.cri.sandbox-name") or identifier[:12]
+
+
+@remembered
+def reload_hazards(node: Node) -> list[str]:
+    """NVIDIA's hook grants devices behind systemd's back, so a reload, which package scripts also do, revokes them."""
+    try:
+        names = list(_exposed(node))
+    except CannotLook:
+        if hardware.gpus(node) or node.exists("/dev/nvidiactl"):
+            raise
+        return []
+    if not names:
+        return []
+    return [f"a systemd reload would take the GPUs from {_listed(names)} (NVIDIA's hook with systemd cgroups)"]
+
+
+def _docker_restart_hazards(node: Node) -> list[str]:
+    running = docker.containers(node)
+    if not running:
+        return []
+    if not docker.info(node).get("LiveRestoreEnabled"):
+        return [f"restarting Docker would stop {_listed(map(_name, running))}, because live-restore is off"]
+    settings = docker.config(node)
+    # The daemon that starts next kills what it finds, unless it has live-restore too.
+    if not (settings.get("live-restore") or settings.flag("live-restore")[-1:] == ["true"]):
+        return [f"restarting Docker would stop {_listed(map(_name, running))}: {settings.path} lacks live-restore"]
+    if systemd.service(node, docker.UNIT)["KillMode"] != "process":
+        return [f"restarting Docker could stop {_listed(map(_name, running))}, because its KillMode is not process"]
+    return []
+
+
+def _containerd_restart_hazards(node: Node) -> list[str]:
+    service = systemd.service(node, "containerd")
+    if not service.running:
+        return []
+    hazards = []
+    tasks = [] if service["KillMode"] in ("process", "none") else _tasks(node, _CONTAINERD_STATES[0])
+    if tasks:
+        names = _listed(os.path.basename(task)[:12] for task in tasks)
+        hazards.append(f"restarting containerd would kill {names}, because its KillMode is {service['KillMode']}")
+    if docker.running(node):
+        followers = node.run(
+            "systemctl", "show", "--property=RequiredBy,BoundBy,ConsistsOf", "--", "containerd.service"
+        )
+        if "docker.service" in followers.out.replace("=", " ").split():
+            hazards += [f"Docker restarts with containerd, and {each}" for each in _docker_restart_hazards(node)]
+    return hazards
+
+
+def restart_hazards(node: Node, unit: str) -> list[str]:
+    """Why restarting `docker` or `containerd` would end containers."""
+    return _docker_restart_hazards(node) if unit == docker.UNIT else _containerd_restart_hazards(node)
+
+
+def containerd_socket(node: Node) -> str:
+    given = daemon_options.values(daemon_options.live(node, "containerd"), "--address", "-a")
+    if given:
+        return given[-1]
+    # Its `grpc.address`, learnt without trusting a file that may just have been broken.
+    listening = (line.split()[-1] for line in (node.read("/proc/net/unix") or "").splitlines() if line.strip())
+    sockets = [path[: -len(".ttrpc")] for path in listening if path.endswith(".ttrpc") and "docker" not in path]
+    return CONTAINERD_SOCKET if CONTAINERD_SOCKET in sockets or not sockets else sockets[0]
+
+
+def engine_answers(node: Node, unit: str) -> bool:
+    """Whether the engine serves requests now. systemd calls it active before it does, and also if CRI fails."""
+    node.forget()
+    try:
+        if unit == docker.UNIT:
+            return bool(docker.info(node))
+        if unit != "containerd" or not systemd.service(node, unit).running:
+            return unit != "containerd"
+        if not node.which("ctr"):
+            return node.exists(containerd_socket(node))
+        plugins = node.run("ctr", "--address", containerd_socket(node), "plugins", "ls", "--detailed")
+        return plugins.ok and "invalid plugin config" not in plugins.out
+    except CannotLook:
+        return False
