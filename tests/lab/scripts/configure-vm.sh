@@ -1,0 +1,69 @@
+# Turn a node image into one that boots from a disk.
+echo '/dev/vda1 / ext4 defaults 0 0' >/etc/fstab
+cat >/etc/default/grub <<CONF
+GRUB_DEFAULT=0
+GRUB_TIMEOUT=0
+GRUB_DISTRIBUTOR=Debian
+GRUB_TERMINAL=console
+GRUB_CMDLINE_LINUX_DEFAULT="quiet"
+GRUB_CMDLINE_LINUX="console=ttyS0 net.ifnames=0 mitigations=off cryptomgr.notests apparmor=0 intel_iommu=on"
+CONF
+
+cat >/etc/systemd/network/eth0.network <<CONF
+[Match]
+Name=eth0
+[Network]
+Address=10.0.2.15/24
+Gateway=10.0.2.2
+IPv6AcceptRA=no
+CONF
+
+cat >/etc/systemd/system/soft-roce.service <<CONF
+[Unit]
+Description=A real verbs device, rxe0, in software
+Requires=sys-subsystem-net-devices-eth0.device
+After=sys-subsystem-net-devices-eth0.device
+Before=slurmd.service
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=modprobe rdma_rxe
+ExecStart=rdma link add rxe0 type rxe netdev eth0
+ExecStart=udevadm settle
+[Install]
+WantedBy=multi-user.target
+CONF
+
+# Two spare devices take on a GPU's identity. Their IOMMU groups and the ACS of their root ports stay real.
+cat >/usr/local/sbin/stand-in-gpus <<'SCRIPT'
+#!/bin/sh -e
+mkdir -p /run/stand-in-gpus
+cd /run/stand-in-gpus
+echo 0x10de >vendor
+echo 0x2330 >device
+echo 0x030200 >class
+for address in 0000:02:00.0 0000:03:00.0; do
+    for file in vendor device class; do mount --bind "$file" "/sys/bus/pci/devices/$address/$file"; done
+done
+SCRIPT
+chmod +x /usr/local/sbin/stand-in-gpus
+cat >/etc/systemd/system/stand-in-gpus.service <<CONF
+[Unit]
+Description=Stand-in GPU identities for two spare PCI devices
+DefaultDependencies=no
+Before=sysinit.target
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=/usr/local/sbin/stand-in-gpus
+[Install]
+WantedBy=sysinit.target
+CONF
+
+# End SSH sessions while the network is still up, or their clients wait for a time-out at every reboot.
+mkdir /etc/systemd/system/ssh.service.d
+printf '[Service]\nKillMode=mixed\n' >/etc/systemd/system/ssh.service.d/lab.conf
+
+systemctl enable systemd-networkd.service
+systemctl disable docker.service docker.socket containerd.service
+systemctl mask serial-getty@.service systemd-networkd-wait-online.service modprobe@.service

@@ -1,0 +1,12 @@
+# A kernel, GRUB and the software that only makes sense with a real kernel.
+export DEBIAN_FRONTEND=noninteractive
+apt-get update
+apt-get install --yes --no-install-recommends \
+    e2fsprogs fdisk grub-pc ibverbs-providers ibverbs-utils initramfs-tools pciutils rdma-core udev zstd
+
+# Under emulation every module in the initramfs costs boot time.
+echo MODULES=list >/etc/initramfs-tools/conf.d/lab
+echo RESUME=none >>/etc/initramfs-tools/conf.d/lab
+printf '%s\n' virtio_pci virtio_blk ext4 crc32c_generic >>/etc/initramfs-tools/modules
+apt-get install --yes --no-install-recommends linux-image-amd64
+rm -f /var/cache/apt/archives/*.deb

@@ -1,0 +1,23 @@
+"""What the other VM tests take for granted."""
+
+
+def test_the_saved_machine_has_a_translating_iommu_and_live_acs(vm):
+    assert vm.read("/sys/bus/pci/devices/0000:02:00.0/iommu_group/type") == "DMA-FQ\n"
+    assert vm.output("setpci -s 00:02.0 ECAP_ACS+6.w") == "001d"
+
+
+def test_slurm_runs_a_job_after_the_resume(vm):
+    assert vm.output("srun id -un", user="researcher") == "researcher"
+
+
+def test_a_reset_discards_changes(vm):
+    vm.run("touch /etc/left-behind && sync")
+    vm.reset()
+    assert not vm.succeeds("test -e /etc/left-behind")
+
+
+def test_soft_roce_and_the_stand_in_gpus_return_after_a_reboot(vm):
+    vm.run("systemctl enable soft-roce stand-in-gpus")
+    vm.reboot()
+    assert "rxe0" in vm.output("ibv_devices")
+    assert vm.read("/sys/bus/pci/devices/0000:02:00.0/vendor") == "0x10de\n"
