@@ -1,0 +1,7 @@
+---
+- name: Reach every node
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Run a module
+      ansible.builtin.ping:
