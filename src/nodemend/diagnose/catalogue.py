@@ -1,0 +1,177 @@
+"""Loads and validates the signature files. docs/diagnose.md describes their format."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from nodemend.diagnose.model import CONFIDENCES
+from nodemend.errors import BadInput
+
+AREAS = (
+    *("memlock", "slurmd", "rdma", "iommu", "nccl", "container_runtime"),
+    *("shm", "network", "peermem", "driver", "fabric_manager", "hardware"),
+)
+KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
+DERIVED_FACTS = frozenset(
+    {"multi_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed", "initialised"}
+)
+VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
+BUILT_IN = Path(__file__).with_name("signatures")
+SITE = Path("/etc/nodemend/signatures.d")
+
+VERDICT_KEYS = {"as": str, "confidence": str, "summary": str, "advice": str} | dict.fromkeys(
+    ("in_job", "secondary", "fatal"), bool
+)
+SIGNATURE_KEYS = (
+    dict.fromkeys(("id", "match", "unless", "source"), str)
+    | dict.fromkeys(("text", "shows", "cases", "examples"), list)
+    | dict.fromkeys(("fallback", "last_line"), bool)
+    | VERDICT_KEYS
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a signature means, provided that `conditions` hold for the job."""
+
+    kind: str
+    confidence: str = "likely"
+    summary: str = ""
+    advice: str = ""
+    in_job: bool = False
+    secondary: bool = False
+    fatal: bool = True
+    conditions: tuple[str, ...] = ()
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in AREAS or self.kind == "application"
+
+
+@dataclass(eq=False)
+class Signature:
+    id: str
+    text: list[str]
+    verdict: Verdict
+    cases: list[Verdict] = field(default_factory=list)
+    match: str = ""
+    unless: str = ""
+    shows: list[str] = field(default_factory=list)
+    fallback: bool = False
+    last_line: bool = False
+    source: str = ""
+    examples: list[str] = field(default_factory=list)
+    site: bool = False
+
+    @cached_property
+    def precedence(self) -> int:
+        """Of the signatures that match one line, only those with the lowest number explain it."""
+        if self.site:
+            return 0
+        return {"fallout": 3, "error": 5}.get(self.verdict.kind, 1) + self.fallback
+
+    @cached_property
+    def patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:
+        # Compiled on first use: a short log needs a handful of the hundreds.
+        return re.compile(self.match, re.IGNORECASE), re.compile(self.unless, re.IGNORECASE) if self.unless else None
+
+    def values(self, line: str) -> dict[str, str] | None:
+        """The named groups, if this line, which holds one of `text`, is the message."""
+        wanted, unwanted = self.patterns
+        found = wanted.search(line)
+        if not found or (unwanted and unwanted.search(line)):
+            return None
+        return {name: value for name, value in found.groupdict().items() if value}
+
+
+def load(extra: Sequence[str] = ()) -> list[Signature]:
+    """The built-in catalogue, then the site's. A later signature replaces an earlier one with its id."""
+    named = [*filter(None, os.environ.get("NODEMEND_SIGNATURES", "").split(os.pathsep)), *extra]
+    site = [file for path in [SITE] * SITE.is_dir() + [Path(name) for name in named] for file in _files(path)]
+    signatures = {signature.id: signature for file in _files(BUILT_IN) for signature in read(file, site=False)}
+    signatures |= {signature.id: signature for file in site for signature in read(file, site=True)}
+    _check_conditions(signatures.values())
+    return list(signatures.values())
+
+
+def _files(path: Path) -> list[Path]:
+    return sorted([*path.glob("*.yml"), *path.glob("*.yaml")]) if path.is_dir() else [path]
+
+
+def read(path: Path, site: bool) -> list[Signature]:
+    try:
+        entries = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or []
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    except yaml.YAMLError as error:
+        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+    if not isinstance(entries, list):
+        raise BadInput(f"{path}: expected a list of signatures")
+    signatures = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            signatures.append(_signature(entry, site))
+        except (ValueError, re.error) as error:
+            raise BadInput(f"{path}: signature {number}: {error}") from error
+    return signatures
+
+
+def _signature(entry: Any, site: bool) -> Signature:
+    _check_keys(entry, SIGNATURE_KEYS, required=("id", "text"))
+    if not all(len(text) >= 3 and text.isascii() and text.isprintable() for text in entry["text"]):
+        raise ValueError("each text must be three or more ASCII characters on one line")
+    verdict = _verdict(entry, Verdict(entry["id"].partition(".")[0]))
+    cases = []
+    for case in entry.get("cases", []):
+        _check_keys(case, VERDICT_KEYS | {"if": list}, required=("if",))
+        cases.append(_verdict(case, verdict))
+    rest = {key: value for key, value in entry.items() if key not in VERDICT_KEYS and key != "cases"}
+    signature = Signature(**rest, verdict=verdict, cases=cases, site=site)
+    if site:
+        signature.values("")  # A site's mistake in a pattern should show now, not on the day that it is needed.
+    return signature
+
+
+def _check_keys(entry: Any, types: dict[str, Any], required: Sequence[str]) -> None:
+    if not isinstance(entry, dict):
+        raise ValueError(f"expected keys and values, not {entry!r}")
+    for key, value in entry.items():
+        if key not in types:
+            raise ValueError(f"unknown key {key!r}; the keys are {', '.join(types)}")
+        if not isinstance(value, types[key]):
+            raise ValueError(f"{key} must be a {types[key].__name__}")
+        if isinstance(value, list) and key != "cases" and not all(isinstance(item, str) for item in value):
+            raise ValueError(f"{key} must be a list of strings; quote any that holds ': '")
+    for key in required:
+        if not entry.get(key):
+            raise ValueError(f"{key} is missing")
+
+
+def _verdict(entry: dict[str, Any], defaults: Verdict) -> Verdict:
+    changes = {"kind" if key == "as" else key: entry[key] for key in VERDICT_KEYS if key in entry}
+    verdict = replace(defaults, **changes, conditions=tuple(entry.get("if", ())))
+    if verdict.kind not in KINDS:
+        raise ValueError(
+            f"{verdict.kind!r} is not a kind; start the id with, or set `as` to, one of {', '.join(KINDS)}"
+        )
+    if verdict.confidence not in CONFIDENCES:
+        raise ValueError(f"confidence must be one of {', '.join(CONFIDENCES)}")
+    if not verdict.summary and verdict.kind not in ("context", "error"):
+        raise ValueError("summary is missing")
+    return verdict
+
+
+def _check_conditions(signatures: Iterable[Signature]) -> None:
+    """A misspelt fact would never hold, and nobody would notice."""
+    known = DERIVED_FACTS.union(*([signature.id, *signature.shows] for signature in signatures))
+    for signature in signatures:
+        for condition in (condition for case in signature.cases for condition in case.conditions):
+            fact = condition.removeprefix("not ")
+            if fact not in known and not VERSION_RANGE.fullmatch(fact):
+                raise BadInput(f"signature {signature.id}: no signature shows the fact {fact!r}")

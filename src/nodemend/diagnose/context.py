@@ -1,0 +1,103 @@
+"""The facts about a job that decide what its messages mean."""
+
+import re
+from functools import cached_property
+
+from nodemend.diagnose.catalogue import VERSION_RANGE
+from nodemend.diagnose.model import Host, Seen
+from nodemend.diagnose.tally import Hint, Sighting, Tally
+
+CONTAINER_ID = re.compile(r"[0-9a-f]{12}")
+# Deployments and Jobs end in a suffix from this vowel-free alphabet; training operators number their roles.
+POD = re.compile(r".+-(?=[0-9]*[a-z])[bcdfghj-np-tv-xz24-9]{5}|.+-(?:master|worker|launcher)-\d+")
+
+
+def numbers(text: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in re.findall(r"\d{1,9}", text))
+
+
+def natural(text: str) -> list[str]:
+    """Sorts gpu2 before gpu10."""
+    return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", text)]
+
+
+class Context:
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self.versions = sorted(tally.values["version"], key=numbers)
+        self.world = self._most("world")
+        self._shown_by: dict[str, Sighting] = {}
+        for sighting in tally.sightings.values():
+            for fact in (sighting.signature.id, *sighting.signature.shows):
+                self._shown_by.setdefault(fact, sighting)
+        self.facts = set(self._shown_by)
+        self.facts |= {fact for fact, holds in self._derived().items() if holds}
+
+    def _most(self, name: str) -> int:
+        return max((number for value in self._tally.values[name] for number in numbers(value)), default=0)
+
+    def _derived(self) -> dict[str, bool]:
+        job = [host for host in self._tally.hosts.values() if host.pids]
+        kinds = {sighting.signature.verdict.kind for sighting in self._tally.sightings.values()}
+        # NCCL's own count is the best witness: a folder may hold the same one-host test from many hosts.
+        nodes = self._most("nodes")
+        return {
+            "multi_host": nodes > 1 if nodes else len(job) > 1 or "remote_peer" in self.facts,
+            "multi_gpu": self.world > 1 or any(len(host.devices) > 1 for host in job),
+            "mixed_versions": len(self.versions) > 1,
+            "version_known": bool(self.versions),
+            "container": bool({"pyxis", "kubernetes"} & self.facts)
+            or any(CONTAINER_ID.fullmatch(host) or POD.fullmatch(host) for host in self._tally.hosts),
+            "failed": "fallout" in kinds,
+        }
+
+    def holds(self, condition: str) -> bool:
+        if condition.startswith("not "):
+            return not self.holds(condition.removeprefix("not "))
+        if wanted := VERSION_RANGE.fullmatch(condition):
+            low = numbers(wanted["low"] or "")
+            high = numbers(wanted["high"] or "") if wanted["range"] else low
+            return any(low <= version and version[: len(high)] <= high for version in map(numbers, self.versions))
+        return condition in self.facts
+
+    def witness(self, condition: str) -> Sighting | None:
+        """The lines that make a condition true, where there are any."""
+        return self._shown_by.get("context.nccl_version" if VERSION_RANGE.fullmatch(condition) else condition)
+
+    def hosts(self, sightings: list[Sighting]) -> list[str]:
+        """The hosts that wrote these lines. A host is left out rather than guessed."""
+        named = {host for sighting in sightings for host in sighting.hosts}
+        hints = {hint for sighting in sightings for hint in sighting.hints}
+        named |= {host for hint in hints if (host := self._writer(hint))}
+        return sorted(named or {hint.logged_by for hint in hints if hint.logged_by}, key=natural)
+
+    def _writer(self, hint: Hint) -> str | None:
+        writers = self._tally.writers
+        # PyTorch numbers ranks across the job, so rank 9's traceback need not come from the one host that NCCL named.
+        if hint.rank and self._ranks:
+            return self._ranks.get(hint.rank)
+        return writers.get((hint.file, hint.label)) or writers.get((hint.file, ""))
+
+    @cached_property
+    def _ranks(self) -> dict[str, str | None]:
+        ranks: dict[str, str | None] = {}
+        for host in self._tally.hosts.values():
+            for rank in host.ranks if host.world == self.world else ():
+                ranks[rank] = None if rank in ranks else host.name
+        return ranks
+
+    def seen(self) -> Seen:
+        hosts = sorted(self._tally.hosts.values(), key=lambda host: natural(host.name))
+        return Seen(
+            files=len(self._tally.files),
+            lines=self._tally.lines,
+            nccl_versions=self.versions,
+            transports=sorted(self._tally.values["transport"]),
+            ranks=self.world or None,
+            hosts=[
+                Host(host.name, len(host.ranks or host.pids) or None, len(host.gpus or host.devices) or None)
+                for host in hosts
+            ],
+            initialised="initialised" in self.facts,
+            container="container" in self.facts,
+        )

@@ -1,0 +1,135 @@
+"""Undoes what terminals, web pages and log drivers do to a line, and reads who wrote it."""
+
+import json
+import re
+from typing import NamedTuple
+
+ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\a\x1b\n]{0,512}(?:\a|\x1b\\)|[()][0-B])")
+# The same colours, as JSON and rsyslog spell them.
+QUOTED_ESCAPES = re.compile(rb"(?:\\u001[bB]|#033)\[[0-9;]{0,64}[A-Za-z]")
+TYPOGRAPHY = {
+    fancy.encode(): plain.encode()
+    for group, plain in {"\u2018\u2019": "'", "\u201c\u201d": '"', "\xa0\u202f": " ", "\u2011\u2013": "-"}.items()
+    for fancy in group
+} | {"\u200b".encode(): b"", "\ufeff".encode(): b""}
+# The same characters in Windows-1252, where they are not valid UTF-8.
+WINDOWS = str.maketrans("\udc91\udc92\udc93\udc94\udca0\udc96", "''\"\" -")
+UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+CRI = re.compile(rb"(\d{4}-\d\d-\d\dT\S+ (std(?:out|err))) ([PF]) ?")
+JSON_TEXT_KEYS = ("log", "MESSAGE", "message", "msg", "textPayload")
+
+NAME = r"[A-Za-z0-9][\w.-]{0,252}"
+HOST_NAME = re.compile(NAME, re.ASCII)
+NCCL_PREFIX = re.compile(
+    rf"(?<![^\s:\])>|\"'])({NAME}):(\d+):\d+ \[(-?\d+)\] (?:\S+:\d+ )?(?:\(\S+\) )?(?:NCCL|INFO|WARN)", re.ASCII
+)
+OTHER_HOSTS = re.compile(
+    rf"\[(?!\d+[:.])({NAME}):(?:\d{{3,}} *(?::\d+(?::\d+)?)?|\d+ *:\d+|mpi_rank_\d+)\]"  # MPI, UCX
+    rf"|mlx5: ({NAME}): got completion|slurmstepd-({NAME}): |srun: error: ({NAME}): tasks? \d",
+    re.ASCII,
+)
+SOURCE_FILE = re.compile(r"\.(?:py|c|cc|cu|cpp|h|hpp|go|rs)$")
+SYSLOG_HOST = re.compile(
+    rf"(?:[A-Z][a-z]{{2}} [ \d]?\d [\d:.]{{8,}}|\d{{4}}-\d\d-\d\dT\S+) ({NAME}) (?:kernel|[\w./@-]+\[\d+\]|[\w.-]+):",
+    re.ASCII,
+)
+TORCH_RANK = re.compile(r"\[rank(\d+)\]")
+# srun, mpirun, Ray, kubectl, docker compose and pdsh mark each line with the task or host that wrote it.
+LABEL = re.compile(
+    r" *((?:P\d+ +)?\d+): |(\[[\d,]+\])<std(?:out|err)>:|\([^()]*(pid=\d+[^()]*)\) |\[(pod/[^\]]+)\] "
+    r"|([\w.-]+) +\| |([a-z\d][\w.-]*): "
+)
+
+
+class Origin(NamedTuple):
+    """`host` comes from the message itself; the rest only hint at one."""
+
+    host: str = ""
+    pid: str = ""
+    device: str = ""
+    label: str = ""
+    rank: str = ""
+    logged_by: str = ""
+
+
+def plain(chunk: bytes) -> bytes:
+    """Remove whatever could sit inside a known phrase and hide it. Line ends stay where they are."""
+    if b"\x1b" in chunk:
+        chunk = ESCAPES.sub(b"", chunk)
+    if b"\\" in chunk:
+        chunk = QUOTED_ESCAPES.sub(b"", chunk) if b"\\u001" in chunk else chunk
+        if chunk.startswith(b"{"):
+            chunk = chunk.replace(b"\\/", b"/")
+    if b"#" in chunk and b"#033" in chunk:
+        chunk = QUOTED_ESCAPES.sub(b"", chunk)
+    if b"\0" in chunk:
+        chunk = chunk.replace(b"\0", b"")
+    if not chunk.isascii():
+        for fancy, simple in TYPOGRAPHY.items():
+            chunk = chunk.replace(fancy, simple)
+    if CRI.match(chunk) and (b" stdout P " in chunk or b" stderr P " in chunk):
+        chunk = _join_partial_records(chunk)
+    return chunk
+
+
+def _join_partial_records(chunk: bytes) -> bytes:
+    """CRI splits a line into P records and a last F. Each is added to the first, and leaves an empty line."""
+    records = [[line] for line in chunk.split(b"\n")]
+    unfinished: dict[bytes, list[bytes]] = {}
+    for record in records:
+        if found := CRI.match(record[0]):
+            first = unfinished.pop(found[2], record)
+            if first is not record:
+                first.append(record.pop()[found.end() :])
+            if found[3] == b"P":
+                unfinished[found[2]] = first
+    return b"\n".join(map(b"".join, records))
+
+
+def message(raw: bytes) -> str:
+    """The text of a line, out of its Docker, CRI or journald record."""
+    if found := CRI.match(raw):
+        raw = raw[found.end() :]
+    text = raw.decode(errors="surrogateescape").strip()
+    if not text.isascii():
+        text = text.translate(WINDOWS)
+    return _from_json(text) if text.startswith("{") else text
+
+
+def _from_json(text: str) -> str:
+    try:
+        record = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    for key in JSON_TEXT_KEYS:
+        if isinstance(inner := record.get(key), str):
+            # Structured loggers such as dockerd's keep the reason in a field of its own.
+            inner += f" {record['error']}" if record.get("error") else ""
+            return plain(inner.encode(errors="replace")).decode().strip()
+    return text
+
+
+def origin(text: str, position: int) -> Origin:
+    """Who wrote the message at `position`. Ranks that share a pipe can end up on one line."""
+    label = found[found.lastindex or 0] if (found := LABEL.match(text)) else ""
+    if prefix := NCCL_PREFIX.search(text):
+        while (later := NCCL_PREFIX.search(text, prefix.end())) and later.start() < position:
+            prefix = later
+        return Origin(prefix[1], prefix[2], prefix[3], label)
+    host = found[found.lastindex or 0] if (found := OTHER_HOSTS.search(text)) else ""
+    rank = found[1] if (found := TORCH_RANK.search(text)) else ""
+    logged_by = found[1] if (found := SYSLOG_HOST.match(text)) else ""
+    return Origin("" if SOURCE_FILE.search(host) else host, label=label, rank=rank, logged_by=logged_by)
+
+
+def printable(text: str) -> str:
+    """Text that cannot move the cursor, reorder a line or fail to encode."""
+    return UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\r\n" else "\ufffd", text)
+
+
+def excerpt(text: str, position: int, width: int = 500) -> str:
+    """The line, or the part of a long one around `position`."""
+    start = max(0, min(position - width // 2, len(text) - width))
+    end = start + width
+    return ("..." if start else "") + printable(text[start:end]) + ("..." if end < len(text) else "")

@@ -1,0 +1,160 @@
+"""Decides what each sighting means in its context, separates causes from their fallout, and ranks them."""
+
+import re
+from dataclasses import dataclass, replace
+
+from nodemend.diagnose.catalogue import AREAS, Verdict
+from nodemend.diagnose.commands import next_steps
+from nodemend.diagnose.context import Context
+from nodemend.diagnose.model import CONFIDENCES, Cause, Diagnosis, Evidence, Note, Skipped
+from nodemend.diagnose.tally import Place, Sighting, Tally
+
+QUOTED_LINES = 6
+IN_JOB = "No host repair can fix this: it is in the job's image or environment."
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Finding:
+    sighting: Sighting
+    verdict: Verdict
+
+    @property
+    def place(self) -> Place:
+        return self.sighting.first
+
+    @property
+    def ends_jobs(self) -> bool:
+        """Enough on its own to account for a failure."""
+        verdict = self.verdict
+        return verdict.is_fault and verdict.fatal and verdict.confidence != "possible"
+
+    def explains(self, other: "Finding") -> bool:
+        if not self.ends_jobs or self.verdict.secondary or self.verdict.kind == other.verdict.kind:
+            return False
+        # A program that has lost its peers raises errors of its own, so those explain only what follows them.
+        return self.verdict.kind in AREAS or self.place.file != other.place.file or self.place < other.place
+
+
+def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
+    context = Context(tally)
+    findings = sorted((_judge(sighting, context) for sighting in tally.sightings.values()), key=lambda each: each.place)
+    findings = [_as_fallout(finding, findings) for finding in findings]
+
+    by_area: dict[str, list[Finding]] = {}
+    for finding in _ranked([finding for finding in findings if finding.verdict.kind in AREAS]):
+        by_area.setdefault(finding.verdict.kind, []).append(finding)
+    causes = [_cause(group, context) for group in by_area.values()]
+
+    settled = any(finding.ends_jobs for finding in findings)
+    unexplained = None if settled else _first_error(findings)
+    in_doubt = not settled and (unexplained or causes or not context.holds("progress"))
+    return Diagnosis(
+        causes=causes,
+        application=_notes("application", findings, context),
+        harmless=_notes("harmless", findings, context),
+        fallout=_notes("fallout", findings, context),
+        unexplained=unexplained,
+        collect=_to_collect(context) if in_doubt and not any(cause.firm for cause in causes) else [],
+        seen=context.seen(),
+        skipped=skipped,
+    )
+
+
+def _judge(sighting: Sighting, context: Context) -> Finding:
+    signature = sighting.signature
+    fitting = (case for case in signature.cases if all(map(context.holds, case.conditions)))
+    return Finding(sighting, next(fitting, signature.verdict))
+
+
+def _as_fallout(finding: Finding, findings: list[Finding]) -> Finding:
+    """A secondary message is the cause only when nothing else accounts for it."""
+    verdict = finding.verdict
+    if not (verdict.secondary and verdict.is_fault and any(other.explains(finding) for other in findings)):
+        return finding
+    if finding.sighting.signature.verdict.kind == "context":
+        return replace(finding, verdict=Verdict("context"))
+    return replace(finding, verdict=Verdict("fallout", summary="This follows from the failure named above"))
+
+
+def _ranked(findings: list[Finding]) -> list[Finding]:
+    """What ends a job, then what slows it, then guesses. Within a file, the first failure leads."""
+    firsts: dict[int, Place] = {}
+    for finding in findings:
+        if finding.ends_jobs and not finding.verdict.secondary:
+            firsts.setdefault(finding.place.file, finding.place)
+    return sorted(
+        findings,
+        key=lambda each: (
+            each.verdict.confidence == "possible",
+            not each.verdict.fatal,
+            each.verdict.secondary,
+            each.place != firsts.get(each.place.file),
+            CONFIDENCES.index(each.verdict.confidence),
+            each.place,
+        ),
+    )
+
+
+def _cause(group: list[Finding], context: Context) -> Cause:
+    """The best finding speaks for its area. Guesses add no hosts to a firm cause."""
+    best = group[0]
+    if best.verdict.confidence != "possible":
+        group = [finding for finding in group if finding.verdict.confidence != "possible"]
+    leading = [finding.sighting for finding in group if finding.verdict.secondary <= best.verdict.secondary]
+    hosts = context.hosts(leading)
+    witnesses = filter(None, map(context.witness, best.verdict.conditions))
+    evidence = [
+        *best.sighting.quotes.values(),
+        *(witness.quotes[witness.first] for witness in witnesses),
+        *(finding.sighting.quotes[finding.place] for finding in group),
+    ]
+    first, then = next_steps(best.verdict.kind, hosts, context)
+    advice = _fill(best.verdict.advice, best, context)
+    return Cause(
+        area=best.verdict.kind,
+        confidence=min((finding.verdict.confidence for finding in group), key=CONFIDENCES.index),
+        summary=_fill(best.verdict.summary, best, context),
+        hosts=hosts,
+        evidence=list(dict.fromkeys(evidence))[:QUOTED_LINES],
+        next=first,
+        then=then,
+        advice=f"{IN_JOB} {advice}".strip() if best.verdict.in_job else advice,
+        in_job=best.verdict.in_job,
+        signatures=[finding.sighting.signature.id for finding in group],
+    )
+
+
+def _notes(kind: str, findings: list[Finding], context: Context) -> list[Note]:
+    return [
+        Note(
+            signature=finding.sighting.signature.id,
+            summary=_fill(finding.verdict.summary, finding, context),
+            advice=_fill(finding.verdict.advice, finding, context) if kind == "application" else "",
+            hosts=context.hosts([finding.sighting]),
+            evidence=[finding.sighting.quotes[finding.place]],
+        )
+        for finding in findings
+        if finding.verdict.kind == kind
+    ]
+
+
+def _fill(template: str, finding: Finding, context: Context) -> str:
+    values = {"nccl": " and ".join(context.versions)} | finding.sighting.values
+    return PLACEHOLDER.sub(lambda found: values.get(found[1]) or "?", template).strip()
+
+
+def _first_error(findings: list[Finding]) -> Evidence | None:
+    """An unknown message says more than known fallout, and a generic line such as a traceback's first says least."""
+    errors = [finding for finding in findings if finding.verdict.kind in ("error", "fallout")]
+    first = min(errors, key=lambda each: (each.sighting.signature.fallback, each.place), default=None)
+    return first.sighting.quotes[first.place] if first else None
+
+
+def _to_collect(context: Context) -> list[str]:
+    wanted = []
+    if not context.holds("nccl_info"):
+        wanted.append("The job's standard output and error, run again with NCCL_DEBUG=INFO")
+    if context.holds("multi_host") or not context.holds("nccl_info"):
+        wanted.append("The output of every rank: the first failure is often on another host")
+    return [*wanted, "Each node's kernel log: journalctl -k", "Each node's state: nodemend check -i INVENTORY"]

@@ -1,0 +1,138 @@
+"""A diagnosis as text for a terminal, as Markdown for a ticket, or as JSON."""
+
+import json
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterator
+
+import click
+
+from nodemend.diagnose.model import Diagnosis, Evidence, Note, Seen
+
+COLOURS = {"certain": "red", "likely": "red", "possible": "yellow"}
+LISTED_HOSTS = 24
+MARKUP = re.compile(r"[\\`*\[\]<>|&~#@$]|(?<!\w)_|_(?!\w)|:(?=//)")
+
+
+def as_json(diagnosis: Diagnosis) -> str:
+    return json.dumps(diagnosis.document(), indent=2)
+
+
+def as_table(diagnosis: Diagnosis, width: int = 110) -> str:
+    def field(label: str, text: str) -> str:
+        indent = f"   {label:<7}"
+        return textwrap.fill(
+            text,
+            width,
+            initial_indent=indent,
+            subsequent_indent=" " * 10,
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+
+    def quotes(evidence: list[Evidence]) -> Iterator[str]:
+        return (f"          {click.style(f'{each.file}:{each.line}', dim=True)}  {each.text}" for each in evidence)
+
+    out = [click.style(_headline(diagnosis), bold=True)]
+    for number, cause in enumerate(diagnosis.causes, 1):
+        title = click.style(f"{cause.area}  {cause.confidence}", fg=COLOURS[cause.confidence], bold=True)
+        out += ["", f"{number}. {title}  {_hosts(cause.hosts)}".rstrip(), field("what", cause.summary)]
+        out += quotes(cause.evidence)
+        out += [field("fix", cause.advice)] if cause.advice else []
+        out += [f"   next   {cause.next}"] + ([f"   then   {cause.then}"] if cause.then else [])
+    if diagnosis.unexplained:
+        out += ["", click.style("First unexplained error", bold=True), *quotes([diagnosis.unexplained])]
+    for title, notes in _sections(diagnosis):
+        out += ["", click.style(title, bold=True)]
+        for note in notes:
+            out += [field("-", _sentence(note)), *quotes(note.evidence)]
+    if diagnosis.collect:
+        out += ["", click.style("To learn more, collect", bold=True), *(field("-", item) for item in diagnosis.collect)]
+    out += ["", click.style("Seen", bold=True), *(field(label, text) for label, text in _seen(diagnosis.seen))]
+    return "\n".join(out)
+
+
+def as_markdown(diagnosis: Diagnosis) -> str:
+    def quotes(evidence: list[Evidence]) -> str:
+        return _fenced([f"{each.file}:{each.line}  {each.text}" for each in evidence])
+
+    out = [f"# {_escaped(_headline(diagnosis))}"]
+    for number, cause in enumerate(diagnosis.causes, 1):
+        where = f" on {_escaped(_hosts(cause.hosts))}" if cause.hosts else ""
+        out += [f"## {number}. {cause.area} ({cause.confidence}){where}", _escaped(cause.summary) + "."]
+        out += [quotes(cause.evidence), _escaped(cause.advice), "Next:"]
+        out += [_fenced([cause.next, *filter(None, [cause.then])])]
+    if diagnosis.unexplained:
+        out += ["## First unexplained error", quotes([diagnosis.unexplained])]
+    for title, notes in _sections(diagnosis):
+        out.append(f"## {title}")
+        for note in notes:
+            out += [_escaped(_sentence(note)), quotes(note.evidence)]
+    if diagnosis.collect:
+        out += ["## To learn more, collect", "\n".join(f"- {item}" for item in diagnosis.collect)]
+    out += ["## Seen", "\n".join(f"- {label}: {_escaped(text)}" for label, text in _seen(diagnosis.seen))]
+    return "\n\n".join(filter(None, out))
+
+
+def _headline(diagnosis: Diagnosis) -> str:
+    if diagnosis.causes and diagnosis.causes[0].firm:
+        return f"Cause: {diagnosis.causes[0].area} ({diagnosis.causes[0].confidence})"
+    if diagnosis.application:
+        return "No fault of the node found, but an application error"
+    if diagnosis.causes:
+        return f"The log does not show the cause; {diagnosis.causes[0].area} is possible"
+    return "The cause is unknown" if diagnosis.unexplained else "No cause found, and no sign of a failure"
+
+
+def _sections(diagnosis: Diagnosis) -> list[tuple[str, list[Note]]]:
+    sections = [
+        ("Application: not the node", diagnosis.application),
+        ("Fallout, not the cause", diagnosis.fallout),
+        ("Harmless", diagnosis.harmless),
+    ]
+    return [(title, notes) for title, notes in sections if notes]
+
+
+def _sentence(note: Note) -> str:
+    return f"{note.summary}. {note.advice}".strip()
+
+
+def _hosts(hosts: list[str]) -> str:
+    more = f" and {len(hosts) - LISTED_HOSTS} more" if len(hosts) > LISTED_HOSTS else ""
+    return ", ".join(hosts[:LISTED_HOSTS]) + more
+
+
+def _count(number: int | None, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}" if number else ""
+
+
+def _seen(seen: Seen) -> list[tuple[str, str]]:
+    alike = defaultdict(list)
+    for host in seen.hosts:
+        alike[", ".join(filter(None, [_count(host.ranks, "rank"), _count(host.gpus, "GPU")]))].append(host.name)
+    hosts = [
+        _hosts(names) + (f" ({shape}{' each' * (len(names) > 1)})" if shape else "") for shape, names in alike.items()
+    ]
+    job = [
+        f"version {', '.join(seen.nccl_versions) or 'not shown'}",
+        f"transport {', '.join(seen.transports) or 'not shown'}",
+        _count(seen.ranks, "rank"),
+        "initialisation completed" if seen.initialised else "no completed initialisation shown",
+    ]
+    return [
+        ("NCCL", "; ".join(filter(None, job))),
+        ("hosts", ("; ".join(hosts) or "none named") + ("; in a container" if seen.container else "")),
+        ("read", f"{_count(seen.lines, 'line')} in {_count(seen.files, 'file')}"),
+    ]
+
+
+def _escaped(text: str) -> str:
+    return MARKUP.sub(r"\\\g<0>", text)
+
+
+def _fenced(rows: list[str]) -> str:
+    """A code block with a longer fence than any run of backticks in it."""
+    body = "\n".join(rows)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    return f"{fence}text\n{body}\n{fence}"

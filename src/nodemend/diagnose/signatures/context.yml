@@ -1,0 +1,177 @@
+---
+# Lines that describe the job. The groups version, transport, rank, world, gpu, nodes and host are collected.
+
+- id: context.nccl_version
+  text: [NCCL version, using nccl==]
+  match: '(?:NCCL version:? |nccl==)(?P<version>[12]\.\d{1,2}\.\d{1,2})\b'
+  unless: compiled with|mismatch
+  source: NCCL's banner; PyTorch's exceptions; vLLM
+  examples:
+    - NCCL version 2.18.1+cuda12.1
+    - "INFO 05-01 10:00:00 pynccl.py:63] vLLM is using nccl==2.20.5"
+
+- id: context.transport
+  text: [INFO Using network, INFO Using internal Network]
+  match: 'Network (?P<transport>AWS Libfabric|\w{2,24})'
+  shows: [nccl_info]
+  source: NCCL init.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Using network IB"]
+
+- id: context.remote_peer
+  text: [via NET/]
+  match: 'via NET/(?P<transport>AWS Libfabric|\w{2,24})'
+  shows: [remote_peer, nccl_info]
+  source: NCCL transport/net.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Ring 00 : 3 -> 4 [send] via NET/IB/0"]
+
+- id: context.direct_peer
+  text: [via P2P/]
+  match: 'via (?P<transport>P2P)'
+  shows: [p2p, multi_gpu, nccl_info]
+  source: NCCL transport/p2p.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM"]
+
+- id: context.shared_memory_peer
+  text: [via SHM, via direct shared memory]
+  match: 'via (?P<transport>SHM)?'
+  shows: [shm_peer, multi_gpu, nccl_info]
+  source: NCCL transport/shm.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Channel 00 : 0[0] -> 1[1] via SHM/direct/direct"]
+
+- id: context.p2p_off
+  text: [NCCL_P2P_DISABLE set by environment to 1, NCCL_P2P_LEVEL set by environment to LOC]
+  shows: [p2p_off]
+  source: NCCL graph/paths.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NCCL_P2P_LEVEL set by environment to LOC"]
+
+- id: context.nvlink
+  text: [NVLS multicast support is available]
+  shows: [nvlink]
+  source: NCCL transport/nvls.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NVLS multicast support is available on dev 0"]
+
+- id: context.gpudirect
+  text: [/GDRDMA, GPU Direct RDMA Enabled]
+  shows: [gpudirect]
+  source: NCCL transport/net.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0/GDRDMA"]
+
+- id: context.rank
+  text: [" cudaDev "]
+  match: 'rank (?P<rank>\d{1,7}) nranks (?P<world>\d{1,7}) cudaDev \d+(?:(?: nvmlDev \d+)? (?:busId|nvmlDev) (?P<gpu>\w{1,16}))?'
+  shows: [nccl_info]
+  source: NCCL init.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 8 cudaDev 0 busId 1b000 - Init START"]
+
+- id: context.nodes
+  text: [" nNodes "]
+  match: 'rank (?P<rank>\d{1,7}) nRanks (?P<world>\d{1,7}) nNodes (?P<nodes>\d{1,6})'
+  source: NCCL init.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO comm 0x22a2 rank 0 nRanks 16 nNodes 2 localRanks 8 localRank 0 MNNVL 0"]
+
+- id: context.bootstrap
+  text: [INFO Bootstrap, "INFO NET/Socket : Using"]
+  shows: [nccl_info]
+  source: NCCL bootstrap.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Bootstrap : Using eth0:192.0.2.1<0>"]
+
+- id: context.initialised
+  text: [Init COMPLETE]
+  shows: [initialised]
+  source: NCCL init.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 1 cudaDev 0 busId 1b000 - Init COMPLETE"]
+
+- id: context.world_size
+  text: ["MEMBER: ", "distributed processes registered"]
+  match: '(?:MEMBER: \d+/|Starting with )(?P<world>\d{1,7})'
+  source: PyTorch Lightning
+  examples: ["initializing distributed: GLOBAL_RANK: 1, MEMBER: 2/2"]
+
+- id: context.progress
+  text: [Destroy COMPLETE, Avg bus bandwidth, "loss:", loss=, "loss':", Training complete, Application startup complete]
+  shows: [progress]
+  source: NCCL; nccl-tests; training loops; vLLM
+  examples: ["# Avg bus bandwidth    : 181.2", "Epoch 3: 70/70 - loss: 0.1503"]
+
+- id: context.infiniband_interface
+  text: ["]ib", Using ib, OOB ib]
+  match: '(?:\[\d+\]|Using |OOB )ib(?:\d|[ops]\d)[\w.]*:'
+  shows: [rdma_hardware]
+  source: NCCL's interface lists; the kernel names IP-over-InfiniBand interfaces ib*
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/Socket : Using [0]eth0:192.0.2.1<0> [1]ibp12s0:198.51.100.1<0>"]
+
+- id: context.rdma_adapter
+  text: ["NET/IB : Using [0]", "NET/IB: Using [0]"]
+  shows: [rdma_hardware, rdma_works]
+  source: NCCL transport/net_ib.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [RO]; OOB eth0:192.0.2.1<0>"]
+
+- id: context.rdma_expected
+  text: [NCCL_IB_HCA set to, NCCL_IB_HCA set by, "hca_id:", "CA 'mlx"]
+  unless: set to \^
+  shows: [rdma_hardware]
+  source: NCCL transport/net_ib.cc; ibv_devinfo; ibstat
+  examples: ["gpu01:71:71 [0] NCCL INFO NCCL_IB_HCA set to mlx5_0,mlx5_1"]
+
+- id: context.sockets_chosen
+  text: [NCCL_IB_DISABLE set by environment to 1, NCCL_IB_DISABLE=1, NCCL_NET set by environment to Socket]
+  unless: try|setting
+  shows: [sockets_chosen]
+  source: NCCL misc/param.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 1."]
+
+- id: context.ifname
+  text: [NCCL_SOCKET_IFNAME set]
+  source: NCCL misc/socket.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NCCL_SOCKET_IFNAME set by environment to ib7"]
+
+- id: context.memlock_unlimited
+  text: [max locked memory]
+  match: 'max locked memory +(?:\(\w+, -l\) +)?unlimited'
+  shows: [memlock_unlimited]
+  source: ulimit -a; /proc/PID/limits
+  examples: ["max locked memory       (kbytes, -l) unlimited"]
+
+- id: context.memlock_small
+  text: [max locked memory]
+  match: 'max locked memory +\(\w+, -l\) +\d{1,5}\b'
+  shows: [memlock_small]
+  source: ulimit -a
+  examples: ["max locked memory       (kbytes, -l) 64"]
+
+- id: context.bundled_nccl
+  text: [nccl_archive/, third_party/nccl, site-packages/nvidia/nccl, /pytorch/torch/, /conda-bld/pytorch]
+  shows: [bundled_nccl]
+  source: build paths of TensorFlow, Horovod and PyTorch, which bring their own NCCL
+  examples: ["gpu01:71:71 [0] NCCL INFO external/nccl_archive/src/init.cc:310 -> 2"]
+
+- id: context.slurm
+  text: ["srun: ", slurmstepd]
+  shows: [slurm]
+  source: Slurm
+  examples: ["srun: job 81 has been allocated resources"]
+
+- id: context.pyxis
+  text: ["pyxis: ", "-container-image"]
+  shows: [pyxis]
+  source: pyxis
+  examples: ["pyxis: imported docker image: pytorch:24.05"]
+
+- id: context.kubernetes
+  text: [.svc.cluster.local, KUBERNETES_SERVICE_HOST]
+  shows: [kubernetes]
+  source: Kubernetes service names and variables
+  examples: ["MASTER_ADDR=trainer.default.svc.cluster.local"]
+
+- id: context.container
+  text: [NVIDIA Deep Learning Container License, "docker run ", "podman run "]
+  shows: [container]
+  source: the banner of NVIDIA's images; a pasted command line
+  examples: ["$ docker run --rm --gpus all ubuntu nvidia-smi"]
+
+- id: context.named_host
+  text: ["Local host:", "  host      : ", " CANCELLED AT "]
+  match: '(?:host *: +|\bON )(?P<host>[\w.-]+)(?:$| CANCELLED)'
+  unless: ': +localhost'
+  source: Open MPI's help texts; torchrun's summary; Slurm
+  examples: ["  Local host:    gpu07"]

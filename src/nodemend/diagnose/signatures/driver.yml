@@ -1,0 +1,153 @@
+---
+- id: driver.version_mismatch
+  text: [Driver/library version mismatch, "NVRM: API mismatch", LibRmVersionMismatch, LIB_RM_VERSION_MISMATCH, RM has detected an NVML/RM version mismatch, does not match DSO version]
+  confidence: certain
+  summary: The driver's libraries and its loaded kernel module have different versions, as after an upgrade without a reboot
+  advice: Reboot, or reload the NVIDIA modules once nothing uses the GPUs.
+  source: NVML; the NVIDIA kernel module; TensorFlow
+  examples:
+    - "Failed to initialize NVML: Driver/library version mismatch"
+    - "NVRM: API mismatch: the client has the version 535.161.07, but"
+
+- id: driver.unsupported_combination
+  text:
+    - unsupported display driver / cuda driver combination
+    - CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
+    - cudaErrorSystemDriverMismatch
+    - forward compatibility was attempted on non supported HW
+    - COMPAT_NOT_SUPPORTED_ON_DEVICE
+  summary: The libcuda that the job loads does not match the kernel module (CUDA error 803 or 804)
+  advice: If the driver was upgraded, reboot. Otherwise take the cuda-compat libraries off the job's library path.
+  source: CUDA
+  examples: ["RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 803: system has unsupported display driver / cuda driver combination"]
+
+- id: driver.too_old
+  text:
+    - CUDA driver version is insufficient
+    - NVIDIA driver on your system is too old
+    - CUDA Driver version found is
+    - cudaErrorInsufficientDriver
+    - "unsatisfied condition: cuda"
+    - compiled with an unsupported toolchain
+    - requires a newer CUDA driver
+  unless: NCCL INFO
+  summary: The driver is older than the job's CUDA needs, or the job cannot see a driver at all
+  advice: Upgrade the driver, or use a build or image for the CUDA version that nvidia-smi shows.
+  cases:
+    - if: [container_without_driver]
+      secondary: true
+  source: CUDA error 35; PyTorch; NCCL; libnvidia-container
+  examples:
+    - "RuntimeError: The NVIDIA driver on your system is too old (found version 11040)."
+    - "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.4, please update your driver to a newer version"
+
+- id: driver.image_requirement
+  text: ["requirement error: unsatisfied condition"]
+  summary: The image requires a newer driver, or another kind of GPU, than this host has
+  advice: Upgrade the driver, or use an image for the CUDA version that nvidia-smi shows.
+  source: libnvidia-container
+  examples: ["nvidia-container-cli: requirement error: unsatisfied condition: brand = tesla"]
+
+- id: driver.not_loaded
+  text:
+    - couldn't communicate with the NVIDIA driver
+    - Driver Not Loaded
+    - DriverNotLoaded
+    - DRIVER_NOT_LOADED
+    - "/proc/driver/nvidia/version does not exist"
+    - "driver error: failed to process request"
+    - Module nvidia not found
+    - could not insert 'nvidia'
+    - could not insert 'nvidia_uvm'
+    - could not insert 'nvidia_current'
+    - Failed to query NVIDIA devices
+  summary: The NVIDIA kernel module is not loaded
+  advice: After a kernel upgrade it may not have been built (`dkms status`), or Secure Boot may reject it.
+  cases:
+    - if: [progress, not failed]
+      confidence: possible
+  source: nvidia-smi; NVML; libnvidia-container; modprobe; TensorFlow
+  examples:
+    - NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.
+    - "nvidia-container-cli: initialization error: nvml error: driver not loaded: unknown."
+
+- id: driver.owned_by_another
+  text: [probe routine was not called, is already bound to, Nouveau kernel driver is currently in use, obtained ownership of the NVIDIA]
+  match: NVRM|Nouveau kernel
+  confidence: certain
+  summary: Another driver, such as nouveau or nova, owns the GPU, so NVIDIA's cannot
+  advice: Blacklist it, rebuild the initramfs and reboot. vfio-pci means that the GPU is set aside for a VM.
+  source: the NVIDIA kernel module, nv.c and nv-pci.c
+  examples: ["NVRM: The NVIDIA probe routine was not called for 8 device(s).", "NVRM: GPU 0000:01:00.0 is already bound to nouveau."]
+
+- id: driver.unsupported_gpu
+  text:
+    - installed in this system is not supported by
+    - installed in this system is supported through
+    - requires use of the NVIDIA open kernel modules
+    - Direct firmware load for nvidia/
+    - "nvidia: disagrees about version"
+    - "nvidia: Unknown symbol"
+    - "nvidia: version magic"
+    - "nvidia_uvm: Unknown symbol"
+  summary: The installed driver does not fit this GPU or kernel, or lacks its firmware
+  advice: Install a driver branch and flavour (open or proprietary) that supports both.
+  source: the NVIDIA kernel module; the kernel's module and firmware loaders
+  examples: ["NVRM: installed in this system is not supported by the"]
+
+- id: driver.no_library
+  text:
+    - "libcuda.so.1: cannot open"
+    - "libcuda.so: cannot open"
+    - "libnvidia-ml.so.1: cannot open"
+    - Failed to open libnvidia-ml.so
+    - Failed to find CUDA library
+    - Found no NVIDIA driver on your system
+    - NVML Shared Library Not Found
+    - ERROR_LIBRARY_NOT_FOUND
+    - couldn't find libnvidia-ml.so
+  unless: load library failed|NCCL INFO|could not load NVML
+  secondary: true
+  summary: The job cannot find the driver's libraries
+  advice: Install the driver. If the job runs in a container, start it with the NVIDIA runtime instead.
+  cases:
+    - if: [progress, not failed]
+      as: harmless
+      summary: One component did not find the driver's libraries, and the job ran without them
+    - if: [container]
+      as: container_runtime
+      summary: The container has no driver libraries, so the NVIDIA runtime did not run for it
+      advice: Start it with --gpus all or the nvidia runtime class, with NVIDIA_DRIVER_CAPABILITIES=compute,utility.
+  source: the dynamic loader; NCCL; PyTorch; NVML bindings
+  examples: ["ImportError: libcuda.so.1: cannot open shared object file: No such file or directory"]
+
+- id: driver.no_gpu_visible
+  text:
+    - no CUDA-capable device is detected
+    - No CUDA GPUs are available
+    - CUDA_ERROR_NO_DEVICE
+    - no GPUs found!
+    - CUDA unknown error
+    - CUDA driver initialization failed
+    - "cuInit: CUDA_ERROR_UNKNOWN"
+    - CUDA-capable device(s) is/are busy or unavailable
+    - all CUDA-capable devices are busy
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: CUDA found no GPU that it can use. The driver may be down, or the job was given none
+  advice: Check nvidia-smi, CUDA_VISIBLE_DEVICES and the job's GPU request.
+  cases:
+    - if: [container]
+      as: container_runtime
+      summary: CUDA found no GPU that it can use in the container
+  source: CUDA; PyTorch; TensorFlow
+  examples: ["RuntimeError: No CUDA GPUs are available"]
+
+- id: driver.firmware_error
+  text: ["NVRM: Xid"]
+  match: 'Xid \([^)]*\): (?P<xid>119|120)\b'
+  summary: The GPU's firmware (GSP) hung or failed (Xid {xid})
+  advice: Reset the GPU or reboot. If it returns, try another driver release, then suspect the GPU.
+  source: NVIDIA's Xid catalogue
+  examples: ["NVRM: Xid (PCI:0000:3b:00): 119, pid=4711, name=python, Timeout after 6s of waiting for RPC response from GPU0 GSP!"]

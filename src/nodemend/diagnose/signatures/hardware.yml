@@ -1,0 +1,115 @@
+---
+- id: hardware.off_the_bus
+  text:
+    - fallen off the bus
+    - GPU is lost
+    - GpuIsLost
+    - GPU_IS_LOST
+    - Unable to determine the device handle for GPU
+    - GPU requires reset
+  unless: 'Xid \([^)]*\): 79\b'
+  summary: A GPU no longer answers on the PCIe bus
+  advice: &reseat Drain and power-cycle the node. If it returns, check power, cooling and seating, then replace the GPU.
+  source: the NVIDIA kernel module; nvidia-smi; NVML
+  examples:
+    - "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus."
+    - "Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error"
+
+- id: hardware.xid_bus
+  text: ["NVRM: Xid"]
+  match: 'Xid \((?:PCI:)?(?P<gpu>[^)]*)\): 79\b'
+  confidence: certain
+  summary: GPU {gpu} fell off the PCIe bus (Xid 79)
+  advice: *reseat
+  source: NVIDIA's Xid catalogue
+  examples: ["NVRM: Xid (PCI:0000:3b:00): 79, pid=4711, GPU has fallen off the bus."]
+
+- id: hardware.xid_memory
+  text: ["NVRM: Xid"]
+  match: 'Xid \((?:PCI:)?(?P<gpu>[^)]*)\): (?P<xid>48|64|94|95|140|171|172)\b'
+  confidence: certain
+  summary: GPU {gpu} had an uncorrectable memory error (Xid {xid})
+  advice: &reset Drain the node, reset the GPU, and run `dcgmi diag -r 3`. Replace the GPU if the error returns.
+  source: NVIDIA's Xid catalogue
+  examples: ["NVRM: Xid (PCI:0000:01:00 GPU-I:05): 94, pid=7062, Contained: SM (0x1). RST: No, D-RST: No"]
+
+- id: hardware.xid_fault
+  text: ["NVRM: Xid"]
+  match: 'Xid \((?:PCI:)?(?P<gpu>[^)]*)\): (?P<xid>61|62|74|109|110|143|14[459]|150)\b'
+  unless: Non-?fatal
+  summary: GPU {gpu} reported a fault of its own or of an NVLink (Xid {xid})
+  advice: *reset
+  source: NVIDIA's Xid catalogue
+  examples: ["NVRM: Xid (PCI:0000:07:00): 74, pid=4711, NVLink: fatal error detected on link 3"]
+
+- id: hardware.ecc
+  text: [uncorrectable ECC error, ECC_UNCORRECTABLE, cudaErrorECCUncorrectable, uncorrectable double bit error]
+  confidence: certain
+  summary: A GPU had an uncorrectable memory (ECC) error
+  advice: *reset
+  source: CUDA error 214
+  examples: ["RuntimeError: CUDA error: uncorrectable ECC error encountered"]
+
+- id: hardware.nvlink
+  text:
+    - uncorrectable NVLink error
+    - NVLINK_UNCORRECTABLE
+    - P2P is disabled between NVLINK connected GPUs
+    - peer GPU memory over nvlink or a hardware error
+  unless: NCCL INFO
+  summary: An NVLink between two GPUs has failed
+  advice: Check `nvidia-smi nvlink -s` and the kernel log for Xids, then reset the GPUs.
+  cases:
+    - if: [hardware.contained]
+      confidence: possible
+      summary: A GPU's access to a peer over NVLink failed. That is a hardware error, or the peer had already died
+  source: CUDA errors 220 and 226; NCCL graph/paths.cc
+  examples: ["RuntimeError: CUDA error: uncorrectable NVLink error detected during the execution"]
+
+- id: hardware.contained
+  text: [peer GPU memory over nvlink or a hardware error]
+  as: context
+  source: CUDA error 226
+  examples: ["CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error"]
+
+- id: hardware.nvswitch
+  text: [SXid (, detected NVSwitch fatal error]
+  match: '(?<!non-)(?<!non )fatal'
+  summary: An NVSwitch reported a fatal error
+  advice: Drain the node, then reset all GPUs and switches, or reboot.
+  source: the NVSwitch driver; nv-fabricmanager
+  examples: ["nvidia-nvswitch3: SXid (PCI:0000:c7:00.0): 20034, Fatal, Link 30 LTSSM Fault Up"]
+
+- id: hardware.will_not_start
+  text: [RmInitAdapter failed, rm_init_adapter failed, This PCI I/O region assigned to your NVIDIA device is invalid]
+  secondary: true
+  summary: The driver could not start a GPU. The GPU, its power or the firmware's PCIe address space is at fault
+  advice: Power-cycle the node, and check that Above 4G Decoding is on. If every GPU fails, suspect the driver instead.
+  source: the NVIDIA kernel module
+  examples: ["NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x26:0xffff:1290)"]
+
+- id: hardware.no_devices
+  text: [No devices were found, infoROM is corrupted, unspecified launch failure]
+  confidence: possible
+  secondary: true
+  summary: A GPU is missing or misbehaves. The kernel log tells a failing GPU from a fault of the driver or the program
+  advice: Look for Xid and RmInitAdapter lines in `journalctl -k`.
+  source: nvidia-smi; CUDA error 719
+  examples: [No devices were found]
+
+- id: hardware.adapter
+  text: [device's health compromised, Fatal error 1 detected, High temperature on sensors]
+  match: mlx
+  summary: A network adapter's firmware reported a fatal error or overheating
+  advice: Power-cycle the node, and check the adapter's cooling and firmware.
+  source: the kernel's mlx5_core health.c
+  examples: ["mlx5_core 0000:0c:00.0: poll_health:971:(pid 0): device's health compromised - reached miss count"]
+
+- id: hardware.platform
+  text: ["PCIe Bus Error: severity=Uncorrect", "Hardware Error]: event severity: fatal", Machine Check Exception, Uncorrected hardware memory error]
+  confidence: possible
+  secondary: true
+  summary: The kernel reported an uncorrected PCIe, processor or memory error
+  advice: The BMC's event log names the part.
+  source: the kernel's AER, APEI and MCE reports
+  examples: ["pcieport 0000:3a:00.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"]

@@ -1,0 +1,152 @@
+---
+# NVIDIA's NCCL never mentions the IOMMU. It shows as a hang, as a protection error on the adapter, or in the kernel log.
+
+- id: iommu.protection_error
+  text: [Got completion, Got CQE with error]
+  match: '(?:with error |status=(?:\w+\()?)4\b|LOC_PROT_ERR'
+  summary: >-
+    The adapter got a local protection error (status 4) on GPU memory, the mark of PCIe ACS or a translating IOMMU
+    between GPU and adapter
+  advice: &bypass >-
+    On bare metal, boot with iommu=pt and turn ACS off on the PCIe switches; in a VM, enable ATS on the adapter. If the
+    job runs with NCCL_NET_GDR_LEVEL=LOC, GPUDirect RDMA is the path at fault.
+  source: NCCL transport/net_ib.cc; the RDMA SHARP plugin
+  examples:
+    - "NCCL WARN NET/IB : Got completion with error 4, opcode 1, len 0, vendor err 81"
+    - "NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=4 opcode=129 len=0 vendor err 81 (Recv)"
+    - "NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=IBV_WC_LOC_PROT_ERR(4) opcode=IBV_WC_RECV(128)"
+
+- id: iommu.local_protection
+  text: [Local protection, "synd 0x4 ", IBV_WC_LOC_PROT_ERR, "Failed status 4:", "completion with error 4,", "status: 4 "]
+  match: protection|synd|PROT_ERR|Failed status|completion|poll_cq
+  unless: HINT|NET/IB
+  summary: >-
+    The adapter got a local protection error. With GPU buffers that is the mark of PCIe ACS or a translating IOMMU
+    between GPU and adapter
+  advice: *bypass
+  source: UCX uct/ib/mlx5; Open MPI; perftest; NVSHMEM; MVAPICH
+  examples: ["[gpu01:4711 :0:4711] ib_mlx5_log.c:171  Local protection error on mlx5_0:1/IB (synd 0x4 vend 0x51 hw_synd 0/2)"]
+
+- id: iommu.remote_side
+  text: [Got completion, "synd 0x14 ", Remote operation error]
+  match: '(?:with error |status=(?:\w+\()?)11\b|Remote op'
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: The peer's adapter could not complete a write (status 11), often because ACS or the IOMMU blocks it there
+  advice: Read the peer's log for status 4.
+  source: NCCL transport/net_ib.cc; UCX
+  examples: ["NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 11, opcode 0, len 0, vendor err 137"]
+
+- id: iommu.dma_fault
+  text: [IO_PAGE_FAULT, Request device]
+  match: IO_PAGE_FAULT|DMAR.*fault
+  unless: INTR-REMAP|\[(?:0x)?00:(?:0x)?(?:02|1[4-9a-f])\.|(?:xhci|ahci|nvme|amdgpu|snd_hda|iwlwifi|ehci|i915)\w* 0000
+  summary: The IOMMU blocked a device's DMA, as it does to peer-to-peer GPU traffic when it translates addresses
+  advice: Check with lspci that the device is a GPU or an RDMA adapter. On bare metal, boot with iommu=pt.
+  source: the kernel's iommu/intel/dmar.c and iommu/amd/iommu.c
+  examples:
+    - "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] fault addr 0xc0139000 [fault reason 0x05] PTE Write access is not set"
+    - "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0011 address=0xe0139070 flags=0x0020]"
+
+- id: iommu.acs_violation
+  text: [ACSViol]
+  match: '\] ACSViol|UESta:.*ACSViol\+'
+  summary: A PCIe port blocked peer-to-peer traffic as an ACS violation
+  advice: *bypass
+  source: the kernel's AER report; lspci
+  examples: ["pcieport 0000:17:00.0:    [21] ACSViol                (First)"]
+
+- id: iommu.acs_enabled
+  text: ["ACSCtl:"]
+  match: SrcValid\+
+  confidence: possible
+  secondary: true
+  summary: ACS is on, so peer-to-peer traffic is sent through the root complex, where it may crawl or hang
+  advice: *bypass
+  source: lspci -vvv
+  examples: ["ACSCtl: SrcValid+ TransBlk- ReqRedir+ CmpltRedir+ UpstreamFwd+ EgressCtrl- DirectTrans-"]
+
+- id: iommu.rccl_warning
+  text: [from kernel command line which can lead]
+  match: iommu=pt
+  confidence: possible
+  secondary: true
+  summary: AMD's RCCL did not find iommu=pt on the kernel command line. It prints this on healthy hosts too
+  advice: The check reads the live IOMMU mode, which decides.
+  cases:
+    - if: [progress, not failed]
+      as: harmless
+  source: RCCL init.cc
+  examples: ['NCCL WARN Missing "iommu=pt" from kernel command line which can lead to system instablity or hang!']
+
+- id: iommu.broken_peer_access
+  text: [Verification error @ element, P2P test failed, GPU P2P capability or P2P test]
+  confidence: possible
+  secondary: true
+  summary: A test of peer-to-peer copies between GPUs failed, or the GPUs do not support them
+  advice: &local >-
+    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on bare metal, boot with iommu=pt and turn ACS off.
+  cases:
+    - if: [iommu.wrong_copy]
+      confidence: likely
+      summary: Peer-to-peer copies between GPUs deliver wrong data, as they do through a translating IOMMU
+    - if: [not failed]
+      as: harmless
+      summary: vLLM does not use its own all-reduce on these GPUs, and uses NCCL's
+  source: CUDA's simpleP2P sample; vLLM
+  examples: ["Verification error @ element 1: val = 0.000000, ref = 4.000000"]
+
+- id: iommu.wrong_copy
+  text: [Verification error @ element]
+  as: context
+  source: CUDA's simpleP2P sample
+  examples: ["Verification error @ element 1: val = nan, ref = 4.000000"]
+
+- id: iommu.first_collective_hangs
+  text: ["WorkNCCL(SeqNum=1,"]
+  match: timing out|timeout
+  as: fallout
+  summary: The job's first collective never finished
+  cases:
+    - if: [not multi_host, not p2p_off, not nvlink]
+      as: iommu
+      confidence: possible
+      secondary: true
+      summary: The very first collective never finished. Between PCIe GPUs that is how a translating IOMMU or ACS shows
+      advice: *local
+    - if: [multi_host]
+      as: network
+      confidence: possible
+      secondary: true
+      summary: The very first collective between the hosts never finished, so a path between them may be blocked
+      advice: Name the right interface in NCCL_SOCKET_IFNAME and the right adapters in NCCL_IB_HCA.
+  source: PyTorch ProcessGroupNCCL.cpp
+  examples:
+    - "[Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLGATHER) ran for 600021 milliseconds before timing out."
+
+- id: iommu.silence
+  last_line: true
+  text: [NCCL INFO, NCCL version, using nccl==, open libibverbs, distributed processes registered, "] INFO ", Using devices, "(us)"]
+  match: NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)
+  unless: 'Destroy|Abort|Closing|Unloading|-> \d+(?: \[\w+ thread\])?$'
+  as: context
+  cases:
+    - if: [multi_gpu, not multi_host, not failed, not progress, not p2p_off, not nvlink]
+      as: iommu
+      confidence: possible
+      secondary: true
+      summary: >-
+        GPUs on one host fall silent as NCCL starts, with no error. If the job hung here, a translating IOMMU or ACS is
+        the usual reason
+      advice: *local
+    - if: [multi_host, not initialised, not failed, not progress]
+      as: network
+      confidence: possible
+      secondary: true
+      summary: >-
+        The log stops while the hosts connect, with no error. If the job hung here, NCCL may have picked an interface on
+        which they cannot reach each other
+      advice: Name the right interface in NCCL_SOCKET_IFNAME, and check the firewall.
+  source: the last line of a log
+  examples: ["gpu01:71:71 [0] NCCL INFO Launch mode Parallel"]

@@ -1,0 +1,147 @@
+---
+- id: memlock.verbs_out_of_memory
+  text: [ibv_reg_mr, ibv_create_, ibv_exp_reg_mr, ibv_exp_create_, umem_reg, mlx5dv_create_, failed to create]
+  match: '(?P<call>ibv_\w+|mlx5dv_\w+|create \w+ QP).*(?:Cannot allocate memory|Out of memory|ENOMEM|errno[ =:]+-?12\b)'
+  summary: "{call} ran out of lockable memory: the job's locked-memory limit (ulimit -l) is too low for RDMA"
+  advice: &raise >-
+    Raise the limit where the job inherits it. Under Slurm that is slurmd's unit and the submit host, not limits.conf;
+    `srun bash -c 'ulimit -l'` shows what a job gets.
+  cases: &context
+    - if: [memlock_unlimited]
+      confidence: possible
+      advice: >-
+        The log also shows an unlimited limit. If that was taken inside the job, look at the adapter's own limits and
+        at GPU BAR1 space instead.
+    - &container
+      if: [container, not slurm, not pyxis]
+      advice: >-
+        A container takes its limit from the engine. Start it with --ulimit memlock=-1; for pods, raise LimitMEMLOCK
+        for containerd.
+    - if: [memlock_small]
+      confidence: certain
+  source: NCCL misc/ibvwrap.cc from 2.13.4; UCX uct/ib
+  examples:
+    - "gpu03:71:92 [0] misc/ibvwrap.cc:262 NCCL WARN Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory"
+    - "Call to ibv_create_cq failed with error Cannot allocate memory errno 12"
+    - "[1700000000.1] [gpu03:4711 :0] ib_iface.c:1060 UCX  ERROR ibv_create_cq(cqe=4096) failed: Cannot allocate memory"
+
+- id: memlock.verbs_not_permitted
+  text: [ibv_reg_mr, ibv_create_cq]
+  match: '(?P<call>ibv_\w+).*Operation not permitted'
+  summary: "{call} was not permitted, which is the kernel's answer when the locked-memory limit is 0"
+  advice: *raise
+  cases: *context
+  source: NCCL misc/ibvwrap.cc
+  examples: ["NCCL WARN Call to ibv_reg_mr failed with error Operation not permitted"]
+
+- id: memlock.verbs_no_reason
+  text: [Call to ibv_reg_mr, Call to ibv_create_qp, Call to ibv_create_cq]
+  match: 'Call to (?P<call>ibv_\w+) failed(?! with)'
+  summary: "{call} failed. This NCCL gives no reason; the usual one is a locked-memory limit (ulimit -l) that is too low"
+  advice: *raise
+  cases: *context
+  source: NCCL misc/ibvwrap.cc before 2.14.3; the RDMA SHARP plugin
+  examples: ["gpu03:71:92 [0] misc/ibvwrap.cc:252 NCCL WARN Call to ibv_reg_mr failed"]
+
+- id: memlock.named_limit
+  text: [Please set max locked memory, memlock limits are set too low, RLIMIT_MEMLOCK too small, increase the memlock]
+  unless: Bad address|Invalid argument|Input/output error|UCX +(?:DIAG|DEBUG)
+  confidence: certain
+  shows: [memlock_small]
+  summary: The communication library could not lock memory and names the locked-memory limit (ulimit -l) as the reason
+  advice: *raise
+  cases: [*container]
+  source: UCX uct/ib/base/ib_log.c; Open MPI's openib help; Intel MPI
+  examples:
+    - "UCX  ERROR ibv_reg_mr(length=37748736) failed: Cannot allocate memory : Please set max locked memory (ulimit -l) to 'unlimited' (current: 64 kbytes)"
+    - memlock limits are set too low.  For most HPC installations, the
+
+- id: memlock.openmpi_limit
+  text: ["Memlock limit:", allocate some locked memory]
+  unless: unlimited
+  summary: Open MPI could not allocate locked memory for InfiniBand
+  advice: *raise
+  cases: [*container]
+  source: Open MPI help-mpi-btl-openib.txt
+  examples: ["  Memlock limit: 65536"]
+
+- id: memlock.libibverbs_warning
+  text: [RLIMIT_MEMLOCK is]
+  match: 'RLIMIT_MEMLOCK is (?P<bytes>\d+) bytes'
+  confidence: certain
+  shows: [memlock_small]
+  summary: The job may lock only {bytes} bytes, too little to register memory for RDMA
+  advice: *raise
+  cases: [*container]
+  source: rdma-core libibverbs/init.c
+  examples: ["libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes."]
+
+- id: memlock.slurm_propagation
+  text: [propagate RLIMIT_MEMLOCK]
+  fatal: false
+  shows: [memlock_small]
+  summary: slurmd's hard locked-memory limit is below the submit host's, so the job got the lower one
+  advice: Set LimitMEMLOCK=infinity for slurmd and restart it.
+  source: Slurm slurmstepd/ulimits.c
+  examples: ["slurmstepd-gpu03: error: Can't propagate RLIMIT_MEMLOCK of 'unlimited' from submit host: Operation not permitted"]
+
+- id: memlock.ulimit_refused
+  text: ["max locked memory: cannot modify limit"]
+  confidence: possible
+  secondary: true
+  shows: [memlock_small]
+  summary: The job script tried to raise the locked-memory limit, and the hard limit refused it
+  advice: *raise
+  source: bash
+  examples: ["job.sh: line 9: ulimit: max locked memory: cannot modify limit: Operation not permitted"]
+
+- id: memlock.libfabric
+  text: [NET/OFI, "libfabric:", fi_mr_reg, OFI memory registration, OFI endpoint, OFI EP enable, fi_enable, fi_endpoint]
+  match: '(?:regist|_mr_|\bMR\b|\bCQ\b|endpoint|\bEP\b|enable|buffer|pool|post).*(?:Cannot allocate memory|RC: -12\b|ENOMEM)'
+  unless: fork|huge ?page
+  summary: libfabric could not register or allocate pinned buffers; the usual reason is a low locked-memory limit
+  advice: *raise
+  cases: *context
+  source: aws-ofi-nccl; libfabric; MPICH and Intel MPI
+  examples:
+    - "NCCL WARN NET/OFI Unable to register memory (type = 1) for device 0. RC: -12, Error: Cannot allocate memory"
+    - "NCCL WARN NET/OFI Couldn't open CQ. RC: -12, ERROR: Cannot allocate memory"
+
+- id: memlock.mpi_queue
+  text:
+    - cannot create cq
+    - Cannot register vbuf region
+    - vbuf pool allocation failed
+    - Failed to register memory for vbuf
+    - "create_cq Cannot allocate memory"
+    - "reg_mr Cannot allocate memory"
+    - Failed to register memory region (MR)
+    - Failed to create a completion queue (CQ)
+    - Failed to create a queue pair (QP)
+  summary: MPI could not create its InfiniBand queues or register buffers; the usual reason is a low locked-memory limit
+  advice: *raise
+  cases: *context
+  source: MVAPICH; DAPL; Open MPI
+  examples: ["[gpu03:mpi_rank_0][allocate_vbuf_pool] vbuf.c:397: Cannot register vbuf region"]
+
+- id: memlock.registration
+  text: [mem registration failed, Couldn't allocate MR, Couldn't register MR, Couldn't create CQ, ib_umem_get failed]
+  unless: Bad address|Invalid argument|-14\b
+  confidence: possible
+  secondary: true
+  summary: Registering memory for RDMA failed. For host memory that is the locked-memory limit; for GPU memory, GPUDirect
+  advice: *raise
+  cases:
+    - if: [memlock_small]
+      confidence: likely
+  source: NVSHMEM; perftest; the kernel's mlx5_ib
+  examples: ["ibrc.cpp:498: NULL value mem registration failed"]
+
+- id: memlock.registration_out_of_memory
+  text: [mem registration failed. Reason, ib_umem_get failed, umem get failed]
+  match: Cannot allocate memory|-12\b
+  summary: Registering memory for RDMA ran into the locked-memory limit
+  advice: *raise
+  cases: *context
+  source: NVSHMEM; the kernel's mlx5_ib
+  examples: ["transport_ib_common.cpp:96: NULL value mem registration failed. Reason: Cannot allocate memory"]

@@ -1,0 +1,192 @@
+---
+- id: nccl.shm_name_collision
+  text: ["shm.h:42 NCCL WARN Cuda failure"]
+  match: invalid argument
+  as: shm
+  confidence: possible
+  summary: CUDA could not register a shared-memory segment, which happens when /dev/shm is too small
+  advice: Check the free space in /dev/shm where the job runs. On NCCL 2.4.2 this is instead a bug, fixed in 2.4.6.
+  cases:
+    - if: [nccl 2.4.2, bundled_nccl]
+      in_job: true
+      <<: &collision
+        as: nccl
+        confidence: certain
+        summary: NCCL 2.4.2 has a bug that gives shared-memory segments colliding names. /dev/shm is not at fault
+        advice: >-
+          Move to NCCL 2.4.6 or later; a framework that links NCCL statically must be upgraded or rebuilt. Until then,
+          set NCCL_TREE_THRESHOLD=0 or NCCL_SHM_DISABLE=1.
+    - if: [nccl 2.4.2, container]
+      in_job: true
+      <<: *collision
+    - if: [nccl 2.4.2]
+      <<: *collision
+    - if: [not version_known]
+      as: nccl
+      summary: This is how a bug in NCCL 2.4.2 shows, but the log does not give the version
+      advice: NCCL_DEBUG=VERSION prints it. 2.4.6 has the fix; on later releases, check the free space in /dev/shm.
+  source: NCCL 2.4.2 include/shm.h
+  examples: ["gpu01:71:92 [2] include/shm.h:42 NCCL WARN Cuda failure 'invalid argument'"]
+
+- id: nccl.cumem_host
+  text: [Cuda failure 1 'invalid argument, Cuda failure 801 ', Cuda failure 800 ', Cuda failure 304 ']
+  match: (?:alloc\.h|shm\.cc):\d+ NCCL WARN
+  as: error
+  cases:
+    - if: [nccl 2.24..2.26.2]
+      as: nccl
+      in_job: true
+      summary: NCCL {nccl} allocates host memory through cuMem, which fails without NUMA support (default Docker, some VMs)
+      advice: Move the job to NCCL 2.26.5 or later. Until then, set NCCL_CUMEM_HOST_ENABLE=0 or add --cap-add SYS_NICE.
+  source: NCCL include/alloc.h, 2.24 to 2.26.2
+  examples: ["gpu01:71:92 [0] include/alloc.h:65 NCCL WARN Cuda failure 1 'invalid argument'"]
+
+- id: nccl.split_socket
+  text: ["UDS: ", ncclProxyCallBlockingUDS, ncclProxyClientGetFd]
+  match: failed
+  as: fallout
+  summary: A rank lost the Unix socket to a neighbour's proxy
+  cases:
+    - if: [nccl 2.20.3]
+      as: nccl
+      summary: NCCL 2.20.3 has a bug that breaks ncclCommSplit on a Unix socket connection
+      advice: Move to NCCL 2.20.5 or later.
+  source: NCCL misc/ipcsocket.cc, proxy.cc
+  examples: ["NCCL WARN UDS: Sending data over socket /tmp/nccl-socket-1-5f failed : Connection refused (111)"]
+
+- id: nccl.mismatch
+  text: [Mismatched NCCL version detected, NCCL version mismatch with remote peer]
+  confidence: certain
+  summary: The ranks run different NCCL versions
+  advice: Give every host the same NCCL. If it comes with the job's image or Python environment, align those instead.
+  cases: &image
+    - if: [container]
+      in_job: true
+    - if: [bundled_nccl]
+      in_job: true
+  source: NCCL init.cc from 2.23.4
+  examples: ["gpu01:71:92 [0] init.cc:720 NCCL WARN Mismatched NCCL version detected : rank 8 version 22304 rank 0 version 22605"]
+
+- id: nccl.several_versions
+  text: [NCCL version 2.]
+  as: context
+  cases:
+    - if: [mixed_versions, failed]
+      as: nccl
+      secondary: true
+      summary: The logs show different NCCL versions ({nccl}), which cannot work together in one job
+      advice: Give every rank the same NCCL, whether it comes from the host, the image or the Python environment.
+    - if: [mixed_versions]
+      as: nccl
+      confidence: possible
+      secondary: true
+      summary: The logs show different NCCL versions ({nccl}), which cannot work together in one job
+    - if: [nccl 2.18.1, failed]
+      as: nccl
+      confidence: possible
+      secondary: true
+      summary: Nothing here ties the failure to it, but NCCL 2.18.1 is known to hang and to corrupt data on H100 systems
+      advice: Move to NCCL 2.18.3 or later. Until then, set NCCL_PROTO=^LL128.
+  source: NCCL's banner and release notes
+  examples: [NCCL version 2.19.3+cuda12.3]
+
+- id: nccl.missing_symbol
+  text: ["undefined symbol: nccl", undefined reference to `nccl, NCCL library is not backwards compatible]
+  unless: NCCL INFO|Plugin|nccl(?:Net|CollNet|Tuner|Profiler)
+  confidence: certain
+  in_job: true
+  summary: The program was built for another NCCL than the one that it loads
+  advice: >-
+    Install the NCCL that the framework asks for in its environment (pip check), and take any other libnccl off
+    LD_LIBRARY_PATH and LD_PRELOAD.
+  source: the dynamic loader; NCCL
+  examples: ["ImportError: /venv/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so: undefined symbol: ncclCommRegister"]
+
+- id: nccl.missing_library
+  text: ["libnccl.so.2: cannot open", "libnccl.so: cannot open", Failed to load NCCL library, Unable to load NCCL library]
+  summary: The job cannot find libnccl
+  advice: Install NCCL where the job runs, or add its directory to the loader's path.
+  cases:
+    - if: [progress, not failed]
+      as: harmless
+      summary: One component did not find libnccl, and the job ran without it
+    - if: [container]
+      in_job: true
+  source: the dynamic loader; vLLM; TensorFlow and XLA
+  examples: ["ImportError: libnccl.so.2: cannot open shared object file: No such file or directory"]
+
+- id: nccl.built_for_other_gpu
+  text: [Cuda failure]
+  match: "NCCL WARN Cuda failure (?:\\d+ )?'(?P<reason>invalid device function|no kernel image|named symbol not found|the provided PTX)"
+  summary: "This NCCL build has no code that this GPU and driver can run ({reason})"
+  advice: Use an NCCL, or a framework that bundles one, built for this GPU and for a CUDA that the driver supports.
+  cases: *image
+  source: NCCL enqueue.cc
+  examples: ["gpu01:71:71 [0] enqueue.cc:102 NCCL WARN Cuda failure 'invalid device function'"]
+
+- id: nccl.newer_than_driver
+  text: [Cuda failure]
+  match: CUDA driver version is insufficient
+  as: driver
+  summary: NCCL was built for a newer CUDA than the driver supports, or no driver is visible
+  advice: Install the NCCL build for the driver's CUDA version (the +cuda suffix), or upgrade the driver.
+  source: NCCL misc/cudawrap.cc, init.cc
+  examples: ["misc/strongstream.cc:60 NCCL WARN Cuda failure 'CUDA driver version is insufficient for CUDA runtime version'"]
+
+- id: nccl.topology_bug
+  text:
+    - does not loop back to start
+    - does not contain rank
+    - Could not find any local path from gpu
+    - Could not find NET with id
+    - Could not find NIC for rank
+    - No path computed to go from
+    - too many Topo links
+    - tried to create too many nodes
+    - "Attribute busid of node"
+    - "KV Convert to"
+    - XML node
+    - Too many XML nodes
+    - Could not find rev link
+    - could not find CPU close to GPU
+  match: NCCL WARN|Error ?:|Could not find|Attribute|No path
+  unless: NCCL INFO
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: NCCL could not make sense of this topology. Newer releases handle more machines, VMs and mixed nodes
+  advice: Try a current NCCL, and check that every host shows the same GPUs and adapters, and any NCCL_TOPO_FILE.
+  source: NCCL graph/
+  examples: ["gpu01:71:92 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)"]
+
+- id: nccl.crash
+  text: [libnccl.so]
+  match: 'libnccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at) \S*libnccl\.so[.\d]*$'
+  unless: Found nccl|load|INFO|found
+  confidence: possible
+  secondary: true
+  summary: A crash passed through libnccl, which may be a bug in this release
+  advice: Try a current NCCL.
+  source: backtraces from glibc, UCX and gdb; the kernel's segfault line
+  examples: ["[gpu01:04711] [ 1] /usr/lib/x86_64-linux-gnu/libnccl.so.2(+0x5a1c3)[0x7f2a1c45a1c3]"]
+
+- id: nccl.settings_differ
+  text: [message truncated, no algorithm/protocol available]
+  unless: MPI_ERR|PMPI|UCX
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: The ranks disagree about sizes or algorithms. Their NCCL versions or NCCL_* settings differ, or their calls do
+  advice: Compare the NCCL version, /etc/nccl.conf and the NCCL_* variables on every host.
+  cases:
+    - if: [nccl.bootstrap_truncated]
+      confidence: likely
+      summary: The ranks disagree about the size of NCCL's own start-up messages, as different NCCL versions do
+  source: NCCL bootstrap.cc, transport/net_socket.cc
+  examples: ["NCCL WARN NET/Socket : peer 192.0.2.2<4711> message truncated : receiving 1048576 bytes instead of 65536"]
+
+- id: nccl.bootstrap_truncated
+  text: ["Message truncated : received"]
+  as: context
+  source: NCCL bootstrap.cc
+  examples: ["gpu01:71:92 [0] bootstrap.cc:77 NCCL WARN Message truncated : received 1024 bytes instead of 256"]

@@ -1,0 +1,62 @@
+---
+- id: peermem.registration
+  text: [ibv_reg_mr, ibv_reg_dmabuf_mr, umem_reg, mem registration failed, ibv_exp_reg_mr]
+  match: 'failed.*?(?P<reason>Bad address|Invalid argument|Operation not supported|Protocol not supported|Input/output error)'
+  unless: UCX +(?:DIAG|DEBUG)|NCCL INFO
+  summary: "The adapter could not register GPU memory ({reason}): neither nvidia-peermem nor DMA-BUF serves GPUDirect RDMA"
+  advice: &load >-
+    Load nvidia-peermem, or use the open GPU modules on kernel 5.12 or later for DMA-BUF. NCCL_NET_GDR_LEVEL=LOC avoids
+    GPUDirect meanwhile. The locked-memory limit does not cause this error.
+  source: NCCL misc/ibvwrap.cc; UCX; NVSHMEM
+  examples:
+    - "NCCL WARN Call to ibv_reg_mr_iova2 failed with error Bad address"
+    - "ib_md.c:309  UCX  ERROR ibv_reg_mr(address=0x7f2c40000000, length=4194304, access=0xf) failed: Bad address"
+
+- id: peermem.libfabric_registration
+  text: [Unable to register memory (type = 2), GDR disabled on GDR-supported instance]
+  unless: Cannot allocate memory
+  summary: libfabric could not register GPU memory, so GPUDirect RDMA does not work on this host
+  advice: Check that the EFA or adapter driver was built with GPUDirect support for the running GPU driver.
+  source: aws-ofi-nccl
+  examples: ["NCCL WARN NET/OFI Unable to register memory (type = 2) for device 0. RC: -14, Error: Bad address"]
+
+- id: peermem.not_loaded
+  text: [or nvidia_peermem detected, Couldn't enable GPUDirect RDMA, "Couldn't allocate MR with error=14"]
+  summary: The job needs GPUDirect RDMA, and no peer-memory module is loaded
+  advice: *load
+  cases:
+    - if: [progress, not failed]
+      confidence: possible
+  source: NVSHMEM; UCX; perftest
+  examples: ["ibgda.cpp 3626 neither nv_peer_mem, or nvidia_peermem detected. Skipping transport."]
+
+- id: peermem.will_not_load
+  text: [nvidia_peermem, nvidia-peermem, nv_peer_mem]
+  match: could not insert|Unknown symbol|disagrees about version|Module \S+ not found|Failed to (?:insert|find|load)
+  confidence: certain
+  summary: The peer-memory module does not load. It is missing, or was built without the adapter driver's peer-memory symbols
+  advice: Rebuild the GPU driver after installing OFED, or use DMA-BUF, which needs no such module.
+  source: modprobe; the kernel's module loader
+  examples: ["modprobe: ERROR: could not insert 'nvidia_peermem': Invalid argument"]
+
+- id: peermem.disabled
+  text: [GPU Direct RDMA Disabled]
+  as: harmless
+  summary: GPUDirect RDMA is off for an adapter, which costs speed but fails nothing
+  cases:
+    - if: [multi_host, rdma_works, peermem.adapter_without, not gpudirect]
+      as: peermem
+      confidence: possible
+      fatal: false
+      secondary: true
+      summary: GPUDirect RDMA is off for the adapters, so traffic between hosts is copied through host memory
+      advice: *load
+  source: NCCL graph/paths.cc, init.cc
+  examples: ["gpu01:71:92 [0] NCCL INFO GPU Direct RDMA Disabled for GPU 1b000 / HCA 0 (distance 7 > 4)"]
+
+- id: peermem.adapter_without
+  text: [GPU Direct RDMA Disabled for HCA, (no module)]
+  match: GPU Direct
+  as: context
+  source: NCCL graph/topo.cc
+  examples: ["gpu01:71:92 [0] NCCL INFO NET/IB : GPU Direct RDMA Disabled for HCA 0 'mlx5_0'"]

@@ -1,0 +1,91 @@
+---
+- id: shm.full
+  text: [posix_fallocate failed, failed to extend /dev/shm, Unable to allocate shared memory, shared memory segment]
+  match: failed to extend|No space left on device
+  confidence: certain
+  summary: /dev/shm is too small, or full, so NCCL could not create a shared-memory segment
+  advice: &enlarge Enlarge /dev/shm, and remove the /dev/shm/nccl-* files that crashed jobs left behind.
+  cases: &where
+    - if: [container]
+      advice: >-
+        A container has its own /dev/shm, 64 MiB by default. Start it with --shm-size=1g or more, or --ipc=host; in a
+        pod, mount an emptyDir with medium Memory there.
+  source: NCCL include/shm.h, misc/shmutils.cc
+  examples:
+    - "gpu01:71:92 [0] include/shm.h:28 NCCL WARN Call to posix_fallocate failed : No space left on device"
+    - "misc/shmutils.cc:72 NCCL WARN Error: failed to extend /dev/shm/nccl-Xb3kQ1 to 9637892 bytes"
+
+- id: shm.cannot_create
+  text: [Error while creating shared memory segment, failed to create shared memory file, Unable to allocate shared memory, Call to shm_open failed]
+  fallback: true
+  secondary: true
+  summary: NCCL could not create a shared-memory segment; /dev/shm is usually too small, or has the wrong mode
+  advice: *enlarge
+  cases: *where
+  source: NCCL misc/shmutils.cc
+  examples: ["Error while creating shared memory segment /dev/shm/nccl-Xb3kQ1 (size 9637888)"]
+
+- id: shm.removed
+  text: [unlink shared memory, Error while attaching to shared memory segment, Call to open failed, Call to shm_unlink failed]
+  match: attaching|No such file
+  secondary: true
+  summary: >-
+    A shared-memory segment vanished while NCCL was starting. logind's RemoveIPC deletes a user's segments at their last
+    logout
+  advice: Set RemoveIPC=no in logind.conf. Ranks in separate containers on one host must share /dev/shm.
+  source: NCCL misc/shmutils.cc
+  examples: ["NCCL WARN unlink shared memory /dev/shm/nccl-Xb3kQ1 failed, error: No such file or directory"]
+
+- id: shm.loader_workers
+  text:
+    - insufficient shared memory (shm)
+    - workers are out of shared memory
+    - unable to write to file
+    - unable to allocate shared memory(shm)
+    - "/dev/shm has"
+    - Not enough memory to write total of
+    - the shared-memory backing
+    - Insufficient space in /dev/shm
+  match: shared.memory|/torch_|/dev/shm|write total
+  unless: Ray|object store
+  summary: /dev/shm is too small for what the job's processes share through it
+  advice: *enlarge
+  cases: *where
+  source: PyTorch's DataLoader; UCX mm_posix.c; Open MPI's shmem help; vLLM
+  examples:
+    - "ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm)."
+    - "RuntimeError: unable to write to file </torch_476_2936>: No space left on device (28)"
+
+- id: shm.path_error
+  text: [/dev/shm]
+  match: '(?:No space left on device|Permission denied|Read-only file system)\W+/dev/shm|/dev/shm\S* (?:No space left|Permission denied)'
+  summary: A write to /dev/shm failed, because it is full or has the wrong mode
+  advice: /dev/shm needs free space and mode 1777.
+  cases: *where
+  source: Python; the C library
+  examples: ["OSError: [Errno 28] No space left on device: '/dev/shm/psm_41c2'"]
+
+- id: shm.bus_error
+  text: [Bus error, SIGBUS, "exitcode: -7", Caught signal 7]
+  confidence: possible
+  fallback: true
+  secondary: true
+  shows: [failed]
+  summary: A process died of a bus error, which is how a full /dev/shm shows when a mapped page is first touched
+  advice: *enlarge
+  cases:
+    - if: [container]
+      confidence: likely
+      advice: A container's /dev/shm is 64 MiB by default. Start it with --shm-size=1g or more, or --ipc=host.
+    - if: [shm_peer]
+      confidence: likely
+  source: the shell; torchrun; UCX; Open MPI
+  examples: ["[gpu01:4711 :0:4720] Caught signal 7 (Bus error: nonexistent physical address)"]
+
+- id: shm.docker_default
+  text: [SHMEM allocation limit is set to the default]
+  as: harmless
+  shows: [container]
+  summary: The container has Docker's default 64 MiB of /dev/shm, and nothing here shows that it ran out
+  source: the entry point of NVIDIA's images
+  examples: ["NOTE: The SHMEM allocation limit is set to the default of 64MB.  This may be"]

@@ -1,0 +1,144 @@
+"""What was seen and where, in memory that does not grow with the log."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
+
+from nodemend.diagnose import lines
+from nodemend.diagnose.catalogue import Signature
+from nodemend.diagnose.model import Evidence
+
+MAX_HOSTS = 10_000
+MAX_PER_HOST = 16
+MAX_HINTS = 2000
+MAX_VALUES = 32
+QUOTED_LINES = 3
+
+T = TypeVar("T")
+
+
+class Match(NamedTuple):
+    signature: Signature
+    values: dict[str, str]
+    position: int
+
+
+class Place(NamedTuple):
+    file: int
+    line: int
+
+
+class Hint(NamedTuple):
+    """All that is known about the writer of a line that names no host."""
+
+    file: int
+    label: str
+    rank: str
+    logged_by: str
+
+
+@dataclass
+class Sighting:
+    """One signature's matches. `values` are those of the first."""
+
+    signature: Signature
+    values: dict[str, str]
+    quotes: dict[Place, Evidence] = field(default_factory=dict)
+    hosts: set[str] = field(default_factory=set)
+    hints: set[Hint] = field(default_factory=set)
+
+    @property
+    def first(self) -> Place:
+        return min(self.quotes)
+
+
+@dataclass(slots=True)
+class HostTally:
+    """Numbers seen for one host. Tuples, because thousands of small sets would outweigh the rest."""
+
+    name: str
+    pids: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+    gpus: tuple[str, ...] = ()
+    ranks: tuple[str, ...] = ()
+    world: int = 0
+
+    def note(self, what: str, value: str) -> bool:
+        known: tuple[str, ...] = getattr(self, what)
+        if value in known or len(known) >= MAX_PER_HOST:
+            return False
+        setattr(self, what, (*known, value))
+        return True
+
+
+def _grow(items: set[T], item: T, limit: int) -> bool:
+    if item in items or len(items) >= limit:
+        return False
+    items.add(item)
+    return True
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self.lines = 0
+        self.sightings: dict[str, Sighting] = {}
+        self.hosts: dict[str, HostTally] = {}
+        self.values: dict[str, set[str]] = {name: set() for name in ("version", "transport", "nodes", "world")}
+        # The host behind a launcher's label in a file, or behind the whole file under "". None when there are several.
+        self.writers: dict[tuple[int, str], str | None] = {}
+
+    def add(self, text: str, matches: Sequence[Match], place: Callable[[], Place]) -> bool:
+        """Record a line's matches, and say whether they told anything new."""
+        origin = lines.origin(text, max(match.position for match in matches))
+        news = False
+        for signature, values, position in matches:
+            host = self._host(origin.host or values.get("host", ""), origin)
+            sighting = self.sightings.get(signature.id)
+            if sighting is None:
+                shown = {name: lines.excerpt(value, 0, 100) for name, value in values.items()}
+                sighting = self.sightings[signature.id] = Sighting(signature, shown)
+            if host:
+                fresh = _grow(sighting.hosts, host.name, MAX_HOSTS)
+            else:
+                hint = Hint(len(self.files) - 1, origin.label, origin.rank, origin.logged_by)
+                fresh = _grow(sighting.hints, hint, MAX_HINTS)
+            if fresh and len(sighting.quotes) < QUOTED_LINES:
+                sighting.quotes[place()] = Evidence(self.files[-1], place().line, lines.excerpt(text, position))
+            news |= fresh
+            if values and signature.verdict.kind == "context":
+                news |= self._facts(values, host)
+        return news
+
+    def _host(self, name: str, origin: lines.Origin) -> HostTally | None:
+        host = self.hosts.get(name)
+        if host is None:
+            if not name or len(self.hosts) >= MAX_HOSTS or not lines.HOST_NAME.fullmatch(name):
+                return None
+            host = self.hosts[name] = HostTally(name)
+        if origin.pid:
+            host.note("pids", origin.pid)
+            if origin.device != "-1":
+                host.note("devices", origin.device)
+        for label in {"", origin.label}:
+            key = (len(self.files) - 1, label)
+            if (key in self.writers or len(self.writers) < 4 * MAX_HOSTS) and self.writers.setdefault(
+                key, name
+            ) != name:
+                self.writers[key] = None
+        return host
+
+    def _facts(self, values: dict[str, str], host: HostTally | None) -> bool:
+        news = False
+        for name in values.keys() & self.values.keys():
+            news |= _grow(self.values[name], lines.printable(values[name]), MAX_VALUES)
+        if host and "gpu" in values:
+            news |= host.note("gpus", values["gpu"])
+        # A process has a rank in each communicator that it joins. The largest is the job.
+        if host and "rank" in values and values.get("world", "").isdecimal():
+            world = int(values["world"])
+            if world > host.world:
+                host.world, host.ranks = world, ()
+            if world == host.world:
+                news |= host.note("ranks", values["rank"])
+        return news
