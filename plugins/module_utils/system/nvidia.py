@@ -6,16 +6,19 @@ import re
 from typing import NamedTuple
 
 from ..node import NOT_FOUND, CannotLook, Node, remembered
-from . import hardware
+from . import hardware, host
 
 VERSION_FILE = "/proc/driver/nvidia/version"
 #: Two or three parts with leading zeros, such as 550.127.05, so versions compare as strings.
 VERSION = r"[0-9]{3,}\.[0-9]+(?:\.[0-9]+)?"
 #: Where the GPU Operator's driver container shows its root on the host.
 OPERATOR_ROOT = "/run/nvidia/driver"
+VGA = 0x0300
+_FOR_GUESTS = ("vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci")
 _FIELDS = ("pci.bus_id", "ecc.errors.uncorrected.volatile.total")
 #: A driver that predates these refuses the whole query.
 _FABRIC_FIELDS = ("fabric.state", "fabric.status")
+_UNUSABLE = re.compile("GPU is lost|GPU requires reset")
 _ADDRESS = re.compile(r"0*([0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7])")
 
 
@@ -34,6 +37,13 @@ class Report(NamedTuple):
     #: What nvidia-smi printed besides its rows, such as the name of a GPU that it cannot reach.
     complaints: list[str]
     ok: bool
+
+    def says(self, words: str) -> bool:
+        return any(words.lower() in line.lower() for line in self.complaints)
+
+    @property
+    def evidence(self) -> list[str]:
+        return [f"nvidia-smi: {line}" for line in self.complaints[:8]]
 
 
 def _banner(node: Node) -> str:
@@ -56,12 +66,38 @@ def from_operator(node: Node) -> bool:
     return node.exists(f"{OPERATOR_ROOT}/usr/bin/nvidia-smi")
 
 
+def host_gpus(node: Node) -> list[hardware.Device]:
+    """The GPUs that are meant for this machine's jobs: not those kept for its guests, nor virtual functions."""
+    return [
+        gpu for gpu in hardware.gpus(node) if gpu.driver not in _FOR_GUESTS and not node.readlink(f"{gpu.path}/physfn")
+    ]
+
+
+def why_no_gpus(node: Node) -> str | None:
+    if host_gpus(node):
+        return None
+    return "every GPU is kept for virtual machines" if hardware.gpus(node) else "this node has no NVIDIA GPU"
+
+
+def only_for_display(node: Node, gpu: hardware.Device) -> bool:
+    """Whether this is a graphics card beside other GPUs, which has no need of their driver."""
+    driven = {each.device for each in host_gpus(node) if each.driver == "nvidia"}
+    return gpu.kind == VGA and bool(driven) and gpu.device not in driven
+
+
+def in_use(node: Node) -> bool:
+    """Every CUDA process holds the unified memory module."""
+    return node.value("/sys/module/nvidia_uvm/refcnt") not in ("", "0")
+
+
 def switches(node: Node) -> list[hardware.Device]:
     """NVSwitches that show on the bus. nForce chipsets have the same vendor and class, and lower device ids."""
     return [
         device
         for device in hardware.pci_devices(node)
-        if (device.vendor, device.kind) == (hardware.NVIDIA, 0x0680) and device.device >= 0x1000
+        if (device.vendor, device.kind) == (hardware.NVIDIA, 0x0680)
+        and device.device >= 0x1000
+        and device.driver not in _FOR_GUESTS
     ]
 
 
@@ -80,7 +116,7 @@ def _parse(text: str, ok: bool) -> Report:
 
 @remembered
 def smi(node: Node) -> Report | None:
-    """What nvidia-smi says, or None if there is none to ask. One that hangs raises `CannotLook`, at one time-out's cost."""
+    """What nvidia-smi says, or None if there is none to ask. One that hangs raises `CannotLook`."""
     # Without a driver nvidia-smi would load one, and a check changes nothing.
     if driver_version(node) is None:
         return None
@@ -98,3 +134,24 @@ def answering_gpus(node: Node) -> list[Gpu]:
     except CannotLook:
         return []
     return report.gpus if report else []
+
+
+def sees_only_some_gpus(node: Node) -> bool:
+    """A container is given some devices. So is a login that pam_slurm_adopt has put into a job."""
+    return host.is_container(node) or "/job_" in node.value("/proc/self/cgroup")
+
+
+def lost_gpus(node: Node) -> list[hardware.Device]:
+    """GPUs that the driver has claimed but cannot use. nvidia-smi names some, and silently leaves out others."""
+    report = smi(node)
+    if report is None:
+        return []
+    usable = {gpu.address: not _UNUSABLE.search(" ".join(gpu)) for gpu in report.gpus}
+    complete = (bool(usable) or report.says("No devices were found")) and not sees_only_some_gpus(node)
+    return [
+        gpu
+        for gpu in host_gpus(node)
+        if gpu.driver == "nvidia"
+        and not usable.get(gpu.address, not complete and not report.says(gpu.address))
+        and not re.search(r"Excluded:\s*Yes", node.value(f"/proc/driver/nvidia/gpus/{gpu.address}/information"))
+    ]

@@ -1,0 +1,47 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Enlarge /dev/shm, now and at boot."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: shm_size
+short_description: Enlarge /dev/shm, now and at boot
+description:
+  - Sets C(size=) for /dev/shm in /etc/fstab and remounts it, which keeps its contents.
+  - Never makes it smaller.
+author: The nodemend maintainers
+extends_documentation_fragment: nodemend.gpu.run
+options:
+  size:
+    description: The least size, as tmpfs reads it, such as V(64g) or V(50%).
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Give /dev/shm half of the memory
+  nodemend.gpu.shm_size:
+    run: "{{ maintenance_run }}"
+    size: 50%
+"""
+
+RETURN = r"""
+changes:
+  description: What was changed, or in check mode would be.
+  type: list
+  elements: dict
+  returned: success
+"""
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.shm import grow
+
+
+def main() -> None:
+    serve_writer({"size": {"type": "str", "required": True}}, grow)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""What the NVIDIA driver has told the kernel log since boot."""
+
+from __future__ import annotations
+
+from ..node import CannotLook, Node, remembered
+from . import systemd
+
+_JOURNAL = ("journalctl", "--dmesg", "--boot", "--quiet", "--output=cat", "--lines=500000")
+
+
+def _output(node: Node, *argv: str) -> str:
+    try:
+        result = node.run(*argv)
+    except CannotLook:
+        return ""
+    return result.out if result.ok else ""
+
+
+@remembered
+def driver_lines(node: Node) -> list[str]:
+    """dmesg is quick, but its buffer wraps: the journal is asked only when the boot's first lines are gone."""
+    text = _output(node, "dmesg")
+    if "Linux version" not in text and systemd.booted(node):
+        text = f"{_output(node, *_JOURNAL)}\n{text}"
+    if not text.strip():
+        raise CannotLook(f"neither dmesg nor journalctl shows the kernel log{'' if node.is_root else '; run as root'}")
+    return [line[line.index("NVRM:") :].rstrip() for line in text.split("\n") if "NVRM:" in line]
+
+
+def last_words(node: Node, about: str = "") -> list[str]:
+    """The driver's last lines. They are only evidence, so a log that cannot be read is an empty one."""
+    try:
+        lines = [line for line in driver_lines(node) if about in line]
+    except CannotLook:
+        return []
+    return [f"kernel: {line}" for line in list(dict.fromkeys(lines))[-5:]]
