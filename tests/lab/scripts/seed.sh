@@ -1,5 +1,5 @@
 # Copy the files in /seed to the node whose root is "$root", and enable "$services" there.
-cp -RP /seed/. "$root/"
+cp -RP --no-preserve=mode /seed/. "$root/"
 chmod 600 "$root/etc/ssh/lab_host_key"
 if [ -n "$services" ]; then
     systemctl --quiet --root="$root/" enable $services
