@@ -67,7 +67,12 @@ def with_fresh_lists(node: Node, attempt: Callable[[], T]) -> T:
         raise Unresolvable(f"{error}. Fetching the package lists failed: {refreshed.complaint}") from None
 
 
-def _plan(manager: Manager, wanted: Mapping[str, str], ours: Iterable[str] = ()) -> Plan:
+def foresee(writer: Writer, why: str, obstacle: Unresolvable) -> None:
+    """Check mode fetches no lists and adds no repository, so what it cannot find may well be there in a real run."""
+    writer.record("packages", f"{why}, if fresh package lists allow it (so far, {obstacle})")
+
+
+def _plan(manager: Manager, wanted: Mapping[str, str]) -> Plan:
     """What installing `wanted` would change, provided that it takes nothing away and breaks nobody's hold."""
     node = manager.node
     try:
@@ -83,7 +88,7 @@ def _plan(manager: Manager, wanted: Mapping[str, str], ours: Iterable[str] = ())
     removed = [name for name, version in plan.items() if version is None]
     if removed:
         raise RepairError(f"installing {_listed(wanted)} would remove {', '.join(removed)}, so it was not done")
-    held = [name for name in plan if name not in (*wanted, *ours) and _state(node, name)["held"]]
+    held = [name for name in plan if name not in wanted and _state(node, name)["held"]]
     if held:
         raise RepairError(f"installing {_listed(wanted)} would change {', '.join(held)}, which someone has held")
     return plan
@@ -182,8 +187,7 @@ def _install(writer: Writer, asked: Mapping[str, str], hold: bool) -> None:
         try:
             plan = _plan(manager, wanted)
         except Unresolvable as error:
-            # A real run fetches the lists, and an earlier step of it may have added the repository.
-            writer.record("packages", f"install {_listed(wanted)}, if fresh package lists allow it (so far, {error})")
+            foresee(writer, f"install {_listed(wanted)}", error)
             return
     elif _lacking(node, wanted):
         plan = with_fresh_lists(node, lambda: _plan(manager, wanted))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 from typing import NamedTuple
 
 from ..formats import ld_cache
@@ -30,7 +31,8 @@ def _cache(node: Node) -> bytes:
 def _opens(node: Node, path: str) -> bool:
     """The loader passes over a file that it cannot open, or that was built for another machine."""
     try:
-        file = node.stream(path)
+        status = node.stat(path)
+        file = node.stream(path) if status and stat.S_ISREG(status.st_mode) else None
     except CannotLook:
         return False
     if file is None:

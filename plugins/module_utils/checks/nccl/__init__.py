@@ -1,0 +1,22 @@
+"""The release of NCCL that jobs get, and its settings."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from . import releases, settings
+
+AREA = Area(
+    "nccl",
+    "Jobs hang, crash or compute wrong results on a release of NCCL with a known bug, or fail because their nodes run "
+    "different releases. An upgrade moves the system's copy unless it is held, and Python environments and containers "
+    "bring copies of their own.",
+    {
+        releases.PIN: releases.pinned,
+        releases.COPIES: releases.copies,
+        releases.KNOWN_BUGS: releases.known_bugs,
+        releases.CUDA: releases.cuda,
+        settings.SETTINGS: settings.settings,
+        settings.CONF_FILE: settings.conf_file,
+    },
+    facts=releases.facts,
+)
