@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..node import CannotLook, Node, remembered
-from . import daemon_options, docker, hardware, systemd
+from . import containerd, cri, docker, hardware, systemd
 
-CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
 _TASKS = "io.containerd.runtime.v2.task"
 _CONTAINERD_STATES = ("/run/containerd", "/run/k3s/containerd", "/run/*docker/containerd/daemon")
 _PODMAN = "/run/containers/storage/overlay-containers"
@@ -127,7 +126,7 @@ def _docker_restart_hazards(node: Node) -> list[str]:
 
 
 def _containerd_restart_hazards(node: Node) -> list[str]:
-    service = systemd.service(node, "containerd")
+    service = systemd.service(node, containerd.UNIT)
     if not service.running:
         return []
     hazards = []
@@ -149,27 +148,26 @@ def restart_hazards(node: Node, unit: str) -> list[str]:
     return _docker_restart_hazards(node) if unit == docker.UNIT else _containerd_restart_hazards(node)
 
 
-def containerd_socket(node: Node) -> str:
-    given = daemon_options.values(daemon_options.live(node, "containerd"), "--address", "-a")
-    if given:
-        return given[-1]
-    # Its `grpc.address`, learnt without trusting a file that may just have been broken.
-    listening = (line.split()[-1] for line in (node.read("/proc/net/unix") or "").splitlines() if line.strip())
-    sockets = [path[: -len(".ttrpc")] for path in listening if path.endswith(".ttrpc") and "docker" not in path]
-    return CONTAINERD_SOCKET if CONTAINERD_SOCKET in sockets or not sockets else sockets[0]
+def _containerd_answers(node: Node) -> bool:
+    if not systemd.service(node, containerd.UNIT).running:
+        return False
+    socket = containerd.socket(node)
+    if not node.which("ctr"):
+        return node.exists(socket)
+    plugins = node.run("ctr", "--address", socket, "plugins", "ls", "--detailed")
+    if not plugins.ok or "invalid plugin config" in plugins.out:
+        return False
+    # CRI that is disabled, or fails for a reason other than its configuration, is not waited for.
+    loaded = any("cri" in block.split()[:3] and "Error:" not in block for block in plugins.out.split("Type:"))
+    return not loaded or cri.live_config(node, socket) is not None
 
 
 def engine_answers(node: Node, unit: str) -> bool:
-    """Whether the engine serves requests now. systemd calls it active before it does, and also if CRI fails."""
+    """Whether the engine serves requests now. systemd calls containerd active even if it refuses its CRI settings."""
     node.forget()
     try:
         if unit == docker.UNIT:
             return bool(docker.info(node))
-        if unit != "containerd" or not systemd.service(node, unit).running:
-            return unit != "containerd"
-        if not node.which("ctr"):
-            return node.exists(containerd_socket(node))
-        plugins = node.run("ctr", "--address", containerd_socket(node), "plugins", "ls", "--detailed")
-        return plugins.ok and "invalid plugin config" not in plugins.out
+        return unit != containerd.UNIT or _containerd_answers(node)
     except CannotLook:
         return False

@@ -62,6 +62,10 @@ class Config:
         """dockerd refuses to start or reload with a key that is also on its command line."""
         return bool(self.flag(key) or daemon_options.values(self.live_argv, *_spellings(key)))
 
+    @property
+    def duplicates(self) -> list[str]:
+        return [key for key in self.data if self.is_flag(key)]
+
     def source(self, *keys: str) -> list[str]:
         """Evidence for one harmless setting: its line in the file, and its flags."""
         line = None if self.error else json_file.line_of(self.text, keys)
