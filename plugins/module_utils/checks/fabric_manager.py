@@ -124,7 +124,7 @@ def fabric(node: Node, policy: Policy) -> Finding:
     if report is None:
         return FABRIC.skipped("nvidia-smi is not installed")
     if not report.gpus:
-        return FABRIC.unknown("nvidia-smi lists no GPU", report.evidence)
+        return FABRIC.skipped("nvidia-smi lists no GPU; see driver.responds")
     if not any(gpu.fabric_state for gpu in report.gpus):
         return FABRIC.skipped("these GPUs do not report a fabric state")
     evidence = [f"{gpu.address}: {gpu.fabric_state}, {gpu.fabric_status or 'no status'}" for gpu in _unjoined(node)]

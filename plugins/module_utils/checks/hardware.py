@@ -85,7 +85,7 @@ def ecc(node: Node, policy: Policy) -> Finding:
     if report is None:
         return ECC.skipped("nvidia-smi is not installed" if nvidia.driver_version(node) else _NO_DRIVER)
     if not report.gpus:
-        return ECC.unknown("nvidia-smi lists no GPU", report.evidence)
+        return ECC.skipped("nvidia-smi lists no GPU; see driver.responds")
     failing = [gpu for gpu in report.gpus if gpu.ecc_errors.isdigit() and int(gpu.ecc_errors)]
     if failing:
         return ECC.fault(

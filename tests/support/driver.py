@@ -1,0 +1,79 @@
+"""A constructed NVIDIA driver on a FakeNode, with stand-ins for nvidia-smi, modinfo and dmesg."""
+
+import os
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import hardware
+
+VERSION = "550.127.05"
+BOOTED = 1_700_000_000
+BEFORE_BOOT = BOOTED - 3600
+
+
+def touch(node, path, when):
+    os.utime(node.locate(path), (when, when))
+    node.forget()
+
+
+def loaded(node, version=VERSION, open_module=True):
+    kind = f"Open Kernel Module for {node.arch}  {version}  Release Build" if open_module else None
+    kind = kind or f"{node.arch} Kernel Module  {version}  Tue Oct  8 03:22:07 UTC 2024"
+    node.put("/proc/driver/nvidia/version", f"NVRM version: NVIDIA UNIX {kind}\nGCC version:  gcc version 12.2.0\n")
+    for module in ("nvidia", "nvidia_uvm"):
+        node.put(f"/sys/module/{module}/version", f"{version}\n")
+        node.put(f"/sys/module/{module}/initstate", "live\n")
+
+
+def on_disk(node, version=VERSION, kernel=None, name="nvidia.ko"):
+    """The module, installed just now."""
+    top = f"/lib/modules/{kernel or node.kernel}"
+    others = "kernel/drivers/video/backlight/nvidia-wmi-ec-backlight.ko:\n"
+    node.put(f"{top}/modules.dep", f"{others}updates/dkms/nvidia-uvm.ko: updates/dkms/{name}\nupdates/dkms/{name}:\n")
+    node.answer(f"modinfo -F version {top}/updates/dkms/{name}", f"{version}\n")
+    node.put("/proc/stat", f"cpu  1 2 3 4\nbtime {BOOTED}\n")
+
+
+def libraries(node, version=VERSION, top=None):
+    top = top or f"/usr/lib/{node.arch}-linux-gnu"
+    for name in ("libnvidia-ml", "libcuda"):
+        node.put(f"{top}/{name}.so.{version}")
+        node.symlink(f"{top}/{name}.so.1", f"{name}.so.{version}")
+
+
+def smi(node, rows=None, fabric=("N/A", "N/A"), ecc="0"):
+    """nvidia-smi lists every GPU that the driver has. `rows` overrides fields by address, or with None hides one."""
+
+    def reply(argv):
+        fields = argv[1].partition("=")[2].split(",")
+        lines = []
+        for gpu in hardware.gpus(node):
+            overrides = (rows or {}).get(gpu.address, {})
+            if gpu.driver == "nvidia" and overrides is not None:
+                row = {
+                    "pci.bus_id": f"0000{gpu.address.upper()}",
+                    "ecc.errors.uncorrected.volatile.total": ecc,
+                    "fabric.state": fabric[0],
+                    "fabric.status": fabric[1],
+                    **overrides,
+                }
+                lines.append(", ".join(row[field] for field in fields) + "\n")
+        return "".join(lines) or Result(6, "No devices were found\n")
+
+    node.answer("nvidia-smi", reply)
+
+
+def kernel_log(node, *lines):
+    start = f"Linux version {node.kernel} (gcc 12.2.0) #1 SMP"
+    node.answer("dmesg", "".join(f"[{second:12.6f}] {line}\n" for second, line in enumerate((start, *lines))))
+
+
+def healthy(node, version=VERSION, open_module=True):
+    """A working driver for the node's GPUs. A node that has none gets two."""
+    if not hardware.gpus(node):
+        node.gpu("0000:17:00.0")
+        node.gpu("0000:b3:00.0")
+    loaded(node, version, open_module)
+    on_disk(node, version)
+    libraries(node, version)
+    smi(node)
+    kernel_log(node, f"NVRM: loading NVIDIA UNIX Kernel Module  {version}")
