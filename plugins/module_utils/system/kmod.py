@@ -1,0 +1,75 @@
+"""Kernel modules: whether one can be loaded, and what loads it at boot. Names are spelt with underscores."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..formats import cmdline
+from ..node import NOT_FOUND, Node, remembered
+from . import systemd
+
+_TOPS = ("/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib")
+
+
+class Loading(NamedTuple):
+    """What `modprobe` would do."""
+
+    #: Why the module cannot or should not be loaded, or None.
+    obstacle: str | None
+    #: The modules that it would insert, dependencies first.
+    modules: list[str]
+
+
+def normal(name: str) -> str:
+    return name.replace("-", "_")
+
+
+def boot_file(topic: str) -> str:
+    return f"/etc/modules-load.d/nodemend-{topic}.conf"
+
+
+def _lines(node: Node, paths: list[str]) -> Iterator[tuple[str, list[str]]]:
+    for path in paths:
+        for number, line in enumerate((node.read(path) or "").split("\n"), 1):
+            if line.split():
+                yield f"{path}:{number} {line.strip()}", line.split()
+
+
+def _on_command_line(node: Node, name: str, *parameters: str) -> str | None:
+    for setting in cmdline.settings(cmdline.split(node.value("/proc/cmdline"))):
+        if setting.name in parameters and name in normal(setting.value or "").split(","):
+            return f"/proc/cmdline {setting}"
+    return None
+
+
+def ban(node: Node, name: str) -> str | None:
+    """The line with which someone has switched the module off."""
+    for source, words in _lines(node, systemd.drop_ins(node, [f"{top}/modprobe.d" for top in _TOPS])):
+        if len(words) > 1 and normal(words[1]) == name:
+            disarmed = words[0] == "install" and os.path.basename("".join(words[2:3])) in ("true", "false")
+            if words[0] == "blacklist" or disarmed or (words[0], words[2:]) == ("alias", ["off"]):
+                return source
+    return _on_command_line(node, name, "module_blacklist", "modprobe.blacklist")
+
+
+def at_boot(node: Node, name: str) -> str | None:
+    """The line that has systemd load the module at boot."""
+    files = systemd.drop_ins(node, [f"{top}/modules-load.d" for top in _TOPS])
+    listed = (source for source, words in _lines(node, [*files, "/etc/modules"]) if normal(words[0]) == name)
+    return next(listed, None) or _on_command_line(node, name, "modules_load", "rd.modules_load")
+
+
+@remembered
+def loading(node: Node, name: str) -> Loading:
+    banned = ban(node, name)
+    if banned:
+        return Loading(f"{name} is switched off by {banned}", [])
+    result = node.run("modprobe", "--show-depends", name)
+    if result.rc == NOT_FOUND:
+        return Loading("modprobe is not installed", [])
+    if not result.ok:
+        return Loading(f"the running kernel has no module {name}", [])
+    return Loading(None, [normal(each) for each in re.findall(r"^insmod \S*/([\w-]+)\.ko", result.out, re.MULTILINE)])

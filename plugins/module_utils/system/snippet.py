@@ -1,0 +1,27 @@
+"""Ask a C library through ctypes. That happens in a child process, where a crash or a hang costs one answer."""
+
+from __future__ import annotations
+
+import json
+import sys
+from typing import Any
+
+from ..node import CannotLook, Node
+
+
+def command(source: str, *args: str) -> tuple[str, ...]:
+    return (sys.executable or "python3", "-I", "-S", "-c", source, *args)
+
+
+def ask(node: Node, subject: str, source: str, *args: str) -> tuple[Any, list[str]]:
+    """Run Python `source`, which prints JSON as its last line. Returns that, and the lines of standard error."""
+    try:
+        result = node.run(*command(source, *args))
+    except CannotLook as error:
+        raise CannotLook(f"cannot ask {subject}: {error}") from None
+    if result.rc < 0:
+        raise CannotLook(f"{subject} crashed with signal {-result.rc}")
+    try:
+        return json.loads(result.out.strip().rpartition("\n")[2]), result.err.splitlines()
+    except ValueError:
+        raise CannotLook(f"cannot ask {subject}: {result.complaint}") from None
