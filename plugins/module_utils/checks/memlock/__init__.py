@@ -1,0 +1,22 @@
+"""Each way in which a job ends up with too little lockable memory."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from . import daemons, logins, propagation, stakes
+
+AREA = Area(
+    "memlock",
+    "RDMA pins the memory that it sends from, and RLIMIT_MEMLOCK caps how much a process may pin. Over the cap, NCCL "
+    "stops with `Call to ibv_reg_mr failed` or `ibv_create_cq failed: Cannot allocate memory`. A job gets its limit "
+    "from a login, from slurmd, from the host that it was submitted on, or from a container engine, and raising one "
+    "of them leaves the others as they were.",
+    {
+        logins.PAM: logins.login_limit,
+        daemons.SLURMD: daemons.slurmd_limit,
+        propagation.PROPAGATION: propagation.propagation,
+        daemons.DOCKER: daemons.docker_limit,
+        daemons.CONTAINERD: daemons.containerd_limit,
+    },
+    skip=stakes.skip,
+)

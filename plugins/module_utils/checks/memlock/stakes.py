@@ -1,0 +1,37 @@
+"""What a low limit would cost on this node, which decides between a fault and a warning."""
+
+from __future__ import annotations
+
+from ...finding import Remedy
+from ...formats.size import Size
+from ...node import Node
+from ...policy import Policy
+from ...system import hardware, limits, slurm
+
+ROLE = "memlock"
+
+
+def uses_rdma(node: Node, policy: Policy) -> bool:
+    return policy.rdma_required is True or (policy.rdma_required is not False and hardware.has_rdma(node))
+
+
+def skip(node: Node, policy: Policy) -> str | None:
+    if hardware.gpus(node) or hardware.has_rdma(node) or policy.rdma_required is True or slurm.present(node):
+        return None
+    return "no GPU, RDMA or Slurm on this node"
+
+
+def may_lock(size: Size) -> str:
+    return "may lock any amount" if size.unlimited else f"may lock {size}"
+
+
+def out_of_reach(node: Node, policy: Policy) -> tuple[str, Remedy] | None:
+    """Words for a summary, and advice, if no file on this node can raise a limit as far as the policy asks."""
+    ceiling = limits.ceiling(node)
+    if ceiling >= policy.memlock_limit:
+        return None
+    wanted = -1 if policy.memlock_limit.unlimited else policy.memlock_limit.bytes
+    return f"; this node is a container with a ceiling of {ceiling}", Remedy(
+        f"Nothing inside can go above {ceiling}. Start the container with `--ulimit memlock={wanted}` "
+        f"(LXC: `lxc.prlimit.memlock`), or accept the ceiling with `-e memlock_limit={ceiling.kib}`"
+    )

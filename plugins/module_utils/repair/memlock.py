@@ -1,0 +1,58 @@
+"""Raise the limit on locked memory: for logins, for a unit, in daemon.json, and against Slurm's propagation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..formats import dropin, rlimit, slurm_conf
+from ..system import docker, limits, logins, slurm
+from . import docker as daemon_json
+from . import edits
+from .atomic import RepairError
+from .writer import Writer
+
+
+def raise_logins(writer: Writer) -> None:
+    node, least = writer.node, writer.policy.memlock_limit
+    if limits.ceiling(node) < least:
+        raise RepairError(f"this node is a container in which no limit can go above {limits.ceiling(node)}")
+    for path, text in logins.plan(node, least).items():
+        why = "apply limits.conf to logins" if path.startswith("/etc/pam.d/") else f"raise the login limit to {least}"
+        writer.write(path, text, why)
+
+
+def raise_unit(writer: Writer, unit: str, limit: str, activation: Sequence[str]) -> None:
+    if rlimit.from_unit(limit) is None:
+        raise RepairError(f"systemd would ignore LimitMEMLOCK={limit}; give `infinity`, a size or SOFT:HARD")
+    text = f"{dropin.HEADER}[Service]\nLimitMEMLOCK={limit}\n"
+    writer.write(limits.drop_in(writer.node, unit), text, f"set LimitMEMLOCK={limit} for {unit}", activation=activation)
+
+
+def raise_docker_default(writer: Writer, soft: int, hard: int) -> None:
+    config = docker.config(writer.node)
+    # dockerd reads these keys in any case, so keep the spelling that the file has.
+    spelt = {key.lower(): key for key in config.get("default-ulimits", "memlock") or {}}
+    wanted = {"Soft": soft, "Hard": hard}
+    options = {("default-ulimits", "memlock", spelt.get(key.lower(), key)): value for key, value in wanted.items()}
+    with edits.noted(writer, config.path, "memlock.docker"):
+        daemon_json.set_options(writer, {**options}, "raise Docker's default memlock limit", [f"restart:{docker.UNIT}"])
+
+
+def stop_propagation(writer: Writer, activation: Sequence[str]) -> None:
+    node, config = writer.node, slurm.config(writer.node)
+    if config is None or config.path is None or config.cached:
+        raise RepairError("this node has no slurm.conf of its own; change the controller's")
+    if not slurm_conf.propagates_memlock(config.settings):
+        return
+    line = slurm_conf.deciding(config.settings)
+    path = line.path if line else config.path
+
+    def validate(draft: str) -> None:
+        # An included file cannot be loaded alone, so the whole is checked as it stands.
+        errors = slurm.config_errors(node, draft if path == config.path else config.files[0])
+        if errors:
+            raise RepairError(f"Slurm cannot parse its configuration, so {path} is left alone: {'; '.join(errors)}")
+
+    text = slurm_conf.without_memlock(node.read(path) or "", line)
+    with edits.noted(writer, path, "memlock.propagation"):
+        writer.write(path, text, "keep the submit host's limit out of jobs", validate=validate, activation=activation)

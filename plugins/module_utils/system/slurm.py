@@ -1,0 +1,284 @@
+"""Slurm on this node: its programs, its configuration, and whether jobs would survive a restart."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ..formats import slurm_conf
+from ..formats.slurm_conf import Setting
+from ..node import NOT_FOUND, CannotLook, Node, Result, remembered
+from . import edits, hardware, host, systemd
+
+#: Where a configless slurmd or sackd keeps the controller's files.
+CACHE = "/run/slurm/conf"
+#: Installs from source, AWS ParallelCluster and Base Command Manager.
+_PREFIXES = ("/usr/local", "/opt/slurm", "/opt/slurm/current", "/usr/local/slurm", "/cm/shared/apps/slurm/current")
+#: The daemons read these from the directory of slurm.conf.
+_COMPANIONS = ("cgroup.conf", "gres.conf", "plugstack.conf", "job_container.conf")
+_UNLISTED = "Unable to determine this slurmd's NodeName"
+
+
+class Config(NamedTuple):
+    #: None on a configless node that keeps no copy.
+    path: str | None
+    #: By key in lower case.
+    settings: Mapping[str, Setting]
+    #: `path` and the files that it includes.
+    files: list[str]
+    #: A configless node's copy. The controller overwrites it, so it is never edited.
+    cached: bool = False
+
+    def get(self, key: str) -> str:
+        return self.settings[key].value if key in self.settings else ""
+
+
+@remembered
+def slurmd_pid(node: Node) -> int:
+    """The running slurmd, also one that systemd did not start; 0 if there is none."""
+    service = systemd.service(node, "slurmd")
+    if service.running or not (service.installed or node.which("slurmd")):
+        return service.pid
+    for pid in host.processes(node):
+        with contextlib.suppress(CannotLook):
+            # A second number under NSpid means a container's slurmd, which is not this node's.
+            if node.value(f"/proc/{pid}/comm") == "slurmd" and pid != service.pid:
+                status = node.read(f"/proc/{pid}/status") or ""
+                if not re.search(r"^NSpid:\s+\d+[ \t]+\d|^State:\s+Z", status, re.MULTILINE):
+                    return pid
+    return 0
+
+
+def _program(service: systemd.Service) -> str:
+    start = re.search(r"path=(\S+)", service["ExecStart"])
+    return start[1] if start else ""
+
+
+def is_wrapped(node: Node) -> bool:
+    """Whether the unit starts slurmd through a script or another program."""
+    return os.path.basename(_program(systemd.service(node, "slurmd"))) not in ("", "slurmd")
+
+
+def _prefixes(node: Node) -> Iterator[str]:
+    """Where Slurm may be installed, the running daemons' own place first."""
+    for daemon in ("slurmd", "slurmctld"):
+        program = _program(systemd.service(node, daemon))
+        if os.path.basename(program) == daemon:
+            yield os.path.dirname(os.path.dirname(program))
+    found = node.which("scontrol")
+    if found:
+        yield os.path.dirname(os.path.dirname(found))
+    yield from _PREFIXES
+
+
+@remembered
+def scontrol(node: Node) -> str:
+    """The program to run. sudo and cron do not have an install under /opt on their PATH."""
+    paths = (os.path.join(prefix, "bin/scontrol") for prefix in _prefixes(node))
+    return next(filter(node.exists, paths), "scontrol")
+
+
+def _launch(node: Node, daemon: str) -> str:
+    """The daemon's arguments and environment as one text: the live ones, else those of its next start."""
+    pid = slurmd_pid(node) if daemon == "slurmd" else systemd.service(node, daemon).pid
+    words = host.command_line(node, pid) if pid else []
+    if words:
+        with contextlib.suppress(CannotLook):  # Only root may read it.
+            variables = (node.read(f"/proc/{pid}/environ") or "").split("\0")
+            return " ".join((*words, *(each for each in variables if each.startswith("SLURM_CONF"))))
+    if not systemd.service(node, daemon).installed:
+        return " ".join(words)
+    words += [each.value for key in ("ExecStart", "Environment") for each in systemd.unit_settings(node, daemon, key)]
+    for file in systemd.unit_settings(node, daemon, "EnvironmentFile"):
+        with contextlib.suppress(CannotLook):
+            words += re.findall(r"^[ \t]*\w+=.*", node.read(file.value.lstrip("-")) or "", re.MULTILINE)
+    return " ".join(words)
+
+
+@remembered
+def _named_file(node: Node) -> str | None:
+    """The slurm.conf that a daemon, or our own environment, is told to read."""
+    launches = " ".join(_launch(node, daemon) for daemon in ("slurmd", "slurmctld"))
+    named = re.search(r"""(?:(?<![\w-])-[A-Za-z]{0,4}?f\s*|\bSLURM_CONF=["']?)(/[^\s"']+)""", launches)
+    return named[1] if named else node.environ.get("SLURM_CONF")
+
+
+def environment(node: Node) -> dict[str, str]:
+    """What Slurm's commands need in their environment to find the daemon's slurm.conf."""
+    named = _named_file(node)
+    return {"SLURM_CONF": named} if named and node.exists(named) else {}
+
+
+def ask(node: Node, *arguments: str, conf: str | None = None) -> Result:
+    """Run a read-only scontrol command."""
+    variables = {"SLURM_CONF": conf} if conf else environment(node)
+    argv = (scontrol(node), *arguments)
+    return node.remember((argv, conf), lambda: node.execute(argv, env=variables))
+
+
+def has_conf_server(node: Node) -> bool:
+    return bool(re.search(r"--conf-server|\bSLURM_CONF_SERVER=", _launch(node, "slurmd")))
+
+
+def _find_file(node: Node) -> str | None:
+    # A controller has the original, even if its own slurmd is configless.
+    if has_conf_server(node) and not systemd.service(node, "slurmctld").running:
+        places = [f"{CACHE}/slurm.conf"]
+    else:
+        installs = [f"{prefix}/etc" for prefix in _prefixes(node)]
+        places = [f"{place}/slurm.conf" for place in ("/etc/slurm", "/etc/slurm-llnl", *installs, CACHE)]
+    return next((path for path in (_named_file(node), *places) if path and node.exists(path)), None)
+
+
+def _read(node: Node, path: str, config: Config, settings: dict[str, Setting]) -> None:
+    config.files.append(path)
+    for setting in slurm_conf.parse(path, node.read(path) or ""):
+        if setting.key != slurm_conf.INCLUDE:
+            settings[setting.key] = setting
+            continue
+        name = setting.value.replace("%c", config.get("clustername").lower())
+        included = os.path.join(os.path.dirname(config.files[0]), name)
+        if included not in config.files:
+            _read(node, included, config, settings)
+
+
+@remembered
+def config(node: Node) -> Config | None:
+    """The configuration from the node's own files, so that a controller that is down changes nothing here."""
+    path = _find_file(node)
+    if path is None:
+        return _fetched(node)
+    settings: dict[str, Setting] = {}
+    found = Config(path, settings, [], any(mark in path + node.realpath(path) for mark in (CACHE, "/conf-cache/")))
+    _read(node, path, found, settings)
+    return found
+
+
+def _fetched(node: Node) -> Config | None:
+    """A configless submit host without a daemon asks the controller each time, and so must we."""
+    client_only = not systemd.service(node, "slurmd").installed and node.which(scontrol(node))
+    if not client_only and "SLURM_CONF_SERVER" not in node.environ:
+        return None
+    result = ask(node, "show", "config")
+    if result.rc == NOT_FOUND or "DNS SRV lookup failed" in result.err:
+        return None
+    return Config(None, controller_settings(node), [], cached=True)
+
+
+def controller_settings(node: Node) -> dict[str, Setting]:
+    result = ask(node, "show", "config")
+    if not result.ok:
+        raise CannotLook(f"slurmctld does not answer: {result.complaint}")
+    return slurm_conf.shown_by_scontrol(result.out)
+
+
+def config_errors(node: Node, path: str) -> list[str]:
+    """What Slurm's own parser has against a slurm.conf. `show aliases` loads it and contacts no daemon."""
+    result = ask(node, "show", "aliases", conf=path)
+    refused = not result.ok and "Unable to process configuration file" in result.err
+    return [re.sub(r"^\S*scontrol: ", "", line) for line in result.err.splitlines()][:5] if refused else []
+
+
+def present(node: Node) -> bool:
+    """Whether the node belongs to a cluster. Packages alone do not make it so."""
+    return bool(slurmd_pid(node) or systemd.service(node, "slurmd").enabled or config(node))
+
+
+def is_controller(node: Node) -> bool:
+    return systemd.service(node, "slurmctld").running
+
+
+def complaints(node: Node) -> list[str]:
+    """The errors that slurmd logged last."""
+    return [line for line in systemd.last_words(node, "slurmd", 30) if re.search(r"\b(?:error|fatal): ", line)][-5:]
+
+
+def is_unlisted(node: Node) -> bool:
+    """Whether slurmd failed because slurm.conf does not list this host. Debian enables slurmd wherever it installs."""
+    failed = systemd.service(node, "slurmd")["ActiveState"] == "failed"
+    return failed and any(_UNLISTED in line for line in complaints(node)[-1:])
+
+
+def is_compute(node: Node) -> bool:
+    """Whether Slurm runs jobs here, or will once slurmd is back."""
+    service = systemd.service(node, "slurmd")
+    if slurmd_pid(node) or (service.installed and hardware.gpus(node) and config(node)):
+        return True
+    return service.enabled and bool(config(node) or has_conf_server(node)) and not is_unlisted(node)
+
+
+def uses_pam(node: Node) -> bool:
+    found = config(node)
+    return found is not None and found.get("usepam").lower() in ("1", "yes", "true", "up")
+
+
+def uses_munge(node: Node) -> bool:
+    found = config(node)
+    return "munge" in (found.get("authtype") or "munge") if found else systemd.service(node, "munge").installed
+
+
+def munge_failure(node: Node) -> str | None:
+    """Why munge cannot make a credential, without which slurmd can talk to nobody."""
+    if not uses_munge(node):
+        return None
+    found = config(node)
+    socket = re.search(r"(?:^|socket=)(/[^,]+)", found.get("authinfo") if found else "")
+    result = node.run("munge", "--no-input", *([f"--socket={socket[1]}"] if socket else []))
+    if result.rc == NOT_FOUND:
+        service = systemd.service(node, "munge")
+        return "munged is not running" if service.installed and not service.running else None
+    return None if result.ok else result.complaint
+
+
+def _changed_behind(node: Node, daemon: str) -> list[str]:
+    """What the daemon would load for the first time if it started again."""
+    service, found, hazards = systemd.service(node, daemon), config(node), []
+    running, program = node.readlink(f"/proc/{service.pid}/exe") or "", _program(service)
+    relinked = running and os.path.basename(program) == daemon and node.realpath(program) != running
+    if running.endswith(" (deleted)") or relinked:
+        hazards.append(f"the {daemon} program on disk is not the one that is running")
+    if found and found.path and not found.cached:
+        companions = [os.path.join(os.path.dirname(found.path), name) for name in _COMPANIONS]
+        since = edits.started(node, service.pid)
+        changed = [path for path in (*found.files, *companions) if edits.by_others(node, path) > since]
+        hazards += [f"{path} changed after {daemon} started, so it may not start with it" for path in changed]
+    return hazards
+
+
+def restart_hazards(node: Node) -> list[str]:
+    """Why jobs might not survive a restart of slurmd. Starting one that is not running can only help them."""
+    service = systemd.service(node, "slurmd")
+    if not service.running:
+        return []
+    # A daemon-reload may come first, so the mode on disk counts as well as the loaded one.
+    written = systemd.unit_settings(node, "slurmd", "KillMode")[-1:] if service["NeedDaemonReload"] == "yes" else None
+    modes = {service["KillMode"], *([] if written is None else [written[0].value if written else "control-group"])}
+    hazards = [f"KillMode={it} ends jobs along with slurmd" for it in sorted(modes - {"process", "none"})]
+    hazards += _changed_behind(node, "slurmd")
+    found = config(node)
+    if munge_failure(node):
+        hazards.append("munge is failing, so slurmd could not register again")
+    elif (found.cached if found else has_conf_server(node)) and "UP" not in ask(node, "ping").out.split():
+        hazards.append("slurmctld does not answer, and a configless slurmd cannot start without it")
+    return hazards
+
+
+def reconfigure_hazards(node: Node) -> list[str]:
+    """A reconfigure makes every daemon read its files again, and from 23.11 also run its program anew."""
+    daemons = [daemon for daemon in ("slurmctld", "slurmd") if systemd.service(node, daemon).running]
+    hazards = [hazard for daemon in daemons for hazard in _changed_behind(node, daemon)]
+    return hazards + (["munge is failing, so the daemons could not register again"] if munge_failure(node) else [])
+
+
+def slurmd_answers(node: Node) -> bool:
+    """Whether slurmd serves requests. Under `Type=simple` it counts as active before it has even read slurm.conf."""
+    if not systemd.service(node, "slurmd").running:
+        return False
+    try:
+        result = ask(node, "show", "slurmd")
+    except CannotLook:
+        return False
+    return result.rc == NOT_FOUND or "Slurmd PID" in result.out
