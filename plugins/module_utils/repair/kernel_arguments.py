@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from ..disruption import REBOOT
@@ -36,7 +37,11 @@ class _Edit:
         self._generate(path, grub.drop_in(self.change), command)
 
     def grubby(self) -> None:
-        words = list(dict.fromkeys(word for each in self.loader.entries for word in cmdline.for_kernel(each.arguments)))
+        # Each word as often as any one entry has it, because grubby removes one copy for each mention.
+        most: Counter[str] = Counter()
+        for entry in self.loader.entries:
+            most |= Counter(cmdline.for_kernel(entry.arguments))
+        words = list(most.elements())
         remove = [word for word in words if self.change.trimmed(word) != word]
         # grubby replaces an argument by any new one of the same name, so the namesakes that stay are given again.
         names = {each.name for each in (*self.change.wanted, *cmdline.settings(remove))}

@@ -35,9 +35,9 @@ def with_grub(node):
     return "/boot/grub/grub.cfg"
 
 
-def with_grubby(node):
-    """A stand-in for grubby, in which an added argument replaces those of the same name."""
-    paths = iommu.bls_grub(node, OPTIONS)
+def with_grubby(node, options=OPTIONS):
+    """A stand-in for grubby, which removes one copy of a word, and replaces an argument by its added namesake."""
+    paths = iommu.bls_grub(node, options)
 
     def grubby(argv):
         given = {flag: value.split() for flag, _, value in (word.partition("=") for word in argv[1:])}
@@ -45,8 +45,10 @@ def with_grubby(node):
         added = given.get("--args", [])
         names = {word.partition("=")[0] for word in added}
         for path in paths:
-            head, _, options = node.read(path).partition("options ")
-            kept = [word for word in options.split() if word not in given.get("--remove-args", [])]
+            head, _, line = node.read(path).partition("options ")
+            kept = line.split()
+            for word in given.get("--remove-args", []):
+                kept.remove(word)
             kept = [word for word in kept if word.partition("=")[0] not in names]
             node.put(path, f"{head}options {' '.join(kept + added)}\n")
 
@@ -115,6 +117,12 @@ def test_a_tool_that_fails_or_does_nothing_leaves_the_old_files(node, install, t
     with pytest.raises(RepairError, match=said):
         set_arguments(node)
     assert files(node) == before
+
+
+def test_grubby_removes_every_copy_of_a_conflicting_argument(node):
+    path = with_grubby(node, "root=/dev/sda1 ro iommu.passthrough=0 quiet iommu.passthrough=0")
+    set_arguments(node, absent=["iommu.passthrough"])
+    assert arguments_in(node, path) == ["quiet", "iommu=pt"]
 
 
 def test_a_grubby_that_loses_an_argument_is_taken_back(node):
