@@ -17,6 +17,7 @@ _STRING = rf"{_BASIC}|'[^'\n]*'"
 _KEY = rf"[ \t]*(?:[\w-]+|{_STRING})[ \t]*"
 _NAMES = "|".join(_PUBLIC)
 _JSON = re.compile(rf'(?P<kept>"(?:{_NAMES})"\s*:\s*{_BASIC}|{_BASIC}\s*:)|{_BASIC}|"[^\n]*')
+_DUMP = re.compile(r"(?i)(start(?:ing)? cri plugin|reloaded configuration:|\(from flag:).*")
 _TOML = re.compile(
     r'"""(?:[^\\]|\\[\s\S])*?"{3,5}'
     r"|'''[\s\S]*?'{3,5}"
@@ -38,3 +39,8 @@ def masked(path: str, text: str) -> str:
     """`text` with as many lines as before. Files that are neither JSON nor TOML come back as they are."""
     pattern = _JSON if path.endswith(".json") else _TOML if path.endswith(".toml") else None
     return pattern.sub(_hidden, text) if pattern else text
+
+
+def without_settings(log_line: str) -> str:
+    """Both engines log their whole configuration, and dockerd repeats the values that conflict."""
+    return _DUMP.sub(rf"\1 {_MASK}", log_line)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..formats import json_file
+from ..formats.engine_secrets import without_settings
 from ..node import Node
 from ..system import docker
 from .atomic import RepairError
@@ -15,8 +16,7 @@ def _validate(node: Node, draft: str) -> None:
     result = node.execute(("dockerd", "--validate", f"--config-file={draft}"))
     # Docker 20.10 has no --validate.
     if node.which("dockerd") and not result.ok and "unknown flag" not in result.err:
-        # dockerd may repeat values, secret ones too, after the cause.
-        cause = result.complaint.rpartition(f"{draft}: ")[2].partition(": (from flag")[0]
+        cause = without_settings(result.complaint.rpartition(f"{draft}: ")[2])
         raise RepairError(f"dockerd rejects the new {docker.config(node).path}, so the old one stays: {cause}")
 
 
