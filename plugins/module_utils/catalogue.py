@@ -88,3 +88,13 @@ def selects(policy: Policy, finding_id: str) -> bool:
     names = {finding_id, finding_id.partition(".")[0]}
     wanted = not policy.nodemend_only or bool(names & set(policy.nodemend_only))
     return finding_id == maintenance.UNFINISHED.id or (wanted and not names & set(policy.nodemend_skip))
+
+
+def narrowed(policy: Policy, only: Iterable[str] = (), skip: Iterable[str] = ()) -> Policy:
+    """The policy, limited further by a role or by tags."""
+    ours, theirs, skipped = policy.nodemend_only, list(only), [*policy.nodemend_skip, *skip]
+    if not (ours and theirs):
+        return Policy({**policy.to_json(), "nodemend_only": ours or theirs, "nodemend_skip": skipped})
+    both = [name for name in (*ours, *theirs) if all({name, name.partition(".")[0]} & set(it) for it in (ours, theirs))]
+    # An empty list would mean everything.
+    return Policy({**policy.to_json(), "nodemend_only": both or ours, "nodemend_skip": skipped if both else ours})

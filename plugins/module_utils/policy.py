@@ -27,6 +27,12 @@ class Variable(Generic[T]):
     def __get__(self, policy: Policy, owner: type) -> T:
         return cast(T, policy.values[self.name])
 
+    @property
+    def shown_default(self) -> str:
+        if isinstance(self.default, bool):
+            return str(self.default).lower()
+        return "unset" if self.default is None else str(self.default or "none")
+
     def parse(self, value: object) -> T | None:
         if value is None or value == "":
             return None if self.default is None else self.read(self.default)
@@ -109,6 +115,8 @@ class Policy:
     nodemend_kubectl = Variable(
         values.line, "kubectl", "The kubectl command on the controller, with any options such as `--context`."
     )
+    nodemend_undo_run = _unset(values.run_id, "The run to undo. Unset means the last one on each node.")
+    nodemend_undo_list = Variable(values.boolean, False, "Whether undo.yml only lists each node's history.")
 
     def __init__(self, variables: Mapping[str, object] | None = None) -> None:
         self.values = {name: variable.parse((variables or {}).get(name)) for name, variable in VARIABLES.items()}

@@ -103,6 +103,12 @@ def node_name(value: object) -> str:
     return line(value)
 
 
+def run_id(value: object) -> str:
+    if not re.fullmatch(r"\w+", line(value), re.ASCII):
+        raise ValueError("give a run id, as `nodemend undo --list` shows them")
+    return line(value)
+
+
 def words(value: object) -> list[str]:
     """A list, or text with commas."""
     items = _structure(value)

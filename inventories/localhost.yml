@@ -1,0 +1,7 @@
+---
+# This machine: ansible-playbook -i inventories/localhost.yml nodemend.gpu.check
+all:
+  hosts:
+    localhost:
+      ansible_connection: local
+      ansible_python_interpreter: "{{ ansible_playbook_python }}"

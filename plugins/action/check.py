@@ -1,0 +1,51 @@
+"""Validate the host's policy on the controller, then check the node in one module call."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ..module_utils.policy import PolicyError
+from ..plugin_utils import result
+from ..plugin_utils.action import NodemendAction
+
+_NO_SUDO = re.compile(r"sudo: (command )?not found|root is not in the sudoers")
+SPEC = {
+    "areas": {"type": "list", "elements": "str"},
+    "use_tags": {"type": "bool", "default": False},
+    "plan": {"type": "str", "choices": ["repair", "undo"]},
+}
+
+
+class ActionModule(NodemendAction):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        task_vars = task_vars or {}
+        args = self.validate_argument_spec(SPEC)[1]
+        try:
+            policy = self.limited_to_areas(self.host_policy(task_vars, args["use_tags"])).to_json()
+        except PolicyError as error:
+            return {"failed": True, "bad_input": True, "msg": str(error)}
+
+        module_args = {"policy": policy, **({"plan": args["plan"]} if args["plan"] else {})}
+        answer, become = self.call("check", module_args, task_vars), True
+        if self._connection.become and _NO_SUDO.search(answer.get("error", "")):
+            # Ansible cannot know that a login from the SSH configuration is root already, and so needs no sudo.
+            self._connection.set_become_plugin(None)
+            direct = self.call("check", module_args, task_vars)
+            if direct.get("is_root"):
+                answer, become = direct, False
+
+        node = result.node_of(task_vars["inventory_hostname"], answer)
+        if args["plan"]:
+            node = result.with_outcome(node, result.resting_outcome(node, answer.get("plan")), answer.get("plan"))
+        if "history" in answer:
+            node["history"] = answer["history"]
+        # `ansible_facts` holds the interpreter that was discovered, which spares later tasks the search.
+        kept: dict[str, Any] = {
+            key: answer[key] for key in ("plan", "queue", "ansible_facts", "warnings") if key in answer
+        }
+        if "queue" in answer:
+            work = ", ".join(item["id"] for item in answer["plan"]["items"] if item["writes"])
+            kept["planned"] = f"{node['name']} ({answer['queue']}): {work or 'finish'} [{answer['plan']['disruption']}]"
+        return {**kept, **result.published(node, args["plan"]), "policy": policy, "become": become, "changed": False}

@@ -1,0 +1,74 @@
+"""What our action plugins share: the host's policy, and a module call that tells unreachable from failed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.plugins.action import ActionBase
+
+from ..module_utils import catalogue
+from ..module_utils.formats.text import shown
+from ..module_utils.policy import VARIABLES, Policy, PolicyError
+from . import controller
+
+_SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
+
+
+def _one_line(text: object) -> str:
+    return shown(" ".join(str(text).split()))
+
+
+class NodemendAction(ActionBase):  # type: ignore[misc]
+    def host_policy(self, task_vars: Mapping[str, Any], use_tags: bool = False) -> Policy:
+        """From the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
+        catalogue.reject_misspelt(name for name in task_vars if name.startswith((*catalogue.AREAS, "nodemend")))
+        variables = {}
+        for name in VARIABLES.keys() & task_vars.keys():
+            try:
+                variables[name] = self._templar.template(task_vars[name])
+            except AnsibleError as error:
+                raise PolicyError(f"{name}: {_one_line(error)}") from None
+        policy = catalogue.policy_from(variables)
+        if use_tags:
+            only, skip = (
+                [tag for tag in task_vars.get(key, ()) if tag not in _SPECIAL_TAGS]
+                for key in ("ansible_run_tags", "ansible_skip_tags")
+            )
+            for tag in only + skip:
+                catalogue.require_known(tag, "--tags" if tag in only else "--skip-tags")
+            policy = catalogue.narrowed(policy, only, skip)
+        return policy
+
+    def limited_to_areas(self, policy: Policy) -> Policy:
+        areas = Policy({"nodemend_only": self._task.args.get("areas")}).nodemend_only
+        for area in areas:
+            catalogue.require_known(area, "areas")
+        return catalogue.narrowed(policy, areas)
+
+    def call(self, module: str, args: Mapping[str, Any], task_vars: Mapping[str, Any]) -> dict[str, Any]:
+        """The module's result. If there is none, `error` says why, and `lost` whether the host is unreachable."""
+        try:
+            result: dict[str, Any] = self._execute_module(
+                module_name=f"nodemend.gpu.{module}",
+                module_args={**args, "controller_boot": controller.boot_id()},
+                task_vars=task_vars,
+            )
+        except AnsibleConnectionFailure as error:
+            return {"error": _one_line(error), "lost": True}
+        except AnsibleError as error:
+            return {"error": _one_line(error)}
+        finally:
+            self._remove_temporary_files()
+        if result.get("failed"):
+            said = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
+            return {"error": _one_line(said[-300:] or result.get("msg"))}
+        result.pop("invocation", None)
+        return result
+
+    def _remove_temporary_files(self) -> None:
+        try:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        except AnsibleConnectionFailure:
+            self._connection._shell.tmpdir = None

@@ -1,0 +1,68 @@
+"""A node of the public document, and what a playbook says about it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..module_utils.finding import Status
+
+_QUIET = ("ok", "skipped")
+
+
+def node_of(name: str, answer: Mapping[str, Any]) -> dict[str, Any]:
+    """From a module's answer, which may be only an error."""
+    unseen: dict[str, Any] = {"status": "unreachable" if answer.get("lost") else "unknown", "findings": []}
+    return {"name": name, **(answer.get("node") or unseen), **({"error": answer["error"]} if "error" in answer else {})}
+
+
+def with_outcome(
+    node: Mapping[str, Any], outcome: str, plan: Mapping[str, Any] | None, changes: Sequence[Mapping[str, str]] = ()
+) -> dict[str, Any]:
+    items = plan["items"] if plan else ()
+    return {
+        **node,
+        "outcome": outcome,
+        "changed": bool(changes),
+        "changes": list(changes),
+        "deferred": [{"id": item["id"], "reason": item["held"]} for item in items if item["held"]],
+        "notes": list(plan["notes"]) if plan else [],
+    }
+
+
+def resting_outcome(node: Mapping[str, Any], plan: Mapping[str, Any] | None) -> str:
+    """The outcome if nothing more is done on the node."""
+    if plan is None or "error" in node:
+        return "failed" if node["findings"] and "error" in node else "not_reached" if "error" in node else "untouched"
+    return "not_reached" if plan["work"] else "deferred" if plan["items"] else "untouched"
+
+
+def report(node: Mapping[str, Any]) -> list[str]:
+    lines = [f"{node.get('outcome', node['status'])}: {node['error']}"] if "error" in node else []
+    if node.get("outcome") == "not_reached" and not lines:
+        lines.append("not reached: the rollout stopped before this host")
+    for finding in sorted(node["findings"], key=lambda finding: -Status.named(finding["status"])):
+        if finding["status"] not in _QUIET or "waived" in finding:
+            lines.append(f"{finding['status']} {finding['id']}: {finding['summary']}")
+            lines += [f"    {line}" for line in finding["evidence"]]
+            lines += [f"    fix: {finding['remedy']['text']}"] if finding["remedy"] else []
+    lines += [f"deferred {held['id']}: {held['reason']}" for held in node.get("deferred", ())]
+    lines += [
+        f"{run['run']} {run['started']} {run['state']}: {'; '.join(run['changes'])}" for run in node.get("history", ())
+    ]
+    return lines + list(node.get("notes", ())) or [node["status"]]
+
+
+def published(node: Mapping[str, Any], task: str | None = None) -> dict[str, Any]:
+    """The keys of a task's result that the playbooks, the command and AWX read."""
+    unfinished = node.get("outcome") in ("failed", "deferred", "not_reached")
+    faulty = unfinished if task == "undo" else Status.named(node["status"]).broken
+    brief = {key: node[key] for key in ("status", "outcome", "changed", "error") if key in node}
+    brief["findings"] = [finding for finding in node["findings"] if finding["status"] not in _QUIET]
+    return {
+        "node": node,
+        "report": report(node),
+        "passed": not faulty and "error" not in node,
+        # As set_stats would, without the cost of one more task for each host.
+        "ansible_stats": {"data": {"nodemend": {node["name"]: brief}}, "per_host": False, "aggregate": True},
+    }
