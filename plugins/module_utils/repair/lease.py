@@ -72,26 +72,50 @@ def _alone(node: Node) -> Iterator[None]:
         os.close(descriptor)
 
 
+def _renew(node: Node, run: Run) -> None:
+    policy = run.policy
+    waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if policy.nodemend_allow else 0
+    lease = {"run": run.id, "controller": run.controller, "pid": run.pid}
+    store.save(node, PATH, {**lease, "expires": int(time.time()) + GRACE + waits})
+
+
+def _refuse_if_taken(node: Node, ours: Sequence[str]) -> None:
+    holder = _holder(node)
+    if holder and holder["run"] not in ours and holder["expires"] > time.time():
+        raise Locked(holder)
+
+
+def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
+    """Take the lease. `dead` lists runs that the controller has seen to be over."""
+    _refuse_if_taken(node, (run.id, *dead))
+    with _alone(node):
+        _refuse_if_taken(node, (run.id, *dead))
+        _renew(node, run)
+
+
+def is_ours(node: Node, run: Run) -> bool:
+    holder = _holder(node)
+    return holder is not None and holder["run"] == run.id
+
+
 @contextlib.contextmanager
-def held(node: Node, run: Run, check_mode: bool = False, dead: Sequence[str] = ()) -> Iterator[None]:
-    """Take or renew the lease for one step. `dead` lists runs that the controller has seen to be over."""
+def held(node: Node, run: Run, check_mode: bool = False) -> Iterator[None]:
+    """Work under the lease for one step, and renew it."""
     if check_mode:
         yield
         return
     with _alone(node):
-        holder = _holder(node)
-        if holder and holder["run"] not in (run.id, *dead) and holder["expires"] > time.time():
-            raise Locked(holder)
-        # A module that is used outside the maintenance role leaves no lease behind.
+        _refuse_if_taken(node, (run.id,))
+        # Without a pid this is a module used outside the maintenance role, which leaves no lease behind.
         if run.pid:
-            policy = run.policy
-            waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if policy.nodemend_allow else 0
-            lease = {"run": run.id, "controller": run.controller, "pid": run.pid}
-            store.save(node, PATH, {**lease, "expires": int(time.time()) + GRACE + waits})
+            if not is_ours(node, run):
+                raise RepairError(f"run {run.id} no longer holds this node")
+            # On a full disk the old lease still serves, and the node can still be given back.
+            with contextlib.suppress(OSError):
+                _renew(node, run)
         yield
 
 
 def release(node: Node, run: Run) -> None:
-    holder = _holder(node)
-    if holder and holder["run"] == run.id:
+    if is_ours(node, run):
         atomic.remove(node.locate(PATH))

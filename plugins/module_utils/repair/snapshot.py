@@ -63,3 +63,11 @@ def restore(node: Node, entry: dict[str, Any]) -> None:
     for directory in reversed(entry["directories"]):
         with contextlib.suppress(OSError):
             os.rmdir(node.locate(directory))
+
+
+def changed_since(now: dict[str, Any] | None, entry: dict[str, Any]) -> bool:
+    """Whether a file that is `now` in this state differs from what the entry's run left."""
+    if digest(content(now)) != entry["after"]:
+        return True
+    before = entry["before"]
+    return bool(now and before and any(now.get(key) != before.get(key) for key in ("mode", "owner")))

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Callable
 
+from ..formats.engine_secrets import masked
 from ..formats.text import shown
 from ..node import CannotLook, Node, Result, decode, encode
 from ..policy import Policy
@@ -23,7 +24,7 @@ UNFINISHED = "unfinished"
 
 def unified_diff(path: str, old: bytes | None, new: bytes | None) -> str:
     def lines(data: bytes | None) -> list[str]:
-        text = shown(decode(data or b""))
+        text = shown(masked(path, decode(data or b"")))
         return text[: -1 if text.endswith("\n") else None].split("\n") if text else []
 
     before, after = ("/dev/null" if data is None else shown(path) for data in (old, new))

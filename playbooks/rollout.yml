@@ -1,0 +1,76 @@
+---
+# What repair.yml and undo.yml share. Run one of those.
+# The nodemend command may also set __nodemend_preview (only plan), and for each host __nodemend_approved (the plan
+# that the user accepted) and __nodemend_areas (what a log implicates).
+- name: Check all nodes and plan
+  hosts: all
+  gather_facts: false
+  tags: [always]
+  # Only a wrong variable fails here, and then no host is changed. An unreachable host is a result.
+  any_errors_fatal: true
+  tasks:
+    - name: Check
+      nodemend.gpu.check:
+        use_tags: true
+        areas: "{{ __nodemend_areas[inventory_hostname] | default([]) }}"
+        plan: "{{ __nodemend_task }}"
+      become: true
+      register: __nodemend_check
+
+    - name: Queue the nodes that have work
+      ansible.builtin.group_by:
+        key: nodemend_{{ __nodemend_task }}_{{ __nodemend_check.queue }}
+        parents: nodemend_{{ __nodemend_task }}
+      changed_when: false
+      when: "'queue' in __nodemend_check and __nodemend_preview is undefined"
+
+    - name: Show the plan  # noqa: run-once[task]
+      ansible.builtin.debug:
+        msg: "{{ groups['nodemend_' ~ __nodemend_task] | map('extract', hostvars, ['__nodemend_check', 'planned']) | list }}"
+      run_once: true
+      when: "'nodemend_' ~ __nodemend_task in groups"
+
+- name: Roll over the nodes that have work
+  # Nodes that are already out go first, and those that failed before last, so that one bad node blocks no others.
+  hosts: >-
+    {{ ['unfinished', 'idle', 'busy', 'failed'] | map('regex_replace', '^', 'nodemend_' ~ __nodemend_task ~ '_')
+    | select('in', groups) | list or ['!all'] }}
+  gather_facts: false
+  tags: [always]
+  # `serial` sees no host's variables, so the batch is that of the first host in the queue.
+  serial: >-
+    {{ ['100%'] if ansible_check_mode or 'nodemend_' ~ __nodemend_task not in groups
+    else [1, hostvars[groups['nodemend_' ~ __nodemend_task][0]]['__nodemend_check'].policy.nodemend_batch] }}
+  tasks:
+    - name: Work on the node
+      become: "{{ __nodemend_check.become }}"
+      block:
+        - name: Maintain the node, unless too many have failed
+          ansible.builtin.include_role:
+            name: nodemend.gpu.maintenance
+          vars:
+            maintenance_task: "{{ __nodemend_task }}"
+            maintenance_policy: "{{ __nodemend_check.policy }}"
+            maintenance_approved: "{{ __nodemend_approved[inventory_hostname] | default({}) }}"
+            maintenance_fail: false
+          # max_fail_percentage counts within one batch, and a failed host would end the playbook before its report.
+          when: groups.nodemend_failures | default([]) | length < __nodemend_check.policy.nodemend_max_failures
+
+    - name: Count the failure
+      ansible.builtin.group_by:
+        key: nodemend_failures
+      changed_when: false
+      when: nodemend_result.outcome | default('') == 'failed'
+
+- name: Report
+  hosts: all
+  gather_facts: false
+  tags: [always]
+  tasks:
+    - name: Report, and fail where work remains
+      ansible.builtin.assert:
+        that: __nodemend_end.passed
+        success_msg: "{{ __nodemend_end.report }}"
+        fail_msg: "{{ __nodemend_end.report }}"
+      vars:
+        __nodemend_end: "{{ __maintenance_verdict | default(__nodemend_check) if 'queue' in __nodemend_check else __nodemend_check }}"

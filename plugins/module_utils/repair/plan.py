@@ -1,0 +1,127 @@
+"""What a run will do on one node, and what it will hold back."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .. import catalogue
+from ..finding import Disruption, Finding, Status
+from ..formats.text import shown
+from ..policy import Policy
+
+REPAIR, UNDO = "repair", "undo"
+
+
+@dataclass
+class Item:
+    """A finding to repair, or a run to undo."""
+
+    id: str
+    text: str
+    disruption: str
+    steps: list[str]
+    role: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
+    #: What the writing alone costs, and whether it has been done.
+    applying: str = "none"
+    applied: bool = False
+    #: Why it is not carried through, if it is not.
+    held: str | None = None
+    #: Whether the files are written all the same.
+    writes: bool = True
+
+    @property
+    def level(self) -> Disruption:
+        return Disruption.named(self.disruption)
+
+    def withhold(self, above: Disruption, reason: str) -> None:
+        if self.level > above:
+            self.held = self.held or shown(reason)
+            self.writes = self.writes and not self.applied and Disruption.named(self.applying) <= above
+
+
+@dataclass
+class Plan:
+    task: str
+    items: list[Item] = field(default_factory=list)
+    #: Whether an earlier run left the node out of service.
+    unfinished: bool = False
+    #: Whether the node has been seen drained and empty.
+    empty: bool = False
+    #: Statuses and counts from before the work.
+    baseline: dict[str, Any] = field(default_factory=dict)
+    #: What the user should know besides.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def permitted(self) -> list[Item]:
+        return [item for item in self.items if not item.held]
+
+    @property
+    def held(self) -> list[Item]:
+        return [item for item in self.items if item.held]
+
+    @property
+    def level(self) -> Disruption:
+        return max((item.level for item in self.permitted), default=Disruption.NONE)
+
+    @property
+    def steps(self) -> list[str]:
+        return list(dict.fromkeys(step for item in self.permitted for step in item.steps))
+
+    @property
+    def work(self) -> bool:
+        return self.unfinished or any(item.writes for item in self.items)
+
+    def withhold(self, above: Disruption, reason: str) -> None:
+        for item in self.items:
+            item.withhold(above, reason)
+
+    def limit_to(self, policy: Policy, approved: Mapping[str, Any] | None) -> None:
+        """Hold back what the policy does not allow, and what goes beyond a plan that the user has approved."""
+        for item in self.items:
+            item.withhold(policy.allowed, f"it needs --allow {item.disruption} (nodemend_allow)")
+            if approved is not None and item.id not in approved["ids"]:
+                item.held, item.writes = item.held or "it was not in the plan that you approved", False
+        if approved is not None:
+            level = max(Disruption.named(approved["disruption"]), Disruption.RESTART)
+            self.withhold(level, "it is now more disruptive than the plan that you approved")
+
+    def to_json(self) -> dict[str, Any]:
+        """With the derived keys that the roles read."""
+        writing = [item for item in self.items if item.writes and item.role]
+        return {
+            **asdict(self),
+            "work": self.work,
+            "disruption": str(self.level),
+            "drain": self.level >= Disruption.DRAIN,
+            "roles": list(dict.fromkeys(item.role for item in writing)),
+            "todo": {item.id: item.params for item in writing},
+        }
+
+    @classmethod
+    def from_json(cls, plan: Mapping[str, Any]) -> Plan:
+        items = [Item(**item) for item in plan["items"]]
+        return cls(plan["task"], items, plan["unfinished"], plan["empty"], plan["baseline"], plan["notes"])
+
+
+def repairs(findings: Iterable[Finding], policy: Policy, begun: Collection[str] = ()) -> list[Item]:
+    """An item for each finding that a role should mend. What an earlier run has `begun` counts as asked for."""
+    return [
+        Item(
+            finding.id,
+            shown(finding.remedy.text),
+            str(finding.remedy.disruption),
+            list(finding.remedy.activation),
+            finding.remedy.role,
+            dict(finding.remedy.params),
+            str(finding.remedy.applying),
+            finding.status == Status.PENDING,
+        )
+        for finding in findings
+        if finding.remedy and finding.remedy.role in catalogue.AREAS
+        if finding.id in begun or catalogue.selects(policy, finding.id)
+        if finding.status.broken or (finding.status == Status.WARN and finding.id in (*policy.nodemend_only, *begun))
+    ]

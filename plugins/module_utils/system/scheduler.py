@@ -1,0 +1,112 @@
+"""Who hands out this node's GPUs, and what is running on them now."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..formats import slurm_node
+from ..formats.slurm_node import SlurmNode
+from ..node import CannotLook, Node, Result
+from ..policy import Policy
+from . import host, slurm, systemd
+
+SLURM, KUBERNETES = "slurm", "kubernetes"
+_KUBELETS = ("kubelet", "k3s", "k3s-agent", "rke2-server", "rke2-agent")
+#: These hold a GPU for as long as the node is up. The kernel cuts a name at 15 bytes.
+_DAEMONS = (
+    "nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "dcgm-exporter", "nvidia-device-p", "gpu-feature-dis",
+    "nvidia-imex", "nvidia-powerd", "nvidia-gridd", "nvidia-smi", "nvsm", "gpud", "slurmd",
+)  # fmt: skip
+#: A login screen is no job. A user's desktop is.
+_GREETERS = ("Xorg", "Xwayland", "gnome-shell", "sddm-greeter", "lightdm")
+_FIRST_USER = 1000
+
+
+def _programs(node: Node) -> dict[int, str]:
+    return {pid: node.value(f"/proc/{pid}/comm") for pid in host.processes(node)}
+
+
+def schedulers(node: Node, policy: Policy) -> list[str]:
+    if policy.nodemend_scheduler != "auto":
+        return [] if policy.nodemend_scheduler == "none" else [policy.nodemend_scheduler]
+    programs = set(_programs(node).values())
+
+    def present(*names: str) -> bool:
+        services = (systemd.service(node, name) for name in names)
+        return bool(programs & set(names)) or any(service.enabled or service.running for service in services)
+
+    return [
+        name for name, found in ((SLURM, present("slurmd", "slurmstepd")), (KUBERNETES, present(*_KUBELETS))) if found
+    ]
+
+
+def _ask(node: Node, program: str, *args: str) -> Result:
+    """Anew each time. A user's SQUEUE_USERS or the like would hide jobs."""
+    path = os.path.join(os.path.dirname(slurm.scontrol(node)), program)
+    filters = [word for name in node.environ if name.startswith("SQUEUE_") for word in ("-u", name)]
+    return node.execute([*(["env", *filters] if filters else []), path, *args], env=slurm.environment(node))
+
+
+def _slurm_names(node: Node, policy: Policy) -> list[str]:
+    """As slurmd finds its NodeName: from -N, or else by the host's name. A host can have several."""
+    if policy.nodemend_node_name:
+        return [policy.nodemend_node_name]
+    pid = systemd.service(node, "slurmd").pid
+    given = re.search(r" -[A-Za-z]*?N ?([\w.-]+)", " ".join(host.command_line(node, pid))) if pid else None
+    if given:
+        return [given[1]]
+    short = node.hostname.partition(".")[0]
+    for name in dict.fromkeys((short, node.hostname, "localhost")):
+        aliases = _ask(node, "scontrol", "show", "aliases", name)
+        if aliases.ok and aliases.out.split():
+            return aliases.out.split()
+    return [short]
+
+
+def slurm_nodes(node: Node, policy: Policy) -> list[SlurmNode]:
+    found = []
+    for name in _slurm_names(node, policy):
+        # Without --all, a node in a hidden partition is not shown.
+        result = _ask(node, "scontrol", "--all", "show", "node", name)
+        state = slurm_node.parse(name, result.out) if result.ok else None
+        if state is None:
+            advice = "; set nodemend_node_name" if "not found" in result.complaint else ""
+            raise CannotLook(f"Slurm cannot be asked about {name}: {result.complaint}{advice}")
+        found.append(state)
+    return found
+
+
+def slurm_jobs(node: Node, states: list[SlurmNode]) -> list[str]:
+    """What keeps the node busy. A suspended job leaves its node `IDLE`, so the queue is asked too."""
+    names = ",".join(state.name for state in states)
+    active = "RUNNING,SUSPENDED,STOPPED,COMPLETING,CONFIGURING"
+    result = _ask(node, "squeue", "--all", "--noheader", f"--nodelist={names}", f"--states={active}", "--format=%i")
+    if not result.ok:
+        raise CannotLook(f"Slurm cannot be asked for the jobs on {names}: {result.complaint}")
+    jobs = [f"Slurm job {job}" for job in result.out.split()]
+    return jobs or [
+        f"Slurm has {state.name} as {'+'.join([state.base, *sorted(state.flags)])}" for state in states if state.busy
+    ]
+
+
+def gpu_users(node: Node) -> list[str]:
+    """Processes that hold a GPU, from /proc, because nvidia-smi may hang."""
+    found = []
+    for pid, name in _programs(node).items() if node.exists("/proc/driver/nvidia") else ():
+        owner = node.stat(f"/proc/{pid}")
+        if not owner or name.startswith(_DAEMONS) or (name.startswith(_GREETERS) and owner.st_uid < _FIRST_USER):
+            continue
+        targets = (node.readlink(f"/proc/{pid}/fd/{fd}") or "" for fd in node.listdir(f"/proc/{pid}/fd"))
+        if any(re.fullmatch(r"/dev/nvidia[0-9]+", target) for target in targets):
+            found.append(f"process {pid} ({name}) holds a GPU")
+    return found
+
+
+def is_busy(node: Node, policy: Policy) -> bool:
+    """A first guess, for the order of a rollout. What cannot be asked is not known to be idle."""
+    try:
+        in_slurm = SLURM in schedulers(node, policy) and any(state.busy for state in slurm_nodes(node, policy))
+        return in_slurm or bool(gpu_users(node))
+    except CannotLook:
+        return True

@@ -1,0 +1,100 @@
+"""Take a node out of Kubernetes and give it back, through the controller's kubectl."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from ..module_utils.node import CannotLook, Node, Result
+from ..module_utils.repair.atomic import RepairError
+
+#: The API server records who last set each field, which tells our cordon from one that someone made after it.
+MANAGER = "nodemend"
+ANNOTATION = "nodemend/reason"
+#: Their pods are started again elsewhere, or stay. A pod of any other owner, or of none, is a job.
+_SERVICES = ("ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Node")
+#: Seconds that one `kubectl drain` may take. The role calls again while there is time.
+EVICTION_SLICE = 20
+
+
+def _is_job(pod: Mapping[str, Any]) -> bool:
+    if pod.get("status", {}).get("phase") in ("Succeeded", "Failed"):
+        return False
+    owner = next((each["kind"] for each in pod["metadata"].get("ownerReferences", ()) if each.get("controller")), None)
+    limits = [
+        name for container in pod["spec"]["containers"] for name in container.get("resources", {}).get("limits", ())
+    ]
+    # Training and notebooks often run as stateful sets.
+    return owner not in _SERVICES or (owner == "StatefulSet" and any(name.startswith("nvidia.com/") for name in limits))
+
+
+class KubernetesNode:
+    def __init__(self, kubectl: str, name: str) -> None:
+        self.kubectl, self.name, self.here = shlex.split(kubectl), name, Node(timeout=60)
+
+    def _run(self, *args: str) -> Result:
+        return self.here.execute([*self.kubectl, *args])
+
+    def _must(self, *args: str) -> str:
+        result = self._run(*args)
+        if not result.ok:
+            advice = "; set nodemend_node_name" if "NotFound" in result.err else ""
+            raise CannotLook(f"Kubernetes cannot be asked about {self.name}: {result.complaint}{advice}")
+        return result.out
+
+    def _cordon(self) -> tuple[bool, bool]:
+        """Whether the node is cordoned, and whether by us."""
+        node = json.loads(self._must("get", "node", "--output=json", "--show-managed-fields", "--", self.name))
+        managers = [
+            fields["manager"]
+            for fields in node["metadata"].get("managedFields", ())
+            if "f:unschedulable" in fields.get("fieldsV1", {}).get("f:spec", {})
+        ]
+        cordoned = bool(node["spec"].get("unschedulable"))
+        return cordoned, cordoned and managers == [MANAGER]
+
+    def _patch(self, cordoned: bool, reason: str | None) -> None:
+        """What `kubectl cordon` and `uncordon` send, with our name and reason in the same request."""
+        patch = {"metadata": {"annotations": {ANNOTATION: reason}}, "spec": {"unschedulable": cordoned or None}}
+        self._must("patch", "node", f"--field-manager={MANAGER}", f"--patch={json.dumps(patch)}", "--", self.name)
+
+    def take(self, why: str) -> list[str]:
+        if self._cordon()[0]:
+            return []
+        self._patch(True, why)
+        return [f"cordon {self.name}"]
+
+    def occupants(self, seconds: float) -> list[str]:
+        """Jobs are waited for, never evicted. Once they are gone, `kubectl drain` moves what budgets allow."""
+        listed = self._must("get", "pods", "-A", "--output=json", f"--field-selector=spec.nodeName={self.name}")
+        jobs = [pod["metadata"] for pod in json.loads(listed)["items"] if _is_job(pod)]
+        if jobs:
+            return [f"pod {job['namespace']}/{job['name']}" for job in jobs]
+        timeout = max(2, min(int(seconds), EVICTION_SLICE))
+        drained = self._run("drain", "--ignore-daemonsets", f"--timeout={timeout}s", "--", self.name)
+        blocked = [line for line in drained.err.splitlines() if "disruption budget" in line or "cannot delete" in line]
+        return [] if drained.ok else [f"kubectl drain: {blocked[0] if blocked else drained.complaint}"]
+
+    def keep(self, why: str) -> list[str]:
+        if not self._cordon()[1]:
+            return []
+        self._patch(True, why)
+        return [f"{self.name} stays cordoned. Mend it and run nodemend again, or: kubectl uncordon {self.name}"]
+
+    def give_back(self) -> tuple[list[str], list[str]]:
+        """What was changed, and what the user should know."""
+        cordoned, ours = self._cordon()
+        if ours:
+            self._patch(False, None)
+            return [f"uncordon {self.name}"], []
+        foreign = f"{self.name} was cordoned by someone else, and stays so. To lift it: kubectl uncordon {self.name}"
+        return [], [foreign] if cordoned else []
+
+
+def of_node(kubectl: str, name: object) -> KubernetesNode:
+    """The name comes from the node, and goes into a command on the controller."""
+    if not isinstance(name, str) or not name or name.strip("abcdefghijklmnopqrstuvwxyz0123456789.-"):
+        raise RepairError(f"{name!r} is not the name of a Kubernetes node; set nodemend_node_name")
+    return KubernetesNode(kubectl, name)

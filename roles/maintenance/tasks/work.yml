@@ -1,0 +1,62 @@
+---
+- name: Work on the locked node
+  # A lost connection then fails our next step, which the rescue can handle. Ansible would drop the host in silence.
+  ignore_unreachable: true
+  block:
+    - name: Drain the node and wait for its jobs
+      nodemend.gpu.maintenance:
+        step: drain
+        after: "{{ __maintenance_begin }}"
+      register: __maintenance_drain
+      # The step itself keeps the time.
+      until: __maintenance_drain.done | default(true)
+      retries: "{{ maintenance_run.policy.nodemend_drain_timeout + 1 }}"
+      delay: 2
+      when: __maintenance_begin.plan.drain
+
+    - name: Apply each area's changes
+      ansible.builtin.include_role:
+        name: nodemend.gpu.{{ __maintenance_role }}
+        tasks_from: apply.yml
+      loop: "{{ __maintenance_ready.plan.roles }}"
+      loop_control:
+        loop_var: __maintenance_role
+
+    - name: Restore the state from the journal
+      nodemend.gpu.maintenance:
+        step: restore
+        after: "{{ __maintenance_ready }}"
+      register: __maintenance_restore
+      when: maintenance_task == 'undo'
+
+    - name: Reload and restart what needs it
+      nodemend.gpu.maintenance:
+        step: activate
+        after: "{{ __maintenance_written }}"
+      register: __maintenance_activate
+
+    - name: Reboot
+      ansible.builtin.reboot:
+        msg: nodemend is rebooting this drained node
+        reboot_timeout: "{{ maintenance_run.policy.nodemend_reboot_timeout }}"
+      when: __maintenance_activate.reboot
+
+    - name: Check the node again
+      nodemend.gpu.maintenance:
+        step: verify
+        after: "{{ __maintenance_activate }}"
+      register: __maintenance_verify
+
+    - name: Give the node back and unlock it
+      nodemend.gpu.maintenance:
+        step: release
+        after: "{{ __maintenance_verify }}"
+      register: __maintenance_release
+
+  rescue:
+    - name: Record the failure and unlock the node
+      nodemend.gpu.maintenance:
+        step: release
+        after: "{{ ansible_failed_result if 'plan' in ansible_failed_result else __maintenance_ready }}"
+        failure: "{{ ansible_failed_result.msg | default(ansible_failed_task.name) }}"
+      register: __maintenance_release

@@ -1,0 +1,9 @@
+---
+# A skipped task registers no plan, so these are the latest steps that ran.
+__maintenance_ready: "{{ __maintenance_drain if 'plan' in __maintenance_drain else __maintenance_begin }}"
+__maintenance_written: "{{ __maintenance_restore if 'plan' in __maintenance_restore else __maintenance_ready }}"
+__maintenance_end: "{{ __maintenance_release if __maintenance_begin.plan.work else __maintenance_begin }}"
+
+# What each area's tasks/apply.yml reads.
+maintenance_run: "{{ __maintenance_begin.run }}"
+maintenance_todo: "{{ __maintenance_ready.plan.todo }}"
