@@ -1,0 +1,102 @@
+"""The options that check, repair and undo share, and what they turn into."""
+
+import dataclasses
+import os
+import signal
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
+from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
+from nodemend.report import FORMATS, Node, Report
+from nodemend.target import Target
+from nodemend.variables import read_policy
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def complete_names(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
+    before = typed[: typed.rfind(",") + 1]
+    return [before + name for name in (*catalogue.AREAS, *catalogue.CHECKS) if (before + name).startswith(typed)]
+
+
+def target(function: F) -> F:
+    existing = click.Path(exists=True, dir_okay=False)
+    return _together(
+        click.option("-i", "--inventory", multiple=True, help="An inventory, or 'gpu[01-16],'. Default: this machine."),
+        click.option("-l", "--limit", metavar="PATTERN", help="Only these hosts of the inventory."),
+        click.option("-e", "--extra-vars", multiple=True, metavar="VAR=VALUE|@FILE", help="Set policy variables."),
+        click.option("-u", "--user", help="Log in as this user."),
+        click.option("-f", "--forks", type=click.IntRange(min=1), help="Hosts to talk to at once."),
+        click.option("--private-key", type=existing, help="The SSH key."),
+        click.option("--become/--no-become", "-b", default=True, help="Whether to become root on the hosts."),
+        click.option("-k", "--ask-pass", is_flag=True, help="Ask for the SSH password."),
+        click.option("-K", "--ask-become-pass", is_flag=True, help="Ask for the sudo password."),
+        click.option("-J", "--ask-vault-pass", "--ask-vault-password", is_flag=True, help="Ask for the vault's."),
+        click.option("--vault-password-file", multiple=True, type=existing, help="Read the vault password from here."),
+        click.option("--vault-id", multiple=True, help="A vault identity, as in Ansible."),
+        click.option("--format", "output", type=click.Choice(FORMATS), default="table", help="Default: table."),
+    )(function)  # fmt: skip
+
+
+def selection(function: F) -> F:
+    names: dict[str, Any] = {"multiple": True, "metavar": "AREA|ID,...", "shell_complete": complete_names}
+    return _together(
+        click.option("--only", help="Only these areas or findings.", **names),
+        click.option("--skip", help="Not these areas or findings.", **names),
+        click.option("--prove", is_flag=True, help="Also register memory, start CUDA and run NCCL, on idle GPUs."),
+    )(function)
+
+
+def rollout(function: F) -> F:
+    return _together(
+        click.option("--dry-run", is_flag=True, help="Show the changes as diffs, and make none."),
+        click.option("-y", "--yes", is_flag=True, help="Do not ask."),
+        click.option("--allow", type=click.Choice(["drain", "reboot"]), help="Permit drains, or reboots too."),
+        click.option("--batch", metavar="N|N%", help="Hosts to work on at once, after one canary."),
+        click.option("--max-failures", metavar="N", help="Stop after this many hosts have failed."),
+    )(function)  # fmt: skip
+
+
+class Invocation:
+    """What the user asked for, validated before anything runs."""
+
+    def __init__(self, options: dict[str, Any], through_ansible: bool = True) -> None:
+        self.output: str = options["output"]
+        self.target = Target(**{each.name: options[each.name] for each in dataclasses.fields(Target)})
+        given = {
+            name: options.get(name) for name in ("prove", "allow", "batch", "max_failures", "undo_run", "undo_list")
+        }
+        given.update({name: ",".join(options.get(name, ())) for name in ("only", "skip")})
+        for name in ("only", "skip"):
+            if options.get(name) and not str(given[name]).strip(", "):
+                raise click.UsageError(f"--{name} is empty")
+        flags = {f"nodemend_{name}": value for name, value in given.items() if value}
+        self.policy: Policy = read_policy(self.target.extra_vars, flags, through_ansible)
+        #: The flags as variables, which outrank the inventory's.
+        self.variables = {name: value for name, value in self.policy.to_json().items() if name in flags}
+        self._selection = {f"--{name}": str(given[name]) for name in ("only", "skip") if given[name]}
+
+    def _suggest(self, name: str, hosts: Sequence[str], *more: str) -> str:
+        kept = (word for flag, value in self._selection.items() if flag not in more for word in (flag, value))
+        return self.target.command(name, hosts, *kept, *more)
+
+    def conclude(self, nodes: list[Node], task: str, dry_run: bool = False, interrupted: bool = False) -> NoReturn:
+        report = Report(nodes, task, dry_run, self._suggest)
+        show(report.render(self.output))
+        raise click.exceptions.Exit(128 + signal.SIGINT if interrupted else report.exit_code)
+
+
+def show(text: str) -> None:
+    click.echo(text, color=False if os.environ.get("NO_COLOR") else None)

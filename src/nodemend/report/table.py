@@ -1,0 +1,146 @@
+"""The report for a terminal: one row for the hosts that share a finding, faults first, then the next command."""
+
+import shutil
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import click
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from nodemend.report import Node, Report
+from nodemend.report.words import DISRUPTIONS, count, fold
+
+_COLOURS = {
+    "unreachable": "red", "fault": "red", "failed": "red", "pending": "magenta", "unknown": "cyan", "warn": "yellow",
+    "deferred": "yellow", "not_reached": "yellow", "ok": "green", "repaired": "green", "+": "green", "-": "red",
+}  # fmt: skip
+_WIDEST_HOSTS = 24
+
+
+@dataclass
+class Row:
+    subject: str
+    status: str
+    summary: str
+    evidence: list[str]
+    remedy: Node | None
+    hosts: list[str] = field(default_factory=list)
+    evidence_differs: bool = False
+
+
+def _painted(word: str, width: int = 0) -> str:
+    return click.style(word.replace("_", " ").ljust(width), fg=_COLOURS.get(word), bold=True)
+
+
+def _rows(report: Report) -> list[Row]:
+    rows: dict[tuple[str, ...], Row] = {}
+    for node in report.nodes:
+        found = [each for each in node["findings"] if each["status"] not in ("ok", "skipped") or "waived" in each]
+        if "error" in node and node.get("outcome") != "failed":
+            found.append(
+                {"id": "-", "status": node["status"], "summary": node["error"], "evidence": [], "remedy": None}
+            )
+        for each in found:
+            key = (each["id"], each["status"], each["summary"], str(each["remedy"]))
+            row = rows.setdefault(key, Row(*key[:3], each["evidence"], each["remedy"]))
+            row.hosts.append(node["name"])
+            row.evidence_differs |= each["evidence"] != row.evidence
+    # Faults come before unreachable hosts: they are what the reader can act on.
+    return sorted(rows.values(), key=lambda row: (row.status != "fault", -Status.named(row.status)))
+
+
+def _details(row: Row, report: Report) -> Iterator[str]:
+    yield from (f"{row.hosts[0]}: {line}" if row.evidence_differs else line for line in row.evidence)
+    if row.remedy and row.remedy["role"]:
+        yield f"fix: {row.remedy['text']} ({DISRUPTIONS[row.remedy['disruption']]})"
+        if row.status == "warn" and report.suggest:
+            yield f"$ {report.suggest('repair', row.hosts, '--only', row.subject, *_permission([row]))}"
+    elif row.remedy:
+        yield f"by hand: {row.remedy['text']}"
+
+
+def _findings(rows: list[Row], report: Report) -> Iterator[str]:
+    names = [fold(row.hosts) for row in rows]
+    hosts_width = max((len(name) for name in names if len(name) <= _WIDEST_HOSTS), default=0)
+    subject_width = max((len(row.subject) for row in rows), default=0)
+    status_width = max((len(row.status) for row in rows), default=0)
+    indent = " " * (hosts_width + 2)
+    # In a pipe nothing is wrapped, so that grep finds whole sentences.
+    columns = max(shutil.get_terminal_size().columns, 60) if sys.stdout.isatty() else sys.maxsize
+    wrapper = textwrap.TextWrapper(
+        columns, f"{indent}  ", f"{indent}    ", break_long_words=False, break_on_hyphens=False
+    )
+    for name, row in zip(names, rows, strict=True):
+        if len(name) > hosts_width:
+            yield name
+            name = ""
+        head = f"{name:{hosts_width}}  {printable(row.subject):{subject_width}}  "
+        summary = printable(row.summary)
+        fits = len(head) + status_width + 2 + len(summary) <= columns
+        yield f"{head}{_painted(row.status, status_width)}  {summary if fits else ''}".rstrip()
+        for line in "\n".join([*([] if fits else [summary]), *_details(row, report)]).splitlines():
+            if line.startswith("$ ") or columns == sys.maxsize:
+                yield f"{indent}  {printable(line)}"
+            else:
+                yield wrapper.fill(printable(line))
+
+
+def _account(node: Node, with_diffs: bool) -> Iterator[str]:
+    for change in node["changes"]:
+        yield printable(
+            change["summary"] + (f" ({change['path']})" if change.get("path", "") not in change["summary"] else "")
+        )
+        for line in printable(change.get("diff", "")).splitlines() if with_diffs else ():
+            yield "  " + click.style(line, fg=_COLOURS.get(line[:1]))
+    yield from (printable(f"{held['id']} waits: {held['reason']}") for held in node.get("deferred", ()))
+    if node["outcome"] == "failed" and "error" in node:
+        yield printable(f"error: {node['error']}")
+    yield from map(printable, node.get("notes", ()))
+
+
+def _outcomes(report: Report) -> Iterator[str]:
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for node in report.nodes:
+        if "outcome" in node:
+            outcome = "would change" if report.dry_run and node["changes"] else node["outcome"]
+            groups.setdefault((outcome, *_account(node, report.dry_run)), []).append(node["name"])
+    for (outcome, *lines), hosts in groups.items():
+        if outcome != "untouched" or lines:
+            yield from (f"{fold(hosts)}  {_painted(outcome)}", *(f"  {line}" for line in lines), "")
+
+
+def _permission(rows: list[Row]) -> list[str]:
+    level = max(Disruption.named(row.remedy["disruption"]) for row in rows if row.remedy)
+    return ["--allow", str(level)] if level >= Disruption.DRAIN else []
+
+
+def _tally(report: Report) -> str:
+    statuses = Counter(node["status"] for node in report.nodes)
+    by_status = (f"{statuses[name]} {_painted(name)}" for name in sorted(statuses, key=Status.named, reverse=True))
+    checks = Counter(finding["status"] for node in report.nodes for finding in node["findings"])
+    quiet = f"{count(checks['ok'], 'check')} passed, {checks['skipped']} did not apply"
+    return f"{count(len(report.nodes), 'node')}: {', '.join(by_status) or 'nothing checked'} ({quiet})"
+
+
+def _next(rows: list[Row], report: Report) -> Iterator[str]:
+    mendable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
+    if report.dry_run:
+        yield "This was a dry run: nothing was changed."
+    if report.suggest is None or report.task == "undo":
+        return
+    if mendable:
+        hosts = list(dict.fromkeys(host for row in mendable for host in row.hosts))
+        yield f"Next: {report.suggest('repair', hosts, *_permission(mendable))}"
+    elif rows and rows[0].subject != "-":
+        yield f"More: nodemend explain {printable(rows[0].subject)}"
+
+
+def render(report: Report) -> str:
+    rows = _rows(report)
+    return "\n".join(
+        [*_outcomes(report), *_findings(rows, report), *([""] if rows else []), _tally(report), *_next(rows, report)]
+    )

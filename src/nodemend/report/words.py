@@ -1,0 +1,28 @@
+"""How hosts and disruptions are put to a person."""
+
+import re
+from collections.abc import Sequence
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+
+DISRUPTIONS = {
+    "none": "changes files only",
+    "restart": "running jobs survive",
+    "drain": "needs a drained node",
+    "reboot": "needs a drain and a reboot",
+}
+
+
+def fold(hosts: Sequence[str]) -> str:
+    """`gpu[01-07]`. A name that ClusterShell would read as an operator or a group is left as it is."""
+    plain = [host for host in hosts if re.fullmatch(r"[A-Za-z][\w.-]*", host, re.ASCII)] if len(hosts) > 1 else []
+    rest = sorted(set(hosts) - set(plain))
+    if plain:
+        from ClusterShell.NodeSet import NodeSet  # One host needs no folding, and should not wait for it.
+
+        rest.insert(0, str(NodeSet.fromlist(plain)))
+    return printable(",".join(rest))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,1 @@
+"""Run the playbooks, and follow what they do."""

@@ -1,0 +1,126 @@
+"""Run `ansible-playbook` as the user would, and yield what the `events` callback prints.
+
+No password is written to a file or put in the environment: Ansible reads each from a pipe.
+"""
+
+import contextlib
+import ctypes
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import click
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
+from nodemend.errors import BadInput
+from nodemend.run.environment import environment
+from nodemend.target import Target
+
+Event = dict[str, Any]
+_PR_SET_PDEATHSIG = 1
+
+
+def _die_with_parent() -> None:
+    """If nodemend is killed, the rollout must not go on with nobody watching."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _feed(pipe: Path, secret: str) -> None:
+    os.mkfifo(pipe, 0o600)
+    threading.Thread(target=pipe.write_text, args=(secret,), daemon=True).start()
+
+
+def _complaint(stderr: str) -> str:
+    """Ansible's reason for giving up, on one line."""
+    messages = [" ".join(block.split()) for block in re.split(r"(?m)^(?=\[[A-Z ]+\]:|ERROR!)", stderr) if block.strip()]
+    errors = [message for message in messages if message.startswith(("[ERROR]", "ERROR!"))] or messages[-1:]
+    causes = [message for message in messages if re.search(r"Failed to parse .*(ini|yaml)", message)]
+    text = "; ".join(re.sub(r"^(\[[A-Z ]+\]:|ERROR!) *", "", message) for message in (*errors[-1:], *causes[-2:]))
+    # What follows the origin quotes the file, and so perhaps a password.
+    text = re.sub(r"(Origin: \S+).*?(?=; Failed to parse|$)", r"\1", text)
+    return shown(text.replace(", ignoring:", ":")[:600]) or "ansible-playbook stopped without a word"
+
+
+class Ansible:
+    """Ansible for one target. Passwords are asked for once, however many runs follow."""
+
+    def __init__(self, target: Target) -> None:
+        self.target, self.arguments = target, target.ansible_arguments()
+        prompts = {
+            "--connection-password-file": target.ask_pass and "SSH password",
+            "--become-password-file": target.ask_become_pass and "BECOME password",
+            "--vault-password-file": target.ask_vault_pass and "Vault password",
+        }
+        self._secrets: dict[str, str] = {
+            flag: click.prompt(prompt, hide_input=True, err=True) for flag, prompt in prompts.items() if prompt
+        }
+        #: Why the last run ended before its time, if it did.
+        self.cut_short: str | None = None
+
+    @contextlib.contextmanager
+    def _start(
+        self, program: str, arguments: Sequence[str], variables: Mapping[str, object], hosts: Sequence[str] | None
+    ) -> Iterator[tuple["subprocess.Popen[str]", IO[str]]]:
+        with tempfile.TemporaryDirectory(prefix="nodemend-") as name, tempfile.TemporaryFile("w+") as stderr:
+            private = Path(name)
+            (private / "flags.json").write_text(json.dumps({**self.target.connection_variables(), **variables}))
+            (private / "hosts").write_text("".join(f"{host}\n" for host in hosts or ()))
+            limit = self.target.limit if hosts is None else f"@{private / 'hosts'}"
+            argv = [*self.arguments, f"-e@{private / 'flags.json'}", *([f"--limit={limit}"] if limit else [])]
+            for flag, secret in self._secrets.items():
+                _feed(private / flag[2:], secret)
+                argv += [flag, str(private / flag[2:])]
+            with subprocess.Popen(
+                [sys.executable, "-P", "-m", f"ansible.cli.{program}", *argv, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=stderr,
+                env=environment(),
+                encoding="utf-8",
+                errors="replace",
+                preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            ) as process:
+                try:
+                    yield process, stderr
+                except BaseException:
+                    process.terminate()
+                    raise
+
+    def hosts(self) -> list[str]:
+        """The target's inventory names."""
+        with self._start("adhoc", ["all", "--list-hosts"], {}, None) as (process, stderr):
+            listed = process.communicate()[0]
+            if process.returncode:
+                stderr.seek(0)
+                raise BadInput(_complaint(stderr.read()))
+        return [line.strip() for line in listed.splitlines() if line.startswith("    ")]
+
+    def play(
+        self, playbook: str, variables: Mapping[str, object], hosts: Sequence[str] | None = None, dry_run: bool = False
+    ) -> Generator[Event, None, None]:
+        """`hosts` replaces the target's limit."""
+        arguments = [f"nodemend.gpu.{playbook}", *(["--check"] if dry_run else [])]
+        self.cut_short, answered = None, False
+        with self._start("playbook", arguments, variables, hosts) as (process, stderr):
+            assert process.stdout
+            for line in process.stdout:
+                # The user's other callbacks may print too.
+                if line.startswith('{"event"') and line.endswith("}\n"):
+                    event = json.loads(line)
+                    answered = answered or "host" in event
+                    yield event
+            code = process.wait()
+            stderr.seek(0)
+            if not answered:
+                raise BadInput(_complaint(stderr.read()) if code else "the inventory has no hosts")
+            # 2 and 4 only say that hosts failed or were unreachable, which the events have told.
+            if code not in (0, 2, 4):
+                self.cut_short = f"killed by signal {-code}" if code < 0 else _complaint(stderr.read())

@@ -1,0 +1,49 @@
+"""Which areas a job's log implicates on which hosts of the inventory."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from nodemend.diagnose import diagnose
+
+
+@dataclass
+class Suspects:
+    areas: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    #: Whether the log shows a cause that no host in `areas` accounts for.
+    unplaced: bool = False
+
+
+def _inventory_name(name: str, inventory: Sequence[str]) -> str | None:
+    """The same name, or the only one that differs from it by a domain."""
+    if name in inventory:
+        return name
+    near = [host for host in inventory if host.startswith(f"{name}.") or name.startswith(f"{host}.")]
+    return near[0] if len(near) == 1 and not near[0].replace(".", "").isdigit() else None
+
+
+def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool) -> Suspects:
+    """A cause that names no host falls on the whole target only if the user has chosen those hosts for it."""
+    found, diagnosis = Suspects(), diagnose(list(logs))
+    found.notes += [f"Skipped {skipped.file}: {skipped.reason}" for skipped in diagnosis.skipped]
+    if not diagnosis.causes:
+        found.notes.append("The log implicates no node. `nodemend diagnose` shows what it does say.")
+    for cause in diagnosis.causes:
+        found.notes.append(f"The log points to {cause.area} ({cause.confidence}): {cause.summary}")
+        names = {name: _inventory_name(name, inventory) for name in cause.hosts}
+        hosts = [host for host in names.values() if host] if names else list(inventory) * chosen_by_user
+        strangers = [name for name, host in names.items() if host is None]
+        if cause.in_job:
+            hosts = []
+            found.notes.append(f"  No host repair can fix this. {cause.advice}")
+        elif strangers or not hosts:
+            who = (
+                f"Not in the target, perhaps containers or pods: {', '.join(strangers)}"
+                if names
+                else "It names no host"
+            )
+            found.notes.append(f"  {who}. Choose the nodes yourself: nodemend repair --only {cause.area} -i ... -l ...")
+        found.unplaced = found.unplaced or (cause.firm and not hosts)
+        for host in hosts:
+            found.areas.setdefault(host, []).append(cause.area)
+    return found

@@ -1,0 +1,52 @@
+"""A repair or an undo as the user meets it: the plan, the question, the run."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption
+from nodemend.errors import BadInput
+from nodemend.report.plan import plan_text
+from nodemend.run.ansible import Ansible
+from nodemend.run.follow import Node, follow
+
+
+def require_consent(task: str, yes: bool, dry_run: bool) -> None:
+    if not (yes or dry_run or sys.stdin.isatty()):
+        raise BadInput(f"{task} asks before it changes anything, and there is no terminal: add --yes or --dry-run")
+
+
+def _approval(plan: Mapping[str, Any]) -> dict[str, object]:
+    """Ansible templates what `-e` passes, and the plan comes from a node, so only plain words go back."""
+    ids = [item["id"] for item in plan["items"] if item["writes"] and re.fullmatch(r"[\w.]+", item["id"])]
+    return {"ids": ids, "disruption": str(Disruption.named(plan["disruption"]))}
+
+
+def roll_out(
+    ansible: Ansible,
+    task: str,
+    variables: Mapping[str, object],
+    *,
+    yes: bool,
+    dry_run: bool,
+    hosts: Sequence[str] | None = None,
+) -> tuple[list[Node], bool]:
+    """The nodes afterwards, and whether the user interrupted."""
+    if yes or dry_run:
+        show = None if dry_run else lambda fleet: plan_text(fleet.plans)
+        fleet, nodes = follow(ansible, task, variables, hosts=hosts, dry_run=dry_run, on_plan=show)
+        return nodes, fleet.interrupted
+
+    preview, nodes = follow(ansible, task, {**variables, "__nodemend_preview": True}, hosts=hosts)
+    if preview.interrupted or not preview.plans:
+        return nodes, preview.interrupted
+    click.echo(plan_text(preview.plans), err=True)
+    if not click.confirm("Go ahead?", err=True):
+        return nodes, False
+    approved = {name: _approval(plan) for name, plan in preview.plans.items()}
+    fleet, after = follow(ansible, task, {**variables, "__nodemend_approved": approved}, hosts=list(approved))
+    latest = {node["name"]: node for node in after}
+    return [latest.get(node["name"], node) for node in nodes], fleet.interrupted

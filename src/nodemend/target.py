@@ -1,0 +1,106 @@
+"""The hosts that a command works on, and how Ansible reaches them."""
+
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
+from nodemend.errors import BadInput
+
+#: Beyond this, `-l` is left out of a suggested command: a repair leaves healthy hosts alone anyway.
+_LONGEST_LIMIT = 8
+
+
+def this_host() -> str:
+    return os.uname().nodename.partition(".")[0]
+
+
+def _source(inventory: str) -> str:
+    """A file or directory as it is, or a list with its ranges written out."""
+    if os.path.exists(os.path.expanduser(inventory)):
+        return inventory
+    if "," not in re.sub(r"\[.*?\]", "", inventory):
+        raise BadInput(f"no inventory at {inventory}; for a list of hosts, end it with a comma: -i '{inventory},'")
+    from ClusterShell.NodeSet import NodeSet, NodeSetException
+
+    hosts: list[str] = []
+    for part in re.findall(r"(?:\[.*?\]|[^,\s])+", inventory):
+        if part.startswith("[") or "[" not in part:
+            hosts.append(part)
+            continue
+        try:
+            hosts += NodeSet(re.sub(r"(\[\d+):(\d+\])", r"\1-\2", part))
+        except NodeSetException as error:
+            raise BadInput(f"-i: cannot read the host range {part}: {error}") from None
+    if not hosts:
+        raise BadInput("-i: the list names no host")
+    return ",".join(hosts) + ","
+
+
+@dataclass(frozen=True)
+class Target:
+    inventory: Sequence[str] = ()
+    limit: str | None = None
+    user: str | None = None
+    forks: int | None = None
+    private_key: str | None = None
+    become: bool = True
+    ask_pass: bool = False
+    ask_become_pass: bool = False
+    ask_vault_pass: bool = False
+    vault_password_file: Sequence[str] = ()
+    vault_id: Sequence[str] = ()
+    extra_vars: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.limit is not None and self.is_local:
+            raise BadInput("-l needs -i: without an inventory the target is this machine")
+        if self.limit is not None and not self.limit.strip(" ,:"):
+            raise BadInput("-l is empty, which to Ansible would mean every host")
+
+    @property
+    def is_local(self) -> bool:
+        return not self.inventory
+
+    def _options(self) -> list[str]:
+        pairs = [
+            ("-u", self.user),
+            ("-f", self.forks and str(self.forks)),
+            ("--private-key", self.private_key),
+            *(("--vault-password-file", path) for path in self.vault_password_file),
+            *(("--vault-id", name) for name in self.vault_id),
+            *(("-e", argument) for argument in self.extra_vars),
+        ]
+        return [word for flag, value in pairs if value for word in (flag, value)]
+
+    def ansible_arguments(self) -> list[str]:
+        """All but the limit and the passwords."""
+        sources = [f"{this_host()},"] if self.is_local else map(_source, self.inventory)
+        return [*(f"--inventory={source}" for source in sources), *self._options()]
+
+    def connection_variables(self) -> dict[str, object]:
+        local = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable} if self.is_local else {}
+        return {**local, **({} if self.become else {"ansible_become": False})}
+
+    def command(self, name: str, hosts: Sequence[str] = (), *more: str) -> str:
+        """A nodemend command for the same target, to show to the user. Passwords in it are masked."""
+        narrow = 0 < len(hosts) <= _LONGEST_LIMIT and all(re.fullmatch(r"[\w.-]+", host) for host in hosts)
+        limit = ",".join(hosts) if narrow and not self.is_local else self.limit
+        switches = {
+            "--no-become": not self.become,
+            "-k": self.ask_pass,
+            "-K": self.ask_become_pass,
+            "-J": self.ask_vault_pass,
+        }
+        words = [
+            *("nodemend", name),
+            *(word for inventory in self.inventory for word in ("-i", inventory)),
+            *(("-l", limit) if limit else ()),
+            *self._options(),
+            *(switch for switch, on in switches.items() if on),
+            *more,
+        ]
+        return shlex.join(shown(re.sub(r"(_pass=)\S+", r"\1********", word)) for word in words)
