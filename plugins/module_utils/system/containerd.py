@@ -15,7 +15,7 @@ from . import daemon_options, systemd
 
 UNIT = "containerd"
 CONFIG = "/etc/containerd/config.toml"
-SOCKET = "/run/containerd/containerd.sock"
+STATE = "/run/containerd"
 #: The plugin that holds the runtimes, in versions 1, 2 and 3 of the file.
 PLUGINS = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime")
 _VERSION_OF_NEW_FILE = 2
@@ -109,6 +109,14 @@ def runtime_settings(node: Node) -> dict[str, Any]:
     return found
 
 
+def _setting(node: Node, flags: tuple[str, ...], keys: tuple[str, ...], default: str) -> str:
+    return str([config(node).last(*keys) or default, *daemon_options.values(_argv(node), *flags)][-1])
+
+
 def socket(node: Node) -> str:
-    given = daemon_options.values(_argv(node), "--address", "-a")
-    return given[-1] if given else config(node).last("grpc", "address") or SOCKET
+    return _setting(node, ("--address", "-a"), ("grpc", "address"), f"{STATE}/containerd.sock")
+
+
+def state(node: Node) -> str:
+    """The directory that holds the bundles of running containers."""
+    return _setting(node, ("--state",), ("state",), STATE)

@@ -11,7 +11,7 @@ from ..node import CannotLook, Node, remembered
 from . import containerd, cri, docker, hardware, systemd
 
 _TASKS = "io.containerd.runtime.v2.task"
-_CONTAINERD_STATES = ("/run/containerd", "/run/k3s/containerd", "/run/*docker/containerd/daemon")
+_OTHER_STATES = ("/run/k3s/containerd", "/run/*docker/containerd/daemon")
 _PODMAN = "/run/containers/storage/overlay-containers"
 _PODMAN_STORE = "/var/lib/containers/storage/overlay-containers"
 _NVIDIA_MAJOR, _NVIDIACTL_MINOR = 195, 255
@@ -73,7 +73,7 @@ def _tasks(node: Node, state: str) -> list[str]:
 
 def _bundles(node: Node) -> Iterator[tuple[str, str]]:
     """The id and config.json of each container that containerd, Podman or CRI-O runs, and dockerd cannot describe."""
-    for state in _CONTAINERD_STATES:
+    for state in (containerd.state(node), *_OTHER_STATES):
         for bundle in _tasks(node, state):
             if f"/{_TASKS}/moby/" not in bundle or not docker.running(node):
                 yield os.path.basename(bundle), f"{bundle}/config.json"
@@ -130,7 +130,7 @@ def _containerd_restart_hazards(node: Node) -> list[str]:
     if not service.running:
         return []
     hazards = []
-    tasks = [] if service["KillMode"] in ("process", "none") else _tasks(node, _CONTAINERD_STATES[0])
+    tasks = [] if service["KillMode"] in ("process", "none") else _tasks(node, containerd.state(node))
     if tasks:
         names = _listed(os.path.basename(task)[:12] for task in tasks)
         hazards.append(f"restarting containerd would kill {names}, because its KillMode is {service['KillMode']}")
