@@ -149,12 +149,11 @@ def mode(node: Node, policy: Policy) -> Finding:
 
 
 def remove_ipc(node: Node, policy: Policy) -> Finding:
-    slurmd = systemd.service(node, "slurmd")
-    if not hardware.gpus(node) and not slurmd.installed:
-        return REMOVE_IPC.skipped("this node has neither a GPU nor slurmd")
+    slurmd, line = systemd.service(node, "slurmd"), logind.setting(node)
+    if not (hardware.gpus(node) or slurmd.running or slurmd.enabled or line):
+        return REMOVE_IPC.skipped("this node has no GPU and runs no slurmd, so logind's default does no harm")
     if not systemd.service(node, logind.UNIT).running:
         return REMOVE_IPC.skipped("systemd-logind is not running")
-    line = logind.setting(node)
     evidence = [str(line) if line else "no file sets RemoveIPC, so logind's own default applies"]
     step = logind.activation(node)
     verb = step.partition(":")[0]

@@ -1,0 +1,20 @@
+---
+# Real tmpfs, logind, PAM and dockerd. Debian 12 restarts logind, and Debian 13 reloads it.
+platforms:
+  - &node
+    name: debian12
+    variant: docker
+    packages: [libpam-systemd]
+    privileged: true
+    slurm: [controller, compute]
+    hardware: {gpus: 1}
+  - <<: *node
+    name: debian13
+    image: debian13
+
+provisioner:
+  inventory:
+    group_vars:
+      all:
+        shm_size: 2G
+        nodemend_only: [shm, shm.docker]  # a warning is repaired only when named
