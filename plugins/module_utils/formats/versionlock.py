@@ -19,11 +19,14 @@ def parse(text: str) -> dict[str, list[str]]:
 
 
 def holds(patterns: list[str], version: str) -> bool:
-    """Whether the package is kept at `version`. A second lock would let it move to that one."""
+    """Whether the package is kept at `version`. A second lock, or one such as `2.*`, would let it move."""
     bare = version.rpartition(":")[2]
-    spellings = (bare, f"{bare}.", bare.partition("-")[0])
+    upstream = bare.partition("-")[0]
     exact = [re.sub(r"\.(x86_64|aarch64|ppc64le|noarch)$", "", pattern) for pattern in patterns]
-    return bool(exact) and all(any(fnmatch.fnmatchcase(each, pattern) for each in spellings) for pattern in exact)
+    return bool(exact) and all(
+        pattern.startswith(upstream) and any(fnmatch.fnmatchcase(it, pattern) for it in (upstream, bare, f"{bare}."))
+        for pattern in exact
+    )
 
 
 def lock(text: str, versions: Mapping[str, str]) -> str:

@@ -67,8 +67,8 @@ class Manager(abc.ABC):
         """Set the holds that the package database keeps."""
 
     @abc.abstractmethod
-    def resume(self) -> None:
-        """Take an interrupted transaction as far as it goes without fetching anything."""
+    def resume(self, moves: Mapping[str, tuple[str, str]]) -> None:
+        """Take an interrupted transaction as far as it goes without fetching. `moves` has its old and new versions."""
 
     def wait(self) -> None:
         """Wait until no other program is changing packages, so that what we read next stays true."""
@@ -175,7 +175,7 @@ class Apt(Manager):
             if names:
                 self._must(f"{verb} {', '.join(names)}", ["apt-mark", verb, *names])
 
-    def resume(self) -> None:
+    def resume(self, moves: Mapping[str, tuple[str, str]]) -> None:
         # This fails while a dependency is still to be unpacked. The transaction that follows brings it.
         self._run(["dpkg", "--configure", "--pending", *self._KEEP_CONFIGURATION])
 
@@ -219,8 +219,11 @@ class Dnf(Manager):
     def mark(self, holds: Mapping[str, bool]) -> None:
         """dnf's holds are lines in a file, which is journalled and restored like any other."""
 
-    def resume(self) -> None:
-        """rpm has no half-way state: a package is in its database or it is not."""
+    def resume(self, moves: Mapping[str, tuple[str, str]]) -> None:
+        # rpm adds the new version before it erases the old one, and dnf takes a package with both for done.
+        for name, (old, new) in moves.items():
+            if not name.startswith("kernel") and self._run(["rpm", "-q", f"{name}-{old}", f"{name}-{new}"]).ok:
+                self._must(f"erase the old {name}", ["rpm", "--erase", "--nodeps", f"{name}-{old}"])
 
 
 def of(node: Node) -> Manager:

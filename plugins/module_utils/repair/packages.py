@@ -104,17 +104,23 @@ def _interrupted(node: Node, wanted: Mapping[str, str]) -> list[tuple[Journal, E
     ]
 
 
-def _resume(manager: Manager, ours: Iterable[str], interrupted: bool, check_mode: bool = False) -> None:
+def _resume(manager: Manager, ours: Iterable[str], interrupted: Sequence[Entry], check_mode: bool = False) -> None:
     """Finish our own interrupted transaction. Someone else's may be a driver upgrade, and is theirs to finish."""
     node = manager.node
     broken = sorted(name for name, package in packages.inventory(node).items() if not package.complete)
-    if not broken and not (packages.uses_dpkg(node) and packages.dpkg_updates(node)):
+    if not (interrupted or broken or (packages.uses_dpkg(node) and packages.dpkg_updates(node))):
         return
     if not interrupted and not (broken and set(broken) <= set(ours)):
         what = f" on {', '.join(broken)}" if broken else ""
         raise RepairError(f"dpkg has unfinished work{what} that is not nodemend's; run `dpkg --configure -a` first")
+    moves = {
+        name: (old["version"], entry["after"][name]["version"])
+        for entry in interrupted
+        for name, old in entry["before"].items()
+        if old["version"] not in (None, entry["after"][name]["version"])
+    }
     if not check_mode:
-        manager.resume()
+        manager.resume(moves)
 
 
 def _lock(writer: Writer, versions: Mapping[str, str], hold: bool) -> None:
@@ -180,7 +186,7 @@ def _install(writer: Writer, asked: Mapping[str, str], hold: bool) -> None:
         return
     if not writer.check_mode:
         manager.wait()
-    _resume(manager, asked, bool(interrupted), writer.check_mode)
+    _resume(manager, asked, [entry for _, entry in interrupted], writer.check_mode)
     wanted = {name: version or _state(node, name)["version"] or "" for name, version in asked.items()}
     plan: Plan = {}
     if _lacking(node, wanted) and writer.check_mode:
@@ -200,7 +206,9 @@ def _install(writer: Writer, asked: Mapping[str, str], hold: bool) -> None:
         for name, old in before.items()
     }
     if on_dnf:
-        _lock(writer, {name: version for name, version in versions.items() if version and (hold or name in plan)}, hold)
+        _lock(writer, {name: version for name, version in versions.items() if version and (hold or wanted[name])}, hold)
+        for name in plan.keys() & packages.locks(node).keys():
+            after[name]["held"] = True
     # Undoing this run must lead to where the interrupted one began, not to where it stopped.
     for _, earlier in reversed(interrupted):
         for name, old in earlier["before"].items():
@@ -209,8 +217,8 @@ def _install(writer: Writer, asked: Mapping[str, str], hold: bool) -> None:
                 before[name] = old
                 after.setdefault(name, now)
                 after[name]["held"] = after[name]["held"] or old["held"]
-    if plan or interrupted or (before != after and not on_dnf):
-        _carry_out(writer, manager, wanted if plan else {}, _why(plan, wanted, hold), before, after)
+    if _lacking(node, wanted) or interrupted or (before != after and not on_dnf):
+        _carry_out(writer, manager, wanted, _why(plan, wanted, hold), before, after)
     if not writer.check_mode:
         _close(writer, interrupted)
 
@@ -232,7 +240,7 @@ def _carry_out(
     if writer.check_mode:
         return
     try:
-        if wanted:
+        if _lacking(node, wanted):
             _transact(manager, wanted)
         manager.mark({name: state["held"] for name, state in after.items()})
     except (RepairError, CannotLook):
@@ -258,7 +266,7 @@ def restore(node: Node, entry: Entry) -> list[str]:
     try:
         manager = package_manager.of(node)
         manager.wait()
-        _resume(manager, before, not entry.get("finished", True))
+        _resume(manager, before, [] if entry["finished"] else [entry])
         for name, old in before.items():
             now = _state(node, name)
             if now["version"] not in (old["version"], after[name]["version"]):
@@ -270,7 +278,7 @@ def restore(node: Node, entry: Entry) -> list[str]:
                 ours.append(name)
         # A hold that the run did not place is someone else's. apt drops holds as it installs, so note them first.
         holds = {name: before[name]["held"] or _state(node, name)["held"] > after[name]["held"] for name in ours}
-        if entry.get("finished", True):
+        if entry["finished"]:
             holds.update({name: _state(node, name)["held"] for name in ours if before[name] == after[name]})
         problems += _move_back(manager, {name: before[name]["version"] for name in ours if before[name]["version"]})
         problems += _purge(manager, [name for name in ours if not before[name]["version"]])

@@ -110,7 +110,9 @@ def _from_wheel(node: Node, real: str) -> tuple[Build | None, str] | None:
 def _is_packaged(node: Node, real: str, package: packages.Package) -> bool:
     listed = [node.read(path) or "" for path in node.glob(f"{packages.DPKG}/info/{package.name}[.:]*list")]
     if listed:
-        return any(node.realpath(path) == real for path in "\n".join(listed).split("\n") if "libnccl.so" in path)
+        # ldconfig may have turned the package's own link to another file, so only the directories are resolved.
+        owned = (os.path.split(path) for path in "\n".join(listed).split("\n") if "libnccl.so" in path)
+        return any(os.path.join(node.realpath(directory), name) == real for directory, name in owned)
     build = nccl_release.parse(package.version)
     in_place = os.path.dirname(real) in ("/usr/lib64", f"/usr/lib/{node.arch}-linux-gnu")
     return bool(build and in_place and os.path.basename(real) == f"libnccl.so.{nccl_release.dotted(build.release)}")
