@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from ..disruption import DAEMON_RELOAD
 from ..finding import Area, Check, Finding, Remedy
 from ..formats import rlimit
@@ -65,7 +67,9 @@ def _why_down(node: Node, slurmd: systemd.Service) -> Finding:
     errors = slurm.config_errors(node, config.path) if config and config.path and not config.cached else []
     if config and errors:
         advice = Remedy(f"Correct {config.path}, and then start slurmd")
-        return SERVICE.fault(f"{state}: Slurm cannot parse its configuration", errors, advice)
+        keys = re.findall(r"unrecognized key: (\S+)", " ".join(errors).lower())
+        lines = [str(config.settings[key]) for key in keys if key in config.settings]
+        return SERVICE.fault(f"{state}: Slurm cannot parse its configuration", [*lines, *errors], advice)
     if slurm.is_unlisted(node) and not hardware.gpus(node):
         advice = Remedy("If this is a login node, run `systemctl disable slurmd`. If not, add it to slurm.conf")
         return SERVICE.warn(f"{state}: slurm.conf does not list this host as a compute node", logged, advice)

@@ -35,15 +35,16 @@ def of_process(node: Node, pid: int | str = "self", resource: str = MEMLOCK) -> 
     return limit
 
 
-def ceiling(node: Node, resource: str = MEMLOCK) -> Size:
-    """The most that anything on this node can be given.
-
-    Raising a hard limit takes CAP_SYS_RESOURCE on the host. A container that lacks it keeps what it was started with,
-    and its systemd silently cuts `infinity` down to that.
-    """
+def may_raise(node: Node) -> bool:
+    """Whether root can raise a hard limit. That takes CAP_SYS_RESOURCE on the host, which most containers lack."""
     capabilities = re.search(r"^CapEff:\s*([0-9a-f]+)", node.read("/proc/1/status") or "", re.MULTILINE)
-    capable = not capabilities or int(capabilities[1], 16) >> _CAP_SYS_RESOURCE & 1
-    if not capable or (node.value("/proc/1/uid_map").split() or _ALL_USERS) != _ALL_USERS:
+    capable = not capabilities or bool(int(capabilities[1], 16) >> _CAP_SYS_RESOURCE & 1)
+    return capable and (node.value("/proc/1/uid_map").split() or _ALL_USERS) == _ALL_USERS
+
+
+def ceiling(node: Node, resource: str = MEMLOCK) -> Size:
+    """The most that anything on this node can be given. systemd silently cuts `infinity` down to it."""
+    if not may_raise(node):
         return of_process(node, 1, resource).hard
     most_files = node.value("/proc/sys/fs/nr_open") if resource == "NOFILE" else ""
     return Size(int(most_files)) if most_files else UNLIMITED

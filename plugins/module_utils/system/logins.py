@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..formats import dropin, limits_conf, pam
 from ..formats.limits_conf import ANYONE, ROOT, Account, Outcome, Rule
 from ..formats.rlimit import Limit
-from ..formats.size import Size
+from ..formats.size import UNLIMITED, Size
 from ..node import Node, remembered
 from . import host, limits, packages, slurm, systemd
 
@@ -60,7 +60,7 @@ def _is_debian(node: Node) -> bool:
     return host.family(node) == host.DEBIAN
 
 
-def _pam_from(node: Node, minor: int) -> bool:
+def pam_is_from(node: Node, minor: int) -> bool:
     """Whether Linux-PAM is 1.`minor` or later. One that no package owns is taken to be recent."""
     package = next(iter(packages.installed(node, "libpam-modules", "pam").values()), None)
     version = re.match(r"(?:[0-9]+:)?1\.([0-9]+)", package.version) if package else None
@@ -140,17 +140,22 @@ def rules(node: Node, door: Door) -> list[Rule]:
     for path in files(node, door):
         text = node.read(path) or ""
         lenient, strict = limits_conf.parse(path, text), limits_conf.parse(path, text, strict=True)
-        found += lenient if lenient == strict or not _pam_from(node, 6) else strict
+        found += lenient if lenient == strict or not pam_is_from(node, 6) else strict
     return found
 
 
 def resets(node: Node, door: Door) -> bool:
     """Whether pam_limits starts from the limits of process 1, as Debian's did by default before 1.7."""
-    return bool(door.module and "set_all" in door.module.arguments) or (_is_debian(node) and not _pam_from(node, 7))
+    return bool(door.module and "set_all" in door.module.arguments) or (_is_debian(node) and not pam_is_from(node, 7))
 
 
 def _baseline(node: Node, door: Door) -> Limit:
     return limits.of_process(node, 1) if resets(node, door) else door.inherited
+
+
+def ceiling(node: Node, door: Door) -> Size:
+    """pam_limits runs inside the daemon. Where nothing may raise a hard limit, it cannot go above the daemon's."""
+    return UNLIMITED if limits.may_raise(node) else door.inherited.hard
 
 
 def _table(node: Node, path: str) -> list[list[str]]:
@@ -200,7 +205,7 @@ def outcomes(node: Node, door: Door) -> list[tuple[Account, Outcome]]:
         outcome = limits_conf.resolve(read, account, baseline, _is_debian(node))
         exempt = outcome.soft and outcome.soft.value is None
         # setrlimit fails as a whole, so a hard limit above the ceiling leaves both as they were.
-        refused = outcome.limit.hard > limits.ceiling(node)
+        refused = outcome.limit.hard > ceiling(node, door)
         found.append((account, outcome._replace(limit=door.inherited) if exempt or refused else outcome))
     return found
 
@@ -209,8 +214,9 @@ def shortfalls(node: Node, door: Door, least: Size) -> list[Shortfall]:
     """Who gets less than `least`. Those whom `*` already stands for are left out."""
     found: list[Shortfall] = []
     for account, (limit, soft, hard) in outcomes(node, door):
+        refused = hard if hard and hard.value and hard.value > ceiling(node, door) else None
         deciding = (rule for rule in dict.fromkeys((soft, hard)) if rule)
-        blamed = [rule for rule in deciding if not (rule.value and least <= rule.value <= limits.ceiling(node))]
+        blamed = [rule for rule in deciding if rule is refused or rule.value is None or rule.value < least]
         repeated = found and found[0].account is ANYONE and found[0][1:] == (limit.soft, blamed)
         if limit.soft < least and not repeated:
             found.append(Shortfall(account, limit.soft, blamed))
@@ -219,12 +225,13 @@ def shortfalls(node: Node, door: Door, least: Size) -> list[Shortfall]:
 
 def plan(node: Node, least: Size) -> dict[str, str]:
     """The new text of each file that must change for every session to get `least`."""
-    short = [door for door in doors(node) if not door.bypass and shortfalls(node, door, least)]
+    usable = [door for door in doors(node) if not door.bypass and ceiling(node, door) >= least]
     texts = {}
-    for door in short:
-        sharing = [each for each in doors(node) if each.conf == door.conf and not each.bypass]
+    for door in (each for each in usable if shortfalls(node, each, least)):
+        sharing = [each for each in usable if each.conf == door.conf]
         baselines = [_baseline(node, each) for each in sharing]
-        lines = limits_conf.raising(_personal(node, door)[0], least, baselines, _is_debian(node), limits.ceiling(node))
+        most = min(ceiling(node, each) for each in sharing)
+        lines = limits_conf.raising(_personal(node, door)[0], least, baselines, _is_debian(node), most)
         path = door.conf or os.path.join(LIMITS_D, dropin.last_name(_drop_ins(node), "memlock"))
         if lines:
             texts[path] = limits_conf.with_lines(node.read(path) or dropin.HEADER, lines)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ..formats import slurm_conf
 from ..formats.slurm_conf import Setting
-from ..node import NOT_FOUND, CannotLook, Node, Result, remembered
+from ..node import NOT_FOUND, CannotLook, Node, Result, decode, remembered
 from . import edits, hardware, host, systemd
 
 #: Where a configless slurmd or sackd keeps the controller's files.
@@ -19,6 +20,7 @@ CACHE = "/run/slurm/conf"
 _PREFIXES = ("/usr/local", "/opt/slurm", "/opt/slurm/current", "/usr/local/slurm", "/cm/shared/apps/slurm/current")
 #: The daemons read these from the directory of slurm.conf.
 _COMPANIONS = ("cgroup.conf", "gres.conf", "plugstack.conf", "job_container.conf")
+_LOG_TAIL = 4096
 _UNLISTED = "Unable to determine this slurmd's NodeName"
 
 
@@ -191,9 +193,26 @@ def is_controller(node: Node) -> bool:
     return systemd.service(node, "slurmctld").running
 
 
+def _end_of_log(node: Node) -> list[str]:
+    """The last lines of SlurmdLogFile, if the last start got as far as writing there."""
+    found, name = config(node), node.hostname.partition(".")[0]
+    path = re.sub("%[hn]", name, found.get("slurmdlogfile")) if found else ""
+    since = time.time() - time.monotonic() + systemd.service(node, "slurmd").started
+    with contextlib.suppress(CannotLook):  # It is only evidence.
+        status = node.stat(path) if path else None
+        file = node.stream(path) if status and status.st_mtime >= since else None
+        if status and file:
+            with file:
+                file.seek(max(0, status.st_size - _LOG_TAIL))
+                return decode(file.read()).splitlines()[-8:]
+    return []
+
+
 def complaints(node: Node) -> list[str]:
-    """The errors that slurmd logged last."""
-    return [line for line in systemd.last_words(node, "slurmd", 30) if re.search(r"\b(?:error|fatal): ", line)][-5:]
+    """The errors of slurmd's last start. They go to the journal until it has read slurm.conf, and then to its log."""
+    attempts = re.split(r"^Start(?:ed|ing) .*$", "\n".join(systemd.last_words(node, "slurmd", 30)), flags=re.MULTILINE)
+    errors = re.findall(r"\b(?:error|fatal): .*", "\n".join((attempts[-1], *_end_of_log(node))))
+    return list(dict.fromkeys(errors))[-5:]
 
 
 def is_unlisted(node: Node) -> bool:

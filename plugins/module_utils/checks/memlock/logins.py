@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ...finding import Check, Finding, Remedy
 from ...formats import limits_conf, slurm_conf
 from ...formats.limits_conf import ANYONE, ROOT
+from ...formats.size import Size
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, limits, logins, slurm
@@ -50,7 +51,10 @@ def _evidence(node: Node, door: Door, short: Sequence[Shortfall]) -> list[str]:
     if door.bypass or not door.module:
         cause = door.bypass or f"{door.path} has no pam_limits.so in its session stack"
         return [f"{cause}, so limits.conf is not read", *door.evidence]
-    lines = [_explained(rule) for each in short for rule in each.rules]
+    most = logins.ceiling(node, door)
+    lines = [_explained(rule, most) for each in short for rule in each.rules]
+    if most < limits.ceiling(node):
+        return [*dict.fromkeys(lines), f"{door.service} has a hard limit of {most} and cannot raise it", *door.evidence]
     for each in (each for each in short if not each.rules):
         source = "process 1" if logins.resets(node, door) else door.service
         if each.account is ROOT and short[0].account is not ANYONE:
@@ -61,9 +65,11 @@ def _evidence(node: Node, door: Door, short: Sequence[Shortfall]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
-def _explained(rule: limits_conf.Rule) -> str:
+def _explained(rule: limits_conf.Rule, ceiling: Size) -> str:
     if rule.value is None:
         return f"{rule} (this exempts them from every limit in these files)"
+    if rule.value > ceiling:
+        return f"{rule} (above the ceiling of {ceiling}, so the kernel refuses it)"
     misread = rule.text.split()[3].rstrip("iBb")[-1:].upper() in ("M", "G", "T") and not rule.value.unlimited
     return f"{rule} (pam_limits ignores the unit and reads KiB)" if misread else str(rule)
 
@@ -71,6 +77,10 @@ def _explained(rule: limits_conf.Rule) -> str:
 def _remedy(node: Node, policy: Policy, door: Door, short: Sequence[Shortfall]) -> Remedy:
     if door.bypass:
         return Remedy(f"Set `UsePAM yes` in {logins.SSHD_CONFIG} and reload sshd, or set LimitMEMLOCK= on its unit")
+    if logins.ceiling(node, door) < policy.memlock_limit:
+        return Remedy(
+            f"Raise LimitMEMLOCK= on the unit behind {door.service} and restart it; in a container PAM cannot"
+        )
     exemptions = dict.fromkeys(f"{each.rules[0].path}:{each.rules[0].line}" for each in short if each.exempt)
     by_hand = f"Remove the exemption at {', '.join(exemptions)}, which no other line can override"
     texts = logins.plan(node, policy.memlock_limit)
@@ -90,8 +100,8 @@ def _was_lowered(node: Node, door: Door, short: Sequence[Shortfall]) -> bool:
     if door.bypass or not door.module:
         return True
     blamed = [each for each in short if not (each.account is ROOT and each.exempt)]
-    by_unit = door.evidence and not logins.resets(node, door) and door.inherited.soft < limits.DEFAULT.soft
-    return any(each.rules or by_unit for each in blamed)
+    by_unit = door.evidence and door.inherited.soft < limits.DEFAULT.soft
+    return any(each.rules or (by_unit and each.limit == door.inherited.soft) for each in blamed)
 
 
 def _is_granted_by_group(node: Node, policy: Policy, door: Door) -> bool:
@@ -141,7 +151,8 @@ def login_limit(node: Node, policy: Policy) -> Finding:
     if findings:
         return max(findings, key=lambda finding: finding.status)
     door = doors[-1]
-    outcomes = [outcome for _, outcome in logins.outcomes(node, door)]
-    lowest = min(outcomes, key=lambda outcome: outcome.limit.soft)
+    limit, rule, _ = min((outcome for _, outcome in logins.outcomes(node, door)), key=lambda it: it.limit.soft)
     how = "" if door.module and not door.bypass else f", inherited from {door.service}; limits.conf is not read"
-    return PAM.ok(f"logins {stakes.may_lock(lowest.limit.soft)}{how}", [str(lowest.soft)] if lowest.soft else [])
+    return PAM.ok(
+        f"logins {stakes.may_lock(limit.soft)}{how}", [str(rule)] if rule and rule.value == limit.soft else []
+    )
