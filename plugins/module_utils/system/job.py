@@ -1,0 +1,65 @@
+"""The surroundings of a job: what started it, and which devices and privileges it was given."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..node import Node
+from . import host, systemd
+
+DOCKER, PODMAN, KUBERNETES, ENROOT, APPTAINER, SLURM = "Docker", "Podman", "Kubernetes", "enroot", "Apptainer", "Slurm"
+GPU_CONTROL = "/dev/nvidiactl"
+_CAP_IPC_LOCK = 14
+#: Innermost first: enroot and Apptainer run images that Docker's files may be left in, also inside a pod.
+_TRACES = {
+    APPTAINER: (("APPTAINER_CONTAINER", "SINGULARITY_CONTAINER"), ("/.singularity.d",)),
+    ENROOT: (("ENROOT_PID",), ()),
+    KUBERNETES: (("KUBERNETES_SERVICE_HOST",), ("/var/run/secrets/kubernetes.io",)),
+    PODMAN: ((), ("/run/.containerenv",)),
+}
+
+
+def in_slurm(node: Node) -> bool:
+    return "SLURM_JOB_ID" in node.environ or "SLURM_STEP_ID" in node.environ
+
+
+def launcher(node: Node) -> str:
+    """What started the job. Engines that leave no trace of their own, such as nerdctl, take Docker's flags."""
+    if not host.is_container(node) or systemd.booted(node):
+        return SLURM
+    for name, (variables, files) in _TRACES.items():
+        if any(variable in node.environ for variable in variables) or any(map(node.exists, files)):
+            return name
+    return ENROOT if in_slurm(node) and not node.exists("/.dockerenv") else DOCKER
+
+
+def may_open(node: Node, path: str) -> bool:
+    """access(2) asks the device cgroup too, and unlike open(2) it wakes no hardware."""
+    return os.access(node.locate(path), os.R_OK | os.W_OK)
+
+
+def gpu_files(node: Node) -> list[str]:
+    return node.glob("/dev/nvidia[0-9]*")
+
+
+def gpus(node: Node) -> list[str]:
+    """The device files of the GPUs that this process may use."""
+    return [path for path in gpu_files(node) if may_open(node, path)]
+
+
+def is_real_root(node: Node) -> bool:
+    """The root of a user namespace is an ordinary user to the kernel."""
+    return node.is_root and node.value("/proc/self/uid_map").split()[:2] in ([], ["0", "0"])
+
+
+def bypasses_memlock(node: Node) -> bool:
+    """Whether this is a container that was given CAP_IPC_LOCK. It counts only outside a user namespace."""
+    held = re.search(r"^CapEff:\s*([0-9a-f]+)", node.value("/proc/self/status"), re.MULTILINE)
+    whole = node.value("/proc/self/uid_map").split() in ([], ["0", "0", "4294967295"])
+    return bool(held and int(held[1], 16) >> _CAP_IPC_LOCK & 1) and whole and is_engine_container(node)
+
+
+def is_engine_container(node: Node) -> bool:
+    """Whether the job has a user and limits of its own. enroot and Apptainer keep those of whoever starts them."""
+    return host.in_job(node) and launcher(node) in (DOCKER, PODMAN, KUBERNETES)
