@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from ..formats import dropin, limits_conf, pam
 from ..formats.limits_conf import ANYONE, ROOT, Account, Outcome, Rule
 from ..formats.rlimit import Limit
 from ..formats.size import UNLIMITED, Size
-from ..node import Node, remembered
+from ..node import CannotLook, Node, remembered
 from . import host, limits, packages, slurm, systemd
 
 LIMITS_D = "/etc/security/limits.d"
@@ -220,6 +221,18 @@ def shortfalls(node: Node, door: Door, least: Size) -> list[Shortfall]:
         repeated = found and found[0].account is ANYONE and found[0][1:] == (limit.soft, blamed)
         if limit.soft < least and not repeated:
             found.append(Shortfall(account, limit.soft, blamed))
+    return found
+
+
+def profile_lines(node: Node, least: Size) -> list[str]:
+    """Lines in the shells' start-up files that set a lower limit after PAM has set its own."""
+    found = []
+    for path in ("/etc/profile", *node.glob("/etc/profile.d/*.sh"), "/etc/bash.bashrc", "/etc/bashrc"):
+        with contextlib.suppress(CannotLook):  # A file that this user cannot read is not run for them either.
+            for number, line in enumerate((node.read(path) or "").split("\n"), 1):
+                ulimit = re.match(r"[^#]*\bulimit\b[^;&|#]*\s-[SH]*l[SH]*\s+([0-9]+)", line)
+                if ulimit and int(ulimit[1]) < least.kib:
+                    found.append(f"{path}:{number} {line.strip()}")
     return found
 
 

@@ -20,6 +20,7 @@ CACHE = "/run/slurm/conf"
 _PREFIXES = ("/usr/local", "/opt/slurm", "/opt/slurm/current", "/usr/local/slurm", "/cm/shared/apps/slurm/current")
 #: The daemons read these from the directory of slurm.conf.
 _COMPANIONS = ("cgroup.conf", "gres.conf", "plugstack.conf", "job_container.conf")
+_FATAL = {"b": "tells the controller that the node has rebooted", "c": "kills the job steps that it finds"}
 _LOG_TAIL = 4096
 _UNLISTED = "Unable to determine this slurmd's NodeName"
 
@@ -83,6 +84,17 @@ def scontrol(node: Node) -> str:
     return next(filter(node.exists, paths), "scontrol")
 
 
+def _next_launch(node: Node, daemon: str) -> str:
+    if not systemd.service(node, daemon).installed:
+        return ""
+    lines = systemd.unit_settings(node, daemon, "ExecStart")[-1:] + systemd.unit_settings(node, daemon, "Environment")
+    words = [line.value for line in lines]
+    for file in systemd.unit_settings(node, daemon, "EnvironmentFile"):
+        with contextlib.suppress(CannotLook):
+            words += re.findall(r"^[ \t]*\w+=.*", node.read(file.value.lstrip("-")) or "", re.MULTILINE)
+    return " ".join(words)
+
+
 def _launch(node: Node, daemon: str) -> str:
     """The daemon's arguments and environment as one text: the live ones, else those of its next start."""
     pid = slurmd_pid(node) if daemon == "slurmd" else systemd.service(node, daemon).pid
@@ -91,13 +103,7 @@ def _launch(node: Node, daemon: str) -> str:
         with contextlib.suppress(CannotLook):  # Only root may read it.
             variables = (node.read(f"/proc/{pid}/environ") or "").split("\0")
             return " ".join((*words, *(each for each in variables if each.startswith("SLURM_CONF"))))
-    if not systemd.service(node, daemon).installed:
-        return " ".join(words)
-    words += [each.value for key in ("ExecStart", "Environment") for each in systemd.unit_settings(node, daemon, key)]
-    for file in systemd.unit_settings(node, daemon, "EnvironmentFile"):
-        with contextlib.suppress(CannotLook):
-            words += re.findall(r"^[ \t]*\w+=.*", node.read(file.value.lstrip("-")) or "", re.MULTILINE)
-    return " ".join(words)
+    return " ".join((*words, _next_launch(node, daemon)))
 
 
 @remembered
@@ -267,16 +273,25 @@ def _changed_behind(node: Node, daemon: str) -> list[str]:
     return hazards
 
 
+def _fatal_options(node: Node) -> list[str]:
+    launch = _next_launch(node, "slurmd")
+    # In `sh -c '...'` the options before slurmd's name are the shell's.
+    options = launch.partition("slurmd")[2] if is_wrapped(node) else launch
+    letters = "".join(re.findall(r"""(?:^|(?<=[\s"'=]))-([bcDMsvZ]+)(?![\w-])""", options))
+    return [f"slurmd starts with -{letter}, which {harm}" for letter, harm in _FATAL.items() if letter in letters]
+
+
 def restart_hazards(node: Node) -> list[str]:
-    """Why jobs might not survive a restart of slurmd. Starting one that is not running can only help them."""
+    """Why jobs might not survive a start or restart of slurmd. They outlive a slurmd that has died."""
     service = systemd.service(node, "slurmd")
     if not service.running:
-        return []
+        steps = (pid for pid in host.processes(node) if node.value(f"/proc/{pid}/comm") == "slurmstepd")
+        return _fatal_options(node) if _fatal_options(node) and any(steps) else []
     # A daemon-reload may come first, so the mode on disk counts as well as the loaded one.
     written = systemd.unit_settings(node, "slurmd", "KillMode")[-1:] if service["NeedDaemonReload"] == "yes" else None
     modes = {service["KillMode"], *([] if written is None else [written[0].value if written else "control-group"])}
     hazards = [f"KillMode={it} ends jobs along with slurmd" for it in sorted(modes - {"process", "none"})]
-    hazards += _changed_behind(node, "slurmd")
+    hazards += _fatal_options(node) + _changed_behind(node, "slurmd")
     found = config(node)
     if munge_failure(node):
         hazards.append("munge is failing, so slurmd could not register again")

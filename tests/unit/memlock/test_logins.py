@@ -221,6 +221,13 @@ def test_in_a_container_pam_cannot_go_above_sshds_hard_limit(gpu):
     assert mend(gpu, memlock_limit=8192) == []
 
 
+def test_a_ulimit_in_a_shell_profile_is_named(gpu):
+    healthy(gpu)
+    gpu.put("/etc/profile.d/site.sh", "# ulimit -l 1\nulimit -l unlimited\nulimit -n 64\nulimit -S -l 64\n")
+    finding = gpu.finding(PAM)
+    assert (finding.status, finding.evidence) == (Status.WARN, ("/etc/profile.d/site.sh:4 ulimit -S -l 64",))
+
+
 def test_a_file_that_cannot_be_read_makes_the_finding_unknown(gpu, monkeypatch):
     def read(path, read=gpu.read):
         if path == SITE:

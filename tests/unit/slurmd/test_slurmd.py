@@ -160,6 +160,10 @@ def wrong_kill_mode_after_the_reload(node):
     daemon(node, NeedDaemonReload="yes")
 
 
+def clean_start(node):
+    drop_in(node, "Environment=SLURMD_OPTIONS=-Mc")
+
+
 def upgraded(node):
     node.symlink(f"/proc/{PID}/exe", "/usr/sbin/slurmd (deleted)")
 
@@ -189,6 +193,7 @@ def configless_without_controller(node):
     [
         (wrong_kill_mode, "KillMode=control-group"),
         (wrong_kill_mode_after_the_reload, "KillMode=mixed"),
+        (clean_start, "starts with -c"),
         (upgraded, "program on disk"),
         (relinked, "program on disk"),
         (edited_since, f"{CONF} changed"),
@@ -200,6 +205,14 @@ def test_a_restart_that_jobs_might_not_survive_has_its_reason(node, plant, reaso
     plant(node)
     (hazard,) = slurm.restart_hazards(node)
     assert reason in hazard
+
+
+def test_a_start_that_would_kill_the_steps_of_a_dead_slurmd_needs_a_drain(node):
+    stop(node)
+    clean_start(node)
+    assert node.finding(SERVICE).remedy.disruption == Disruption.RESTART
+    process(node, 950, "/usr/sbin/slurmstepd")
+    assert node.finding(SERVICE).remedy.disruption == Disruption.DRAIN
 
 
 def test_a_hazard_makes_the_restart_need_a_drain(node):

@@ -150,6 +150,14 @@ def login_limit(node: Node, policy: Policy) -> Finding:
     findings = [_judge(node, policy, door, each) for door, each in short if each]
     if findings:
         return max(findings, key=lambda finding: finding.status)
+    profile = logins.profile_lines(node, policy.memlock_limit)
+    if profile and (_launches(node) or _submits(node)):
+        # Only a warning: the line may be under a condition that no job meets.
+        return PAM.warn(
+            "a shell start-up file lowers the limit that PAM gives a login",
+            profile,
+            Remedy("Remove that line, unless it is meant for people who run no jobs"),
+        )
     door = doors[-1]
     limit, rule, _ = min((outcome for _, outcome in logins.outcomes(node, door)), key=lambda it: it.limit.soft)
     how = "" if door.module and not door.bypass else f", inherited from {door.service}; limits.conf is not read"
