@@ -11,6 +11,7 @@ from ..policy import Policy
 from ..survey import Survey
 from ..system import host, reboot
 from . import marker, undo
+from .atomic import RepairError
 from .plan import UNDO, Plan, repairs
 
 
@@ -54,9 +55,7 @@ def make(
         return plan
     refused = refusal(node)
     if refused:
-        for item in items:
-            item.held, item.writes = refused, False
-        return plan
+        raise RepairError(f"nothing was changed: {refused}")
     plan.limit_to(policy, approved)
     if plan.level == Disruption.REBOOT:
         obstacles = reboot_obstacles(node, controller_boot)

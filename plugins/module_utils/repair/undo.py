@@ -60,12 +60,14 @@ def _needed(node: Node, step: str, entry: Entry) -> bool:
     return verb != "start" and service.running and not never_live
 
 
-def owed(node: Node, record: Journal) -> list[str]:
-    """The steps that will make the old state live."""
+def _owed(node: Node, policy: Policy, record: Journal) -> list[str]:
+    """The steps that will make the old state live. A file that will be left alone needs none."""
+    rehearsal = Restorer(node, policy, record.run, check_mode=True)
+    rehearsal.restore()
     undoing = record.document.get("undoing")
     steps = list(undoing["steps"]) if undoing and undoing["boot_id"] == host.boot_id(node) else []
-    for entry in record.entries:
-        if not entry.get("undone"):
+    for entry, rehearsed in zip(record.entries, rehearsal.record.entries):
+        if rehearsed.get("undone") and not entry.get("undone"):
             steps += [step for step in entry["activation"] if _needed(node, step, entry)]
     return list(dict.fromkeys(steps))
 
@@ -74,7 +76,7 @@ def items(node: Node, policy: Policy) -> list[Item]:
     record = _chosen(node, policy.nodemend_undo_run)
     if record is None:
         return []
-    steps = owed(node, record)
+    steps = _owed(node, policy, record)
     summaries = "; ".join(dict.fromkeys(entry["summary"] for entry in record.entries))
     return [
         Item(
@@ -101,7 +103,8 @@ class Restorer:
         self._would_be: dict[str, dict[str, Any] | None] = {}
 
     def restore(self) -> None:
-        undoing = {"boot_id": host.boot_id(self.node), "steps": owed(self.node, self.record), "problems": []}
+        steps = [] if self.check_mode else _owed(self.node, self.policy, self.record)
+        undoing = {"boot_id": host.boot_id(self.node), "steps": steps, "problems": []}
         self.record.document["undoing"] = undoing
         self._save()
         for entry in reversed(self.record.entries):
@@ -112,7 +115,6 @@ class Restorer:
                 except (RepairError, CannotLook) as error:
                     self.problems.append(shown(str(error)))
                 self._save()
-                self.node.forget()
         undoing["problems"] = self.problems
         self._save()
         if not self.check_mode:
@@ -121,6 +123,7 @@ class Restorer:
     def _save(self) -> None:
         if not self.check_mode:
             self.record.save()
+            self.node.forget()
 
     def _file(self, entry: Entry) -> None:
         path = entry["path"]

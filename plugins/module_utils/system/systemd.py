@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..formats import unit
+from ..formats.engine_secrets import without_settings
 from ..node import CannotLook, Node, remembered
 
 #: Asked about together, because one `systemctl` costs as much as ten.
@@ -129,4 +130,4 @@ def last_words(node: Node, name: str, lines: int = 15) -> list[str]:
         result = node.run("journalctl", "--boot", "--quiet", "--output=cat", f"-n{lines}", "-u", unit_name(name))
     except CannotLook:
         return []
-    return [line for line in result.out.splitlines() if line.strip()]
+    return [without_settings(line) for line in result.out.splitlines() if line.strip()]

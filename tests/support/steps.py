@@ -1,0 +1,48 @@
+"""Take the maintenance module's steps on a FakeNode, as the role does."""
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.maintenance import take_step
+
+
+class Steps:
+    def __init__(self, node, task="repair", run="r9", check_mode=False, **policy):
+        self.node, self.task, self.check_mode = node, task, check_mode
+        self.run = {"id": run, "controller": "admin01/x", "pid": 1, "policy": policy}
+        self.plan = None
+
+    def __call__(self, step, **params):
+        self.node.forget()
+        after = {"run": self.run, "plan": self.plan}
+        given = {"approved": None, "dead": [], "failure": None, "controller_boot": "another-boot", **params}
+        result = take_step(self.node, {"step": step, "task": self.task, "after": after, **given}, self.check_mode)
+        self.plan = result["plan"]
+        if step == "drain":
+            self.plan["empty"] = not result["occupants"]
+        return result
+
+
+class StandInSlurm:
+    """One node's state behind scontrol and squeue. Real Slurm runs in molecule/fleet."""
+
+    def __init__(self, node, state="IDLE", reason=""):
+        self.state, self.reason, self.jobs, self.updates = state, reason, "", []
+        node.service("slurmd", pid=7)
+        node.answer("scontrol show aliases", "n1\n")
+        node.answer("scontrol --all show node n1", self._show)
+        node.answer("scontrol update NodeName=n1", self._update)
+        node.answer("squeue", lambda _: self.jobs)
+
+    def _show(self, _):
+        reason = f"   Reason={self.reason} [root@2026-01-01T00:00:00]\n" if self.reason else ""
+        return f"NodeName=n1 Arch=x86_64\n   State={self.state} ThreadsPerCore=1\n{reason}"
+
+    def _update(self, argv):
+        settings = dict(word.split("=", 1) for word in argv[2:])
+        self.updates.append(settings["State"])
+        if settings["State"] == "DRAIN":
+            self.state, self.reason = self.state.replace("+DRAIN", "") + "+DRAIN", settings["Reason"]
+        elif self.state == "IDLE":
+            return Result(1, err="Invalid node state transition")
+        else:
+            self.state, self.reason = "IDLE", ""
+        return ""

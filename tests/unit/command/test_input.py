@@ -1,0 +1,109 @@
+"""Bad input: one clear line, exit code 2, and nothing on standard output."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from nodemend.run.environment import COLLECTIONS, environment
+from nodemend.target import Target
+from nodemend.variables import read_policy
+
+
+def nodemend(*args, **options):
+    argv = [sys.executable, "-m", "nodemend", *args]
+    return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, **options)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("check --only memlok", "did you mean memlock?"),
+        ("check --only=", "--only is empty"),
+        ("check -e memlock_limit=lots", "memlock_limit is 'lots'"),
+        ("check -e memlock_limt=1", "did you mean memlock_limit?"),
+        ("check -e memlock_limit", "VAR=VALUE"),
+        ("check -e @missing.yml", "cannot read missing.yml"),
+        ("check -e @broken.yml", "broken.yml, line 2"),
+        ("check -e @float.yml", "YAML read it as a number"),
+        ("check -i missing.ini", "no inventory at missing.ini"),
+        ("check -i gpu[3-1],", "cannot read the host range"),
+        ("check -i broken.yml", "broken.yml"),
+        ("check -i hosts.ini -l nosuch", "nosuch"),
+        ("check -l gpu01", "-l needs -i"),
+        ("check --format xml", "--format"),
+        ("repair -i hosts.ini", "add --yes or --dry-run"),
+        ("repair -i hosts.ini --dry-run --batch 0", "nodemend_batch"),
+        ("undo -i hosts.ini", "add --yes or --dry-run"),
+        ("explain nothing", "not an area or a finding id"),
+    ],
+)
+def test_bad_input(tmp_path, args, cause):
+    (tmp_path / "broken.yml").write_text("ansible_password: hunter2\n  b: [\n")
+    (tmp_path / "float.yml").write_text("nccl_version: 2.20\n")
+    (tmp_path / "hosts.ini").write_text("gpu01 ansible_connection=local\n")
+    done = nodemend(*args.split(), cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
+    assert cause in done.stderr
+    assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_policy_file_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "policy.yml").write_bytes("memlock_limit: 64G\r\niommu_mode: off\r\n".encode(encoding))
+    policy = read_policy([f"@{tmp_path}/policy.yml"], {}, through_ansible=False)
+    assert (policy.memlock_limit.bytes, policy.iommu_mode) == (64 << 30, "off")
+
+
+@pytest.mark.parametrize(
+    ("given", "hosts"),
+    [
+        ("gpu[08-10],", "gpu08,gpu09,gpu10,"),
+        ("gpu[1:2],login", "gpu1,gpu2,login,"),
+        ("gpu[1,3],[::1]:22", "gpu1,gpu3,[::1]:22,"),
+    ],
+)
+def test_host_ranges_are_written_out(given, hosts):
+    assert Target([given]).ansible_arguments() == [f"--inventory={hosts}"]
+
+
+def test_a_suggested_command_holds_no_password_and_no_shell():
+    target = Target(["my hosts.ini"], extra_vars=["ansible_password=hunter2", "ansible_ssh_pass=hunter2"])
+    assert "hunter2" not in target.command("repair")
+    assert Target(["my hosts.ini"]).command("repair", ["a;b"]) == "nodemend repair -i 'my hosts.ini'"
+
+
+def test_the_users_ansible_cfg_wins_over_our_defaults_and_our_collection_over_theirs(tmp_path, monkeypatch):
+    (tmp_path / "ansible.cfg").write_text("[defaults]\nforks = 3\ncollections_path = mine\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+    found = environment()
+    assert found["ANSIBLE_COLLECTIONS_PATH"] == f"{COLLECTIONS}:{tmp_path}/mine"
+    assert not {"ANSIBLE_FORKS", "ANSIBLE_HOST_KEY_CHECKING"} & set(found)
+
+
+def test_a_check_of_this_machine_does_not_load_ansible():
+    script = "import atexit, sys; atexit.register(lambda: print('ansible' in sys.modules)); import nodemend.__main__"
+    done = subprocess.run([sys.executable, "-c", script, "check", "--format", "json"], capture_output=True, text=True)
+    assert '"schema": 1' in done.stdout
+    assert done.stdout.endswith("False\n")
+
+
+def test_a_closed_pipe_ends_the_command_in_silence():
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([sys.executable, "-m", "nodemend", "explain"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_explain_names_an_areas_checks_and_variables():
+    text = nodemend("explain", "memlock").stdout
+    assert "memlock.slurmd" in text
+    assert "memlock_limit (default: unlimited)" in text
+
+
+def test_the_shell_completes_areas():
+    words = {"_NODEMEND_COMPLETE": "bash_complete", "COMP_WORDS": "nodemend check --only rdma,iom", "COMP_CWORD": "3"}
+    assert "plain,rdma,iommu\n" in nodemend(env={**os.environ, **words}).stdout

@@ -1,0 +1,210 @@
+"""The guards of the maintenance steps, with one invented fault whose remedy is a reboot."""
+
+import shutil
+import time
+
+import pytest
+
+from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Remedy
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_node
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair import lease, maintenance, marker
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import reboot
+from support.steps import StandInSlurm, Steps
+
+MODE, BYSTANDER = Check("iommu.mode", "", ""), Check("driver.bystander", "", "")
+QUICK = {"nodemend_allow": "reboot", "nodemend_drain_timeout": 0, "nodemend_settle_timeout": 0}
+PORT = "/sys/class/infiniband/mlx5_0/ports/1/state"
+
+
+def mode(node, policy):
+    remedy = Remedy("Reboot", "iommu", ["reboot"])
+    if node.exists("/live"):
+        return MODE.ok("live")
+    return (MODE.pending if node.exists("/etc/wanted") else MODE.fault)("not live", remedy=remedy)
+
+
+def bystander(node, policy):
+    return BYSTANDER.fault("the driver is gone") if node.exists("/driver-gone") else BYSTANDER.ok("loaded")
+
+
+@pytest.fixture(autouse=True)
+def invented(monkeypatch):
+    areas = {"iommu": Area("iommu", "", {MODE: mode}), "driver": Area("driver", "", {BYSTANDER: bystander})}
+    monkeypatch.setattr(catalogue, "AREAS", areas)
+    monkeypatch.setattr(reboot, "obstacles", lambda node: [])
+    monkeypatch.setattr(maintenance, "SETTLE", 0)
+
+
+@pytest.fixture
+def slurm(node):
+    return StandInSlurm(node)
+
+
+def up_to_the_reboot(node, run="r1", **policy):
+    steps = Steps(node, run=run, **{**QUICK, **policy})
+    steps("begin", dead=["r1"])
+    steps("drain")
+    with node.writer(run) as writer:
+        writer.write("/etc/wanted", "", "want it", activation=["reboot"])
+    return steps
+
+
+def boot(node, takes=True):
+    node.put("/proc/sys/kernel/random/boot_id", f"boot-{time.monotonic()}")
+    if takes:
+        node.put("/live")
+
+
+def test_a_node_marked_down_for_the_reboot_is_resumed_after_the_check(node, slurm):
+    steps = up_to_the_reboot(node)
+    assert steps("activate")["reboot"]
+    boot(node)
+    slurm.state, slurm.reason = "DOWN+DRAIN", f"{slurm.reason} : reboot issued"
+    assert "error" not in steps("verify")
+    steps("release")
+    assert (slurm.updates, slurm.state, marker.load(node), node.exists(lease.PATH)) == (
+        ["DRAIN", "RESUME"],
+        "IDLE",
+        None,
+        False,
+    )
+
+
+def test_a_setting_that_did_not_take_keeps_the_node_drained_and_gets_no_second_reboot(node, slurm):
+    steps = up_to_the_reboot(node)
+    steps("activate")
+    boot(node, takes=False)
+    steps("release", failure=steps("verify")["error"])
+    assert slurm.reason.startswith("nodemend: iommu.mode: not live")
+    again = up_to_the_reboot(node, "r2")
+    assert not again("activate")["reboot"]
+    assert "is not rebooted again" in again("verify")["error"]
+
+
+def test_a_run_without_permission_does_not_release_a_node_that_failed(node, slurm):
+    steps = up_to_the_reboot(node)
+    steps("release", failure="it broke")
+    again = Steps(node, run="r2", nodemend_only=["driver"])
+    assert again("begin")["plan"]["work"]
+    assert "iommu.mode" in again("verify")["error"]
+
+
+@pytest.mark.parametrize(
+    ("harm", "said"),
+    [
+        (lambda node: node.put("/driver-gone"), "driver.bystander is worse than before"),
+        (lambda node: node.put(PORT, "1: DOWN"), "0 active RDMA ports, where there were 1"),
+        (lambda node: shutil.rmtree(node.file("/sys/bus/pci/devices")), "0 GPUs on the bus, where there were 1"),
+    ],
+)
+def test_a_node_that_is_worse_in_any_area_does_not_return_whatever_only_says(node, slurm, harm, said):
+    node.gpu()
+    node.put(PORT, "4: ACTIVE")
+    steps = up_to_the_reboot(node, nodemend_only=["iommu"])
+    steps("activate")
+    boot(node)
+    harm(node)
+    # The next run must go by the state before the first.
+    later = Steps(node, run="r2", nodemend_only=["iommu"], **QUICK)
+    assert said in steps("verify")["error"]
+    later("begin", dead=["r1"])
+    assert said in later("verify")["error"]
+
+
+def test_links_get_time_to_come_up_after_a_reboot(node, slurm, monkeypatch):
+    node.put(PORT, "4: ACTIVE")
+    steps = up_to_the_reboot(node, nodemend_settle_timeout=600)
+    steps("activate")
+    boot(node)
+    node.put(PORT, "2: INIT")
+    monkeypatch.setattr(maintenance.time, "sleep", lambda _: node.put(PORT, "4: ACTIVE"))
+    assert "error" not in steps("verify")
+
+
+@pytest.mark.parametrize(("state", "jobs"), [("IDLE+COMPLETING", ""), ("MIXED", "17\n"), ("IDLE", "17\n")])
+def test_completing_running_and_suspended_jobs_keep_a_node_from_its_reboot(node, slurm, state, jobs):
+    slurm.state, slurm.jobs = state, jobs
+    assert not up_to_the_reboot(node)("activate")["reboot"]
+
+
+def test_a_node_that_an_admin_resumes_meanwhile_is_not_rebooted(node, slurm):
+    steps = up_to_the_reboot(node)
+    slurm.state, slurm.reason = "IDLE", ""
+    assert "in use again" in steps("activate")["error"]
+
+
+def test_a_reason_that_an_admin_sets_meanwhile_is_kept(node, slurm):
+    steps = up_to_the_reboot(node)
+    steps("activate")
+    boot(node)
+    slurm.reason = "swap the PSU"
+    steps("verify")
+    assert "scontrol update NodeName=n1 State=RESUME" in steps("release")["plan"]["notes"][0]
+    assert (slurm.updates, slurm.reason) == (["DRAIN"], "swap the PSU")
+
+
+@pytest.mark.parametrize(("program", "busy"), [("python", True), ("nvidia-persiste", False)])
+def test_without_a_scheduler_a_process_on_a_gpu_makes_the_node_busy(node, program, busy):
+    node.mkdir("/proc/driver/nvidia")
+    node.put("/proc/42/comm", f"{program}\n")
+    node.symlink("/proc/42/fd/5", "/dev/nvidia0")
+    assert up_to_the_reboot(node)("activate")["reboot"] is not busy
+
+
+def test_the_controller_is_never_rebooted_nor_drained_for_it(node, slurm):
+    plan = Steps(node, **QUICK)("begin", controller_boot="first-boot")["plan"]
+    assert (plan["drain"], plan["roles"]) == (False, ["iommu"])
+    assert "runs the playbook" in plan["items"][0]["held"]
+
+
+def test_work_beyond_the_approved_plan_is_deferred(node):
+    assert not Steps(node, **QUICK)("begin", approved={"ids": [], "disruption": "reboot"})["plan"]["work"]
+    assert not Steps(node, **QUICK)("begin", approved={"ids": [MODE.id], "disruption": "none"})["plan"]["drain"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "cause"),
+    [
+        ("/etc/os-release", 'ID=arch\nPRETTY_NAME="Arch Linux"\n', "but not Arch Linux"),
+        ("/proc/mounts", "/dev/sda1 / ext4 ro 0 0\n", "read-only"),
+        ("/proc/mounts", "srv:/image / nfs rw 0 0\n", "shared file system"),
+    ],
+)
+def test_an_unknown_family_or_a_root_that_is_not_ours_is_refused_before_any_change(node, path, content, cause):
+    node.put(path, content)
+    assert cause in Steps(node, **QUICK)("begin")["error"]
+    assert not node.exists("/var/lib/nodemend")
+
+
+def test_a_diskless_node_is_told_that_the_repair_is_lost_at_reboot(node):
+    node.put("/proc/mounts", "tmpfs / tmpfs rw 0 0\n")
+    assert "lost at reboot" in Steps(node)("begin")["plan"]["notes"][0]
+
+
+def test_the_lock_holds_until_its_run_is_dead_or_its_lease_is_over(node, monkeypatch):
+    first = Steps(node, run="r1")
+    first("begin")
+    assert "run r1 (process 1 on admin01) holds this node" in Steps(node, run="r2")("begin")["error"]
+    assert "error" not in Steps(node, run="r2")("begin", dead=["r1"])
+    assert "holds this node" in first("activate")["error"]
+    later = time.time() + lease.GRACE + 5
+    monkeypatch.setattr(lease.time, "time", lambda: later)
+    assert "error" not in Steps(node, run="r3")("begin")
+
+
+@pytest.mark.parametrize(
+    ("state", "reason", "ours", "theirs"),
+    [
+        ("IDLE+DRAIN", "nodemend: repair [x] (run r1)", True, False),
+        ("IDLE+DRAIN", "ask nodemend: later", False, True),
+        ("DOWN*", "Not responding", False, False),
+        ("DOWN+DRAIN+NOT_RESPONDING", "Not responding", False, True),
+        ("DOWN", "bad DIMM", False, True),
+        ("MIXED+PLANNED", "", False, False),
+    ],
+)
+def test_whose_drain_it_is(state, reason, ours, theirs):
+    text = f"NodeName=n1\n   State={state} Weight=1\n   NextState=RESUME\n   Reason={reason} [root@2026-01-01]\n"
+    parsed = slurm_node.parse("n1", text)
+    assert (parsed.reason, parsed.ours, parsed.theirs) == (reason, ours, theirs)
