@@ -19,7 +19,7 @@ AREAS = (
 )
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
-    {"multi_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed", "initialised"}
+    {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed", "outlived"}
 )
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
 BUILT_IN = Path(__file__).with_name("signatures")
@@ -75,6 +75,18 @@ class Signature:
         if self.site:
             return 0
         return {"fallout": 3, "error": 5}.get(self.verdict.kind, 1) + self.fallback
+
+    @property
+    def routine(self) -> bool:
+        """Among thousands of repeats, missing one of these could not hide a node's fault."""
+        return not self.site and (not self.verdict.is_fault or (self.verdict.kind == "application" and not self.match))
+
+    @cached_property
+    def same_on_any_host(self) -> bool:
+        """Seeing it once says all there is to say."""
+        return self.verdict.kind in ("harmless", "fallout", "context") and not (
+            self.site or self.cases or "(?P<" in self.match
+        )
 
     @cached_property
     def patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from nodemend.diagnose.catalogue import VERSION_RANGE
 from nodemend.diagnose.model import Host, Seen
-from nodemend.diagnose.tally import Hint, Sighting, Tally
+from nodemend.diagnose.tally import Hint, Place, Sighting, Tally
 
 CONTAINER_ID = re.compile(r"[0-9a-f]{12}")
 # Deployments and Jobs end in a suffix from this vowel-free alphabet; training operators number their roles.
@@ -41,8 +41,12 @@ class Context:
         kinds = {sighting.signature.verdict.kind for sighting in self._tally.sightings.values()}
         # NCCL's own count is the best witness: a folder may hold the same one-host test from many hosts.
         nodes = self._most("nodes")
+        spread = nodes > 1 if nodes else len(job) > 1 or "remote_peer" in self.facts
+        # An excerpt may show neither.
+        together = nodes == 1 or any(len(host.ranks or host.pids) >= self.world > 0 for host in job)
         return {
-            "multi_host": nodes > 1 if nodes else len(job) > 1 or "remote_peer" in self.facts,
+            "multi_host": spread,
+            "single_host": together and not spread,
             "multi_gpu": self.world > 1 or any(len(host.devices) > 1 for host in job),
             "mixed_versions": len(self.versions) > 1,
             "version_known": bool(self.versions),
@@ -51,9 +55,15 @@ class Context:
             "failed": "fallout" in kinds,
         }
 
-    def holds(self, condition: str) -> bool:
+    def holds(self, condition: str, place: Place | None = None) -> bool:
+        """Whether the condition is true of the job, or of the message at `place`."""
         if condition.startswith("not "):
-            return not self.holds(condition.removeprefix("not "))
+            return not self.holds(condition.removeprefix("not "), place)
+        if condition == "outlived":
+            signs = [each.first for each in self._tally.sightings.values() if "running" in each.signature.shows]
+            return not self.holds("failed") and any(
+                place and (sign.file != place.file or sign > place) for sign in signs
+            )
         if wanted := VERSION_RANGE.fullmatch(condition):
             low = numbers(wanted["low"] or "")
             high = numbers(wanted["high"] or "") if wanted["range"] else low

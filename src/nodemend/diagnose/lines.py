@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\a\x1b\n]{0,512}(?:\a|\x1b\\)|[()][0-B])")
 # The same colours, as JSON and rsyslog spell them.
-QUOTED_ESCAPES = re.compile(rb"(?:\\u001[bB]|#033)\[[0-9;]{0,64}[A-Za-z]")
+JSON_ESCAPES = re.compile(rb"\\u001[bB]\[[0-9;]{0,64}[A-Za-z]")
+SYSLOG_ESCAPES = re.compile(rb"#033\[[0-9;]{0,64}[A-Za-z]")
 TYPOGRAPHY = {
     fancy.encode(): plain.encode()
     for group, plain in {"\u2018\u2019": "'", "\u201c\u201d": '"', "\xa0\u202f": " ", "\u2011\u2013": "-"}.items()
@@ -17,12 +19,15 @@ WINDOWS = str.maketrans("\udc91\udc92\udc93\udc94\udca0\udc96", "''\"\" -")
 UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 CRI = re.compile(rb"(\d{4}-\d\d-\d\dT\S+ (std(?:out|err))) ([PF]) ?")
+DOCKER = re.compile(rb'(\{"log": ?")(.*)(", ?"stream": ?"(\w+)".*)')
+UNFINISHED_JSON = re.compile(rb'", ?"stream"(?<!\\n","stream")(?<!\\n", "stream")')
 JSON_TEXT_KEYS = ("log", "MESSAGE", "message", "msg", "textPayload")
 
 NAME = r"[A-Za-z0-9][\w.-]{0,252}"
 HOST_NAME = re.compile(NAME, re.ASCII)
 NCCL_PREFIX = re.compile(
-    rf"(?<![^\s:\])>|\"'])({NAME}):(\d+):\d+ \[(-?\d+)\] (?:\S+:\d+ )?(?:\(\S+\) )?(?:NCCL|INFO|WARN)", re.ASCII
+    rf"(?:(?<![^\s:\])>|])|(?<=\W[\"']))({NAME}):(\d+):\d+ \[(-?\d+)\] (?:\S+:\d+ )?(?:\(\S+\) )?(?:NCCL|INFO|WARN)",
+    re.ASCII,
 )
 OTHER_HOSTS = re.compile(
     rf"\[(?!\d+[:.])({NAME}):(?:\d{{3,}} *(?::\d+(?::\d+)?)?|\d+ *:\d+|mpi_rank_\d+)\]"  # MPI, UCX
@@ -57,33 +62,55 @@ def plain(chunk: bytes) -> bytes:
     """Remove whatever could sit inside a known phrase and hide it. Line ends stay where they are."""
     if b"\x1b" in chunk:
         chunk = ESCAPES.sub(b"", chunk)
-    if b"\\" in chunk:
-        chunk = QUOTED_ESCAPES.sub(b"", chunk) if b"\\u001" in chunk else chunk
-        if chunk.startswith(b"{"):
-            chunk = chunk.replace(b"\\/", b"/")
-    if b"#" in chunk and b"#033" in chunk:
-        chunk = QUOTED_ESCAPES.sub(b"", chunk)
+    if chunk.startswith(b"{"):
+        chunk = JSON_ESCAPES.sub(b"", chunk).replace(b"\\/", b"/")
+    elif SYSLOG_HOST.match(chunk[:400].decode("latin-1")):
+        chunk = SYSLOG_ESCAPES.sub(b"", chunk)
     if b"\0" in chunk:
         chunk = chunk.replace(b"\0", b"")
     if not chunk.isascii():
         for fancy, simple in TYPOGRAPHY.items():
-            chunk = chunk.replace(fancy, simple)
+            if fancy[-1] in chunk:  # far faster to rule out than the whole sequence
+                chunk = chunk.replace(fancy, simple)
     if CRI.match(chunk) and (b" stdout P " in chunk or b" stderr P " in chunk):
-        chunk = _join_partial_records(chunk)
+        return _joined(chunk, _cri_part)
+    # Records that all lack a line end come from a shipper that removed it.
+    if chunk.startswith(b'{"log":') and UNFINISHED_JSON.search(chunk) and b'\\n",' in chunk:
+        return _joined(chunk, _docker_part)
     return chunk
 
 
-def _join_partial_records(chunk: bytes) -> bytes:
-    """CRI splits a line into P records and a last F. Each is added to the first, and leaves an empty line."""
+class Part(NamedTuple):
+    """A container engine splits a long line over several records."""
+
+    stream: bytes
+    head: bytes
+    text: bytes
+    tail: bytes
+    more: bool
+
+
+def _cri_part(record: bytes) -> Part | None:
+    found = CRI.match(record)
+    return Part(found[2], found[0], record[found.end() :], b"", found[3] == b"P") if found else None
+
+
+def _docker_part(record: bytes) -> Part | None:
+    found = DOCKER.match(record)
+    return Part(found[4], found[1], found[2], found[3], not found[2].endswith(b"\\n")) if found else None
+
+
+def _joined(chunk: bytes, parse: Callable[[bytes], Part | None]) -> bytes:
+    """Add each part to its line's first record. It leaves an empty line, so that line numbers stay true."""
     records = [[line] for line in chunk.split(b"\n")]
     unfinished: dict[bytes, list[bytes]] = {}
     for record in records:
-        if found := CRI.match(record[0]):
-            first = unfinished.pop(found[2], record)
-            if first is not record:
-                first.append(record.pop()[found.end() :])
-            if found[3] == b"P":
-                unfinished[found[2]] = first
+        if part := parse(record[0]):
+            first = unfinished.pop(part.stream, record)
+            record[:] = [part.head, part.tail] if first is record else []
+            first.insert(-1, part.text)
+            if part.more:
+                unfinished[part.stream] = first
     return b"\n".join(map(b"".join, records))
 
 
@@ -121,6 +148,11 @@ def origin(text: str, position: int) -> Origin:
     rank = found[1] if (found := TORCH_RANK.search(text)) else ""
     logged_by = found[1] if (found := SYSLOG_HOST.match(text)) else ""
     return Origin("" if SOURCE_FILE.search(host) else host, label=label, rank=rank, logged_by=logged_by)
+
+
+def unlabelled(text: str) -> str:
+    found = LABEL.match(f"{text} ")
+    return text[found.end() :] if found else text
 
 
 def printable(text: str) -> str:

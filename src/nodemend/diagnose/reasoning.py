@@ -32,8 +32,10 @@ class Finding:
     def explains(self, other: "Finding") -> bool:
         if not self.ends_jobs or self.verdict.secondary or self.verdict.kind == other.verdict.kind:
             return False
+        if self.verdict.kind in AREAS or other.verdict.confidence == "possible":
+            return True
         # A program that has lost its peers raises errors of its own, so those explain only what follows them.
-        return self.verdict.kind in AREAS or self.place.file != other.place.file or self.place < other.place
+        return self.place.file != other.place.file or self.place < other.place
 
 
 def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
@@ -63,7 +65,7 @@ def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
 
 def _judge(sighting: Sighting, context: Context) -> Finding:
     signature = sighting.signature
-    fitting = (case for case in signature.cases if all(map(context.holds, case.conditions)))
+    fitting = (case for case in signature.cases if all(context.holds(fact, sighting.first) for fact in case.conditions))
     return Finding(sighting, next(fitting, signature.verdict))
 
 
@@ -98,6 +100,7 @@ def _ranked(findings: list[Finding]) -> list[Finding]:
 
 def _cause(group: list[Finding], context: Context) -> Cause:
     """The best finding speaks for its area. Guesses add no hosts to a firm cause."""
+    group = sorted(group, key=lambda finding: CONFIDENCES.index(finding.verdict.confidence))
     best = group[0]
     if best.verdict.confidence != "possible":
         group = [finding for finding in group if finding.verdict.confidence != "possible"]
@@ -113,7 +116,7 @@ def _cause(group: list[Finding], context: Context) -> Cause:
     advice = _fill(best.verdict.advice, best, context)
     return Cause(
         area=best.verdict.kind,
-        confidence=min((finding.verdict.confidence for finding in group), key=CONFIDENCES.index),
+        confidence=best.verdict.confidence,
         summary=_fill(best.verdict.summary, best, context),
         hosts=hosts,
         evidence=list(dict.fromkeys(evidence))[:QUOTED_LINES],

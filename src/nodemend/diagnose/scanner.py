@@ -1,8 +1,8 @@
-"""Finds the lines that the catalogue knows. Hyperscan looks for its phrases; Python sees only the lines that hold one."""
+"""Finds the lines that the catalogue knows. Hyperscan looks for its phrases; Python sees only lines with one."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import hyperscan
@@ -13,17 +13,20 @@ from nodemend.diagnose.tally import Match, Place, Tally
 
 # How far to either side of a phrase a line is read.
 REACH = 2000
-# After this many lines in a row that told nothing new, routine phrases are sampled.
+# This many lines are read with no short cut, and this many phrases in a row may tell nothing new before sampling starts.
 PATIENCE = 5000
-REMEMBERED_LINES = 100_000
-INTERRUPTS = re.compile(r"(?:\^[CZ\\]|\.\.\.|`|\s)*")
+REMEMBERED = 200_000
+PROCESS = re.compile(rb":\d+:\d+ \[-?\d+\] ")
+# What ends the log of a hung job, or of a pasted one, without being the job's output.
+INTERRUPTS = re.compile(r"(?:\^[CZ\\]|[.`#\s])*|.*(?:CANCELLED AT|srun: (?:Job step aborted|interrupt|got SIGCONT)).*")
 
 
 class Scanner:
-    """A large log is mostly the same start-up lines from every rank, too many to hand to Python.
+    """A large log is mostly the same start-up lines from every rank, too many to read in Python.
 
-    So once they stop telling anything new, each routine phrase is reported only once a chunk, and a chunk in which one
-    of those is news is read again in full. A phrase that names a fault is never sampled.
+    So past its first lines, a message that a host has already printed is not read again, and a phrase that means the same
+    on any host is reported once a chunk. When nothing new has come for a while, so is every other routine phrase, and a
+    chunk in which one of those is news is read again in full. A phrase that names a fault of a node is never sampled.
     """
 
     def __init__(self, signatures: Sequence[Signature]) -> None:
@@ -34,14 +37,19 @@ class Scanner:
                     by_phrase[text.lower().encode()].append(signature)
         self._phrases = list(by_phrase)
         self._signatures = list(by_phrase.values())
+        self._routine = [all(each.routine for each in group) for group in self._signatures]
         self._endings = [signature for signature in signatures if signature.last_line]
         self._everything = self._compile([False] * len(self._phrases))
-        self._idle = 0
+        self._lines_read = self._idle = 0
         self._known: set[int] = set()
 
     @cached_property
+    def _brief(self) -> hyperscan.Database:
+        return self._compile([all(each.same_on_any_host for each in group) for group in self._signatures])
+
+    @cached_property
     def _sampling(self) -> hyperscan.Database:
-        return self._compile([not any(each.verdict.is_fault for each in group) for group in self._signatures])
+        return self._compile(self._routine)
 
     def _compile(self, once: list[bool]) -> hyperscan.Database:
         database = hyperscan.Database()
@@ -57,7 +65,7 @@ class Scanner:
             if number == 0:
                 tally.files.append(name)
             if self._idle < PATIENCE or self._read(self._sampling, chunk, before, tally):
-                self._read(self._everything, chunk, before, tally)
+                self._read(self._brief if self._lines_read > PATIENCE else self._everything, chunk, before, tally)
             count = len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as count()
             before += count
             tally.lines += count
@@ -66,17 +74,37 @@ class Scanner:
 
     def _read(self, database: hyperscan.Database, chunk: bytes, before: int, tally: Tally) -> bool:
         """Tally the chunk's known lines, and say whether any of them was news."""
-        ends: list[int] = []
-        database.scan(chunk, match_event_handler=lambda _id, _start, end, _flags, _context: ends.append(end))
-        news = False
-        for start, raw in _lines_at(chunk, sorted(ends)):
-            self._idle += 1
-            if (key := hash(raw)) in self._known:
+        found = _phrases_in(database, chunk)
+        known, routine = self._known, self._routine
+        if len(known) > REMEMBERED:
+            known.clear()
+        news, covered = False, 0
+        self._idle += len(found)
+        for end, phrase in found:
+            low = end - REACH if end > REACH else 0
+            start = chunk.rfind(b"\n", low, end) + 1 or low
+            stop = chunk.find(b"\n", end, end + REACH)
+            if endless := stop < 0:
+                stop = end + REACH
+            if self._lines_read > PATIENCE and (process := PROCESS.search(chunk, start, end)):
+                host = chunk[start : process.start()].rpartition(b" ")[2]
+                said = chunk[end:stop].partition(b"0x")[0] if routine[phrase] else chunk[process.end() : stop]
+                key = hash((phrase, host, said))
+            else:
+                key = hash((phrase, chunk[start:stop]))
+            if key in known:
                 continue
-            if len(self._known) > REMEMBERED_LINES:
-                self._known.clear()
-            self._known.add(key)
-            text = lines.message(raw)
+            known.add(key)
+            if end <= covered:
+                continue
+            # Of a line with no end in reach, a later phrase may have been cut off from the rest of its message.
+            covered = stop - REACH // 2 if endless else stop
+            # Progress bars end their lines with a carriage return.
+            start = chunk.rfind(b"\r", start, end) + 1 or start
+            if (back := chunk.find(b"\r", end, stop)) >= 0:
+                stop = covered = back
+            self._lines_read += 1
+            text = lines.message(chunk[start:stop])
             matches = self.classify(text)
             if matches and tally.add(text, matches, partial(_place, tally, chunk, before, start)):
                 self._idle, news = 0, True
@@ -84,12 +112,8 @@ class Scanner:
 
     def classify(self, text: str) -> list[Match]:
         """The signatures that explain this line, and those that only take context from it."""
-        found: list[tuple[int, int]] = []
-        self._everything.scan(
-            text.encode("ascii", "replace"),
-            match_event_handler=lambda phrase, _start, end, _flags, _context: found.append((phrase, end)),
-        )
-        candidates = {signature: end for phrase, end in reversed(found) for signature in self._signatures[phrase]}
+        found = _phrases_in(self._everything, text.encode("ascii", "replace"))
+        candidates = {signature: end for end, phrase in reversed(found) for signature in self._signatures[phrase]}
         matches = [
             Match(signature, values, end)
             for signature, end in candidates.items()
@@ -97,18 +121,16 @@ class Scanner:
         ]
         if len(matches) < 2:
             return matches
-        best = min(
-            (each.signature.precedence for each in matches if each.signature.verdict.kind != "context"), default=0
-        )
-        return [
-            each for each in matches if each.signature.verdict.kind == "context" or each.signature.precedence == best
-        ]
+        context = [match for match in matches if match.signature.verdict.kind == "context"]
+        rivals = [match for match in matches if match.signature.verdict.kind != "context"]
+        best = min((match.signature.precedence for match in rivals), default=0)
+        return context + [match for match in rivals if match.signature.precedence == best]
 
     def _read_ending(self, tail: bytes, number: int, tally: Tally) -> None:
         """A hang leaves no message, only the place where the log stops."""
         for back, raw in enumerate(reversed(tail.removesuffix(b"\n").split(b"\n"))):
             text = lines.message(raw)
-            if INTERRUPTS.fullmatch(text):
+            if INTERRUPTS.fullmatch(text) or INTERRUPTS.fullmatch(lines.unlabelled(text)):
                 continue
             for signature in self._endings:
                 values = signature.values(text)
@@ -118,25 +140,13 @@ class Scanner:
             return
 
 
+def _phrases_in(database: hyperscan.Database, text: bytes) -> list[tuple[int, int]]:
+    """Where each phrase ends, and which it is, in order."""
+    found: list[tuple[int, int]] = []
+    database.scan(text, match_event_handler=lambda phrase, _start, end, _flags, _context: found.append((end, phrase)))
+    found.sort()
+    return found
+
+
 def _place(tally: Tally, chunk: bytes, before: int, start: int) -> Place:
     return Place(len(tally.files) - 1, before + chunk.count(b"\n", 0, start) + 1)
-
-
-def _lines_at(chunk: bytes, ends: list[int]) -> Iterator[tuple[int, bytes]]:
-    """Each line that holds one of these offsets, once, with its start. A carriage return ends a line too."""
-    covered = 0
-    for end in ends:
-        if end <= covered:
-            continue
-        low = end - REACH if end > REACH else 0
-        start = chunk.rfind(b"\n", low, end) + 1 or low
-        stop = covered = chunk.find(b"\n", end, end + REACH)
-        if stop < 0:
-            stop, covered = end + REACH, end + REACH // 2
-        raw = chunk[start:stop]
-        if b"\r" in raw:
-            start = chunk.rfind(b"\r", start, end) + 1 or start
-            if (back := chunk.find(b"\r", end, stop)) >= 0:
-                stop = covered = back
-            raw = chunk[start:stop]
-        yield start, raw

@@ -11,6 +11,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import zstandard
@@ -22,12 +23,8 @@ CHUNK = 1 << 20
 OVERLAP = 4096
 SAMPLE = 1 << 16
 CONTROL_BYTES = bytes(set(range(1, 32)) - set(b"\a\b\t\n\v\f\r\x1b"))
-DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ\x00": lzma.open,
-    b"BZh91AY&SY": bz2.open,
-    b"\x28\xb5\x2f\xfd": lambda raw: zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True),
-}
+# Zstandard can expand 32,768 times, and its decoder takes no limit on output.
+ZSTD_BITE = 256
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
 
 
@@ -91,25 +88,50 @@ class _Replay(io.RawIOBase):
         return int(self.head.readinto(buffer) or self.rest.readinto(buffer))
 
 
+def _zstd(raw: Any) -> Iterator[bytes]:
+    """The library's own reader takes a file that stops in mid-frame for a whole one."""
+    decompressor = zstandard.ZstdDecompressor()
+    frame, rest = None, b""
+    while bite := rest or raw.read(ZSTD_BITE):
+        frame = frame or decompressor.decompressobj()
+        yield frame.decompress(bite)
+        frame, rest = (None, frame.unused_data) if frame.eof else (frame, b"")
+    if frame:
+        raise EOFError("the file ends inside a frame")
+
+
+def _pieces(opener: Callable[[Any], Any], raw: Any) -> Iterator[bytes]:
+    # read() would throw away what it had gathered when it met damage.
+    return iter(partial(opener(raw).read1, CHUNK), b"")
+
+
+DECOMPRESSORS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
+    b"\x1f\x8b": partial(_pieces, gzip.open),
+    b"\xfd7zXZ\x00": partial(_pieces, lzma.open),
+    b"BZh91AY&SY": partial(_pieces, bz2.open),
+    b"\x28\xb5\x2f\xfd": _zstd,
+    b"\x50\x2a\x4d\x18": _zstd,  # pzstd starts with a skippable frame
+}
+
+
 def _decompressed(stream: Any) -> Iterator[bytes]:
     head = stream.read(CHUNK)
-    for magic, opener in DECOMPRESSORS.items():
+    for magic, decompress in DECOMPRESSORS.items():
         if head.startswith(magic):
-            return _until_damage(opener(io.BufferedReader(_Replay(head, stream))))
+            return _gathered(decompress(io.BufferedReader(_Replay(head, stream))))
     # A terminal reports its end only once.
-    rest = iter(lambda: stream.read(CHUNK), b"") if len(head) == CHUNK else ()
+    rest = iter(partial(stream.read, CHUNK), b"") if len(head) == CHUNK else ()
     return itertools.chain([head], rest)
 
 
-def _until_damage(stream: Any) -> Iterator[bytes]:
+def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
     block = bytearray()
     try:
-        # read() would throw away what it had gathered when it met the damage.
-        while piece := stream.read1(CHUNK):
+        for piece in pieces:
             block += piece
-            if len(block) >= CHUNK:
-                yield bytes(block)
-                block.clear()
+            while len(block) >= CHUNK:
+                yield bytes(block[:CHUNK])
+                del block[:CHUNK]
     except READ_ERRORS:
         if block:
             yield bytes(block)

@@ -46,6 +46,7 @@ class Sighting:
     quotes: dict[Place, Evidence] = field(default_factory=dict)
     hosts: set[str] = field(default_factory=set)
     hints: set[Hint] = field(default_factory=set)
+    variants: set[tuple[str, ...]] = field(default_factory=set)
 
     @property
     def first(self) -> Place:
@@ -103,19 +104,22 @@ class Tally:
             else:
                 hint = Hint(len(self.files) - 1, origin.label, origin.rank, origin.logged_by)
                 fresh = _grow(sighting.hints, hint, MAX_HINTS)
-            if fresh and len(sighting.quotes) < QUOTED_LINES:
+            differs = _grow(sighting.variants, tuple(values.values()), QUOTED_LINES)
+            if (fresh or differs) and len(sighting.quotes) < QUOTED_LINES:
                 sighting.quotes[place()] = Evidence(self.files[-1], place().line, lines.excerpt(text, position))
-            news |= fresh
+            news |= fresh and not signature.same_on_any_host
             if values and signature.verdict.kind == "context":
                 news |= self._facts(values, host)
         return news
 
     def _host(self, name: str, origin: lines.Origin) -> HostTally | None:
-        host = self.hosts.get(name)
+        # NCCL cuts its host's name at the first dot; launchers do not.
+        host = self.hosts.get(name) or self.hosts.get(name.partition(".")[0])
         if host is None:
             if not name or len(self.hosts) >= MAX_HOSTS or not lines.HOST_NAME.fullmatch(name):
                 return None
             host = self.hosts[name] = HostTally(name)
+        name = host.name
         if origin.pid:
             host.note("pids", origin.pid)
             if origin.device != "-1":
@@ -132,8 +136,9 @@ class Tally:
         news = False
         for name in values.keys() & self.values.keys():
             news |= _grow(self.values[name], lines.printable(values[name]), MAX_VALUES)
-        if host and "gpu" in values:
-            news |= host.note("gpus", values["gpu"])
+        for name in ("gpu", "device", "pid"):
+            if host and name in values:
+                news |= host.note(f"{name}s", values[name]) and name != "pid"
         # A process has a rank in each communicator that it joins. The largest is the job.
         if host and "rank" in values and values.get("world", "").isdecimal():
             world = int(values["world"])

@@ -61,8 +61,8 @@
   examples: ["RuntimeError: CUDA error: an illegal memory access was encountered"]
 
 - id: application.xid
-  text: ["NVRM: Xid"]
-  match: 'Xid \([^)]*\): (?P<xid>13|31|32|43|69)\b'
+  text: ["Xid (", Xid=, " Xid "]
+  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>13|31|32|43|69)\b'
   fatal: false
   summary: The kernel log shows a fault in a GPU program (Xid {xid})
   advice: Suspect the GPU only if different programs fail on the same one.
@@ -71,7 +71,7 @@
 
 - id: application.architecture
   text: [no kernel image is available, is not compatible with the current PyTorch installation, CUDA_ERROR_NO_BINARY_FOR_GPU, "error: invalid device function"]
-  unless: NCCL WARN
+  unless: Cuda failure
   summary: The job's build has no code for this GPU's architecture
   advice: Install a build of the framework that supports this GPU.
   source: CUDA error 209; PyTorch

@@ -8,8 +8,8 @@
   examples: ['docker: Error response from daemon: could not select device driver "" with capabilities: [[gpu]].']
 
 - id: container_runtime.not_registered
-  text: [Unknown runtime specified, unknown or invalid runtime name, no runtime for, failed to find runtime handler, RuntimeHandler]
-  match: '(?:specified|name:|for|handler) \W*nvidia'
+  text: [Unknown runtime specified, unknown or invalid runtime name, no runtime for, failed to find runtime handler, RuntimeHandler, OCI runtime]
+  match: '(?:specified|name:|runtime for|handler) \W*nvidia|OCI runtime \W*nvidia\W* not found'
   confidence: certain
   summary: The container engine has no runtime named nvidia
   advice: Run `nvidia-ctk runtime configure` for this engine, and reload it.
@@ -71,6 +71,8 @@
 - id: container_runtime.misconfigured
   text:
     - is not host-relative
+    - error executing hook `/usr/bin/nvidia
+    - failed to create the automatic CDI modifier
     - invoking the NVIDIA Container Runtime Hook directly
     - failed to create NVIDIA Container Runtime
     - no runtime binary found from candidate list
@@ -131,6 +133,9 @@
     - did you set the docker default runtime
     - could not load NVML library
     - failed to load NVML
+    - "NVML: ERROR_LIBRARY_NOT_FOUND"
+    - "libnvidia-ml.so.1: file too short"
+    - "libcuda.so.1: file too short"
   shows: [container_without_driver]
   summary: The container started without the NVIDIA runtime, so it has no driver libraries and no GPUs
   advice: Start it with --gpus all or the nvidia runtime class, and check that the engine has that runtime.
@@ -164,3 +169,48 @@
   advice: Run the ranks of one host in one container, or share the host's IPC namespace and /sys with them.
   source: NCCL transport/p2p.cc, graph/xml.cc
   examples: ["gpu01:71:92 [0] transport/p2p.cc:238 NCCL WARN failed to open CUDA IPC handle : 1 invalid argument"]
+
+- id: container_runtime.no_driver_library
+  text:
+    - "libcuda.so.1: cannot open"
+    - "libcuda.so: cannot open"
+    - "libnvidia-ml.so.1: cannot open"
+    - Failed to open libnvidia-ml.so
+    - Failed to find CUDA library
+    - NVML Shared Library Not Found
+    - couldn't find libnvidia-ml.so
+  unless: load library failed|NCCL INFO|could not load NVML
+  secondary: true
+  summary: The job cannot find the driver's libraries. It runs in a container without the NVIDIA runtime, or has no driver
+  advice: >-
+    Start a container with --gpus all or the nvidia runtime class, with NVIDIA_DRIVER_CAPABILITIES=compute,utility.
+    Outside a container, install the driver.
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: One component did not find the driver's libraries, and the job ran without them
+    - if: [container]
+      summary: The container has no driver libraries, so the NVIDIA runtime did not run for it
+    - if: [slurm]
+      as: driver
+      summary: The job cannot find the driver's libraries
+      advice: Install the driver, or send the job to a node with GPUs.
+    - if: [not failed, container_runtime.optional_driver]
+      confidence: possible
+  source: the dynamic loader; NCCL; NVML bindings
+  examples: ["ImportError: libcuda.so.1: cannot open shared object file: No such file or directory"]
+
+- id: container_runtime.optional_driver
+  text: [Could not load dynamic library 'libcuda.so, "Failed to import from vllm._C"]
+  as: context
+  source: TensorFlow and vLLM, which go on without a GPU
+  examples: ["W dso_loader.cc:64] Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open shared object file"]
+
+- id: container_runtime.no_gpu_resource
+  text: [Insufficient nvidia.com/gpu, "nvidia-smi: command not found", "nvidia-smi: not found", RuntimeClass]
+  match: Insufficient|nvidia-smi|RuntimeClass \W*nvidia\W* not found
+  confidence: possible
+  secondary: true
+  summary: No GPU is offered here. In a container or a cluster, the NVIDIA runtime may not be set up
+  source: Kubernetes; the shell
+  examples: ["0/3 nodes are available: 3 Insufficient nvidia.com/gpu."]

@@ -1,5 +1,6 @@
 ---
-# Lines that describe the job. The groups version, transport, rank, world, gpu, nodes and host are collected.
+# Lines that describe the job.
+# The groups version, transport, rank, world, nodes, host, pid, device and gpu are collected.
 
 - id: context.nccl_version
   text: [NCCL version, using nccl==]
@@ -45,9 +46,9 @@
   examples: ["gpu01:71:71 [0] NCCL INFO NCCL_P2P_LEVEL set by environment to LOC"]
 
 - id: context.nvlink
-  text: [NVLS multicast support is available]
+  text: [NVLS multicast support is available, -SXM, 80GB HBM3]
   shows: [nvlink]
-  source: NCCL transport/nvls.cc
+  source: NCCL transport/nvls.cc; the names of GPUs that sit on NVLink
   examples: ["gpu01:71:71 [0] NCCL INFO NVLS multicast support is available on dev 0"]
 
 - id: context.gpudirect
@@ -57,20 +58,18 @@
   examples: ["gpu01:71:71 [0] NCCL INFO Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0/GDRDMA"]
 
 - id: context.rank
-  text: [" cudaDev "]
-  match: 'rank (?P<rank>\d{1,7}) nranks (?P<world>\d{1,7}) cudaDev \d+(?:(?: nvmlDev \d+)? (?:busId|nvmlDev) (?P<gpu>\w{1,16}))?'
+  text: [" nranks "]
+  match: >-
+    (?x)comm\ \S+\ rank\ (?P<rank>\d{1,7})\ nranks\ (?P<world>\d{1,7})
+    (?:\ nNodes\ (?P<nodes>\d{1,6})|\ cudaDev\ \d+(?:\ nvmlDev\ \d+)?\ (?:busId|nvmlDev)\ (?P<gpu>\w{1,16}))?
   shows: [nccl_info]
   source: NCCL init.cc
-  examples: ["gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 8 cudaDev 0 busId 1b000 - Init START"]
-
-- id: context.nodes
-  text: [" nNodes "]
-  match: 'rank (?P<rank>\d{1,7}) nRanks (?P<world>\d{1,7}) nNodes (?P<nodes>\d{1,6})'
-  source: NCCL init.cc
-  examples: ["gpu01:71:71 [0] NCCL INFO comm 0x22a2 rank 0 nRanks 16 nNodes 2 localRanks 8 localRank 0 MNNVL 0"]
+  examples:
+    - "gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 8 cudaDev 0 busId 1b000 - Init START"
+    - "gpu01:71:71 [0] NCCL INFO comm 0x22a2 rank 0 nRanks 16 nNodes 2 localRanks 8 localRank 0 MNNVL 0"
 
 - id: context.bootstrap
-  text: [INFO Bootstrap, "INFO NET/Socket : Using"]
+  text: ["INFO Bootstrap :", "INFO Bootstrap:", "INFO NET/Socket : Using"]
   shows: [nccl_info]
   source: NCCL bootstrap.cc
   examples: ["gpu01:71:71 [0] NCCL INFO Bootstrap : Using eth0:192.0.2.1<0>"]
@@ -89,13 +88,13 @@
 
 - id: context.progress
   text: [Destroy COMPLETE, Avg bus bandwidth, "loss:", loss=, "loss':", Training complete, Application startup complete]
-  shows: [progress]
+  shows: [progress, running]
   source: NCCL; nccl-tests; training loops; vLLM
   examples: ["# Avg bus bandwidth    : 181.2", "Epoch 3: 70/70 - loss: 0.1503"]
 
 - id: context.infiniband_interface
-  text: ["]ib", Using ib, OOB ib]
-  match: '(?:\[\d+\]|Using |OOB )ib(?:\d|[ops]\d)[\w.]*:'
+  text: ["]ib", Using ib, OOB ib, Using interface ib]
+  match: '(?:\[\d+\]|Using |OOB |interface )ib[ops]?\d'
   shows: [rdma_hardware]
   source: NCCL's interface lists; the kernel names IP-over-InfiniBand interfaces ib*
   examples: ["gpu01:71:71 [0] NCCL INFO NET/Socket : Using [0]eth0:192.0.2.1<0> [1]ibp12s0:198.51.100.1<0>"]
@@ -164,9 +163,10 @@
   examples: ["MASTER_ADDR=trainer.default.svc.cluster.local"]
 
 - id: context.container
-  text: [NVIDIA Deep Learning Container License, "docker run ", "podman run "]
+  text: [NVIDIA Deep Learning Container License, "docker run ", "podman run ", /usr/local/nvidia/lib, root@]
+  match: License|(?:docker|podman) run|/usr/local/nvidia/|root@[0-9a-f]{12}\b
   shows: [container]
-  source: the banner of NVIDIA's images; a pasted command line
+  source: the banner and library path of NVIDIA's images; a pasted command line or prompt
   examples: ["$ docker run --rm --gpus all ubuntu nvidia-smi"]
 
 - id: context.named_host
@@ -175,3 +175,40 @@
   unless: ': +localhost'
   source: Open MPI's help texts; torchrun's summary; Slurm
   examples: ["  Local host:    gpu07"]
+
+- id: context.benchmark_rank
+  text: [" Pid "]
+  match: 'Rank +\d+ (?:Group +\d+ )?Pid +(?P<pid>\d+) on +(?P<host>[\w.-]+) device +(?P<device>\d+)'
+  source: nccl-tests
+  examples: ["#  Rank  1 Group  0 Pid   4711 on      gpu02 device  1 [0x1b] NVIDIA A40"]
+
+- id: context.mpi_running
+  text: ["# OSU MPI", Hello world from]
+  shows: [running]
+  source: the OSU benchmarks and MPI's first example, which print once MPI_Init has succeeded
+  examples: ["# OSU MPI Allreduce Latency Test v7.3"]
+
+- id: context.gpu_buffers
+  text: [allocated GPU buffer, cuMemAlloc() of, GPU buffer address, -use_cuda, NVSHMEM]
+  shows: [gpu_buffers]
+  source: perftest; NVSHMEM, whose heap is GPU memory
+  examples: ["cuMemAlloc() of a 131072 bytes GPU buffer"]
+
+- id: context.rdma_wanted
+  text: [NCCL_IB_DISABLE set by environment to 0, NCCL_IB_DISABLE=0, NCCL_IB_GID_INDEX, NCCL_IB_HCA=, FI_PROVIDER=efa]
+  shows: [rdma_wanted]
+  source: NCCL misc/param.cc; job scripts
+  examples: ["gpu01:71:71 [0] NCCL INFO NCCL_IB_DISABLE set by environment to 0."]
+
+- id: context.efa_instance
+  text: [Running on p4, Running on p5, Running on p6]
+  match: NET/OFI
+  shows: [rdma_hardware]
+  source: aws-ofi-nccl
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/OFI Running on p5.48xlarge platform, Setting NCCL_TOPO_FILE"]
+
+- id: context.interrupted
+  text: [KeyboardInterrupt, DUE TO TIME LIMIT]
+  shows: [interrupted]
+  source: Python; Slurm
+  examples: [KeyboardInterrupt]

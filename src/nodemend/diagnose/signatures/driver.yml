@@ -27,30 +27,33 @@
     - NVIDIA driver on your system is too old
     - CUDA Driver version found is
     - cudaErrorInsufficientDriver
-    - "unsatisfied condition: cuda"
     - compiled with an unsupported toolchain
     - requires a newer CUDA driver
   unless: NCCL INFO
   summary: The driver is older than the job's CUDA needs, or the job cannot see a driver at all
-  advice: Upgrade the driver, or use a build or image for the CUDA version that nvidia-smi shows.
+  advice: Upgrade the driver, or use builds (framework, NCCL, image) for the CUDA version that nvidia-smi shows.
   cases:
     - if: [container_without_driver]
       secondary: true
-  source: CUDA error 35; PyTorch; NCCL; libnvidia-container
+  source: CUDA error 35; PyTorch; NCCL
   examples:
     - "RuntimeError: The NVIDIA driver on your system is too old (found version 11040)."
-    - "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.4, please update your driver to a newer version"
+    - "misc/strongstream.cc:60 NCCL WARN Cuda failure 'CUDA driver version is insufficient for CUDA runtime version'"
 
 - id: driver.image_requirement
   text: ["requirement error: unsatisfied condition"]
   summary: The image requires a newer driver, or another kind of GPU, than this host has
   advice: Upgrade the driver, or use an image for the CUDA version that nvidia-smi shows.
   source: libnvidia-container
-  examples: ["nvidia-container-cli: requirement error: unsatisfied condition: brand = tesla"]
+  examples: ["nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.4, please update your driver"]
 
 - id: driver.not_loaded
   text:
     - couldn't communicate with the NVIDIA driver
+    - NVIDIA-SMI has failed
+    - Unable to load the kernel module 'nvidia
+    - Failed to load the NVIDIA kernel module
+    - Failed to insert module 'nvidia'
     - Driver Not Loaded
     - DriverNotLoaded
     - DRIVER_NOT_LOADED
@@ -64,7 +67,7 @@
   summary: The NVIDIA kernel module is not loaded
   advice: After a kernel upgrade it may not have been built (`dkms status`), or Secure Boot may reject it.
   cases:
-    - if: [progress, not failed]
+    - if: [outlived]
       confidence: possible
   source: nvidia-smi; NVML; libnvidia-container; modprobe; TensorFlow
   examples:
@@ -90,36 +93,27 @@
     - "nvidia: Unknown symbol"
     - "nvidia: version magic"
     - "nvidia_uvm: Unknown symbol"
+    - "nvidia_uvm: disagrees about version"
+    - "RmFetchGspRmImages: No firmware image found"
   summary: The installed driver does not fit this GPU or kernel, or lacks its firmware
   advice: Install a driver branch and flavour (open or proprietary) that supports both.
   source: the NVIDIA kernel module; the kernel's module and firmware loaders
   examples: ["NVRM: installed in this system is not supported by the"]
 
-- id: driver.no_library
-  text:
-    - "libcuda.so.1: cannot open"
-    - "libcuda.so: cannot open"
-    - "libnvidia-ml.so.1: cannot open"
-    - Failed to open libnvidia-ml.so
-    - Failed to find CUDA library
-    - Found no NVIDIA driver on your system
-    - NVML Shared Library Not Found
-    - ERROR_LIBRARY_NOT_FOUND
-    - couldn't find libnvidia-ml.so
-  unless: load library failed|NCCL INFO|could not load NVML
+- id: driver.not_found
+  text: [Found no NVIDIA driver on your system]
   secondary: true
-  summary: The job cannot find the driver's libraries
+  summary: The job found no NVIDIA driver
   advice: Install the driver. If the job runs in a container, start it with the NVIDIA runtime instead.
   cases:
-    - if: [progress, not failed]
-      as: harmless
-      summary: One component did not find the driver's libraries, and the job ran without them
+    - if: [outlived]
+      confidence: possible
     - if: [container]
       as: container_runtime
-      summary: The container has no driver libraries, so the NVIDIA runtime did not run for it
-      advice: Start it with --gpus all or the nvidia runtime class, with NVIDIA_DRIVER_CAPABILITIES=compute,utility.
-  source: the dynamic loader; NCCL; PyTorch; NVML bindings
-  examples: ["ImportError: libcuda.so.1: cannot open shared object file: No such file or directory"]
+      summary: The container has no driver, so the NVIDIA runtime did not run for it
+      advice: Start it with --gpus all or the nvidia runtime class.
+  source: PyTorch
+  examples: ["RuntimeError: Found no NVIDIA driver on your system. Please check that you have an NVIDIA GPU"]
 
 - id: driver.no_gpu_visible
   text:
@@ -130,6 +124,8 @@
     - CUDA unknown error
     - CUDA driver initialization failed
     - "cuInit: CUDA_ERROR_UNKNOWN"
+    - Can't initialize NVML
+    - Failed to infer device type
     - CUDA-capable device(s) is/are busy or unavailable
     - all CUDA-capable devices are busy
   confidence: possible
@@ -145,8 +141,8 @@
   examples: ["RuntimeError: No CUDA GPUs are available"]
 
 - id: driver.firmware_error
-  text: ["NVRM: Xid"]
-  match: 'Xid \([^)]*\): (?P<xid>119|120)\b'
+  text: ["Xid (", Xid=, " Xid "]
+  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>119|120)\b'
   summary: The GPU's firmware (GSP) hung or failed (Xid {xid})
   advice: Reset the GPU or reboot. If it returns, try another driver release, then suspect the GPU.
   source: NVIDIA's Xid catalogue

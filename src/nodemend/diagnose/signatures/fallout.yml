@@ -16,13 +16,6 @@
   source: NCCL misc/socket.cc; Gloo; Horovod; PyTorch
   examples: ["gpu02:71:92 [0] misc/socket.cc:50 NCCL WARN socketProgress: Connection closed by remote peer gpu01<4711>"]
 
-- id: fallout.flushed
-  text: [Got completion, Work Request Flushed]
-  match: '(?:with error |status=(?:\w+\()?)5\b|Flushed'
-  summary: RDMA work was flushed (status 5) after an earlier error on the same connection
-  source: NCCL transport/net_ib.cc
-  examples: ["NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"]
-
 - id: fallout.watchdog
   text:
     - Watchdog caught collective operation timeout
@@ -30,7 +23,7 @@
     - watchdog got stuck
     - NCCL communicator was aborted
     - taking the entire process down
-  unless: 'SeqNum=1,'
+  unless: 'SeqNum=[1-4],'
   summary: A watchdog ended ranks that were waiting for another. It does not say why that one stopped
   source: PyTorch ProcessGroupNCCL.cpp
   examples: ["[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8812, OpType=ALLREDUCE) ran for 600012 milliseconds"]
@@ -41,7 +34,7 @@
     - unhandled cuda error
     - "NCCL error in:"
     - "NCCL error: "
-    - Test NCCL failure
+    - "NCCL failure "
     - "ncclInternalError:"
     - "ncclSystemError:"
     - "ncclUnhandledCudaError:"
@@ -67,6 +60,8 @@
     - Fatal error in MPI_Init
     - Fatal error in PMPI_Init
     - BAD TERMINATION OF ONE OF YOUR APPLICATION
+    - Failed to create UCP worker
+    - will now abort
     - Engine core initialization failed
     - Traceback (most recent call last)
   fallback: true
@@ -75,14 +70,15 @@
   examples: ["srun: error: gpu01: task 0: Exited with exit code 1"]
 
 - id: fallout.xid
-  text: ["NVRM: Xid"]
-  match: 'Xid \([^)]*\): (?:45|154)\b'
+  text: ["Xid (", Xid=, " Xid "]
+  match: '\bXid(?: \([^)]*\): |[= ])(?:45|154)\b'
   summary: The driver cleaned up after an earlier error or a killed process
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:3b:00): 45, pid=4711, Ch 00000010"]
 
 - id: error.nccl
-  text: [NCCL WARN]
+  text: [" WARN "]
+  match: 'NCCL WARN|\.(?:cu|h):\d+ WARN'
   source: NCCL
   examples: ["gpu01:71:92 [0] init.cc:1 NCCL WARN Something that no release has printed yet"]
 

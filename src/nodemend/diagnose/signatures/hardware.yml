@@ -7,7 +7,7 @@
     - GPU_IS_LOST
     - Unable to determine the device handle for GPU
     - GPU requires reset
-  unless: 'Xid \([^)]*\): 79\b'
+  unless: '\bXid(?: \([^)]*\): |[= ])79\b'
   summary: A GPU no longer answers on the PCIe bus
   advice: &reseat Drain and power-cycle the node. If it returns, check power, cooling and seating, then replace the GPU.
   source: the NVIDIA kernel module; nvidia-smi; NVML
@@ -16,34 +16,35 @@
     - "Unable to determine the device handle for GPU0000:3B:00.0: Unknown Error"
 
 - id: hardware.xid_bus
-  text: ["NVRM: Xid"]
-  match: 'Xid \((?:PCI:)?(?P<gpu>[^)]*)\): 79\b'
+  text: ["Xid (", Xid=, " Xid "]
+  match: '\bXid(?: \([^)]*\): |[= ])79\b'
   confidence: certain
-  summary: GPU {gpu} fell off the PCIe bus (Xid 79)
+  summary: A GPU fell off the PCIe bus (Xid 79)
   advice: *reseat
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:3b:00): 79, pid=4711, GPU has fallen off the bus."]
 
 - id: hardware.xid_memory
-  text: ["NVRM: Xid"]
-  match: 'Xid \((?:PCI:)?(?P<gpu>[^)]*)\): (?P<xid>48|64|94|95|140|171|172)\b'
+  text: ["Xid (", Xid=, " Xid "]
+  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>48|64|94|95|140|171|172)\b'
   confidence: certain
-  summary: GPU {gpu} had an uncorrectable memory error (Xid {xid})
+  summary: A GPU had an uncorrectable memory error (Xid {xid})
   advice: &reset Drain the node, reset the GPU, and run `dcgmi diag -r 3`. Replace the GPU if the error returns.
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:01:00 GPU-I:05): 94, pid=7062, Contained: SM (0x1). RST: No, D-RST: No"]
 
 - id: hardware.xid_fault
-  text: ["NVRM: Xid"]
-  match: 'Xid \((?:PCI:)?(?P<gpu>[^)]*)\): (?P<xid>61|62|74|109|110|143|14[459]|150)\b'
+  text: ["Xid (", Xid=, " Xid "]
+  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>61|62|74|109|110|143|14[459]|150)\b'
   unless: Non-?fatal
-  summary: GPU {gpu} reported a fault of its own or of an NVLink (Xid {xid})
+  summary: A GPU reported a fault of its own or of an NVLink (Xid {xid})
   advice: *reset
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:07:00): 74, pid=4711, NVLink: fatal error detected on link 3"]
 
 - id: hardware.ecc
   text: [uncorrectable ECC error, ECC_UNCORRECTABLE, cudaErrorECCUncorrectable, uncorrectable double bit error]
+  unless: '(?:\b0|no) uncorrectable|errors?\W+0\b'
   confidence: certain
   summary: A GPU had an uncorrectable memory (ECC) error
   advice: *reset
@@ -55,20 +56,18 @@
     - uncorrectable NVLink error
     - NVLINK_UNCORRECTABLE
     - P2P is disabled between NVLINK connected GPUs
-    - peer GPU memory over nvlink or a hardware error
   unless: NCCL INFO
   summary: An NVLink between two GPUs has failed
   advice: Check `nvidia-smi nvlink -s` and the kernel log for Xids, then reset the GPUs.
-  cases:
-    - if: [hardware.contained]
-      confidence: possible
-      summary: A GPU's access to a peer over NVLink failed. That is a hardware error, or the peer had already died
-  source: CUDA errors 220 and 226; NCCL graph/paths.cc
+  source: CUDA error 220; NCCL graph/paths.cc
   examples: ["RuntimeError: CUDA error: uncorrectable NVLink error detected during the execution"]
 
-- id: hardware.contained
+- id: hardware.peer_access
   text: [peer GPU memory over nvlink or a hardware error]
-  as: context
+  confidence: possible
+  secondary: true
+  summary: A GPU's access to a peer over NVLink failed. That is a hardware error, or the peer had already died
+  advice: Look for Xids in the kernel log.
   source: CUDA error 226
   examples: ["CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error"]
 
@@ -113,3 +112,12 @@
   advice: The BMC's event log names the part.
   source: the kernel's AER, APEI and MCE reports
   examples: ["pcieport 0000:3a:00.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"]
+
+- id: hardware.worn_memory
+  text: [Remapping Failure Occurred, DRAM Uncorrectable, SRAM Uncorrectable, ERR!]
+  match: 'Occurred +: Yes|Uncorrectable[\w -]*: [1-9]|\| *(?:\S+ +)?ERR! '
+  confidence: possible
+  summary: nvidia-smi shows uncorrectable memory errors, a failed row remap, or sensors that it cannot read
+  advice: *reset
+  source: nvidia-smi
+  examples: ["        Remapping Failure Occurred        : Yes", "|ERR!   38C    P0   ERR! / 300W |      0MiB / 81920MiB |"]

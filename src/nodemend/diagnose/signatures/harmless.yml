@@ -34,7 +34,7 @@
 - id: harmless.retry
   text: [retrying]
   match: NCCL|socket
-  unless: exceeded
+  unless: exceeded|timed out|No route|unreachable
   summary: A connection was retried, which is normal while ranks start
   source: NCCL misc/socket.cc, misc/ibvwrap.cc
   examples: ["gpu01:71:92 [0] NCCL INFO Call to connect returned Connection refused, retrying"]
@@ -66,16 +66,24 @@
     - Unable to register cuBLAS factory
     - Could not find TensorRT
     - NUMA node read from SysFS had negative value
-    - Address family not supported by protocol
+    - "97 - Address family not supported"
+    - hostname of the client socket cannot be retrieved
+    - P2P capability or P2P test failed
     - destroy_process_group() was not called
     - process group has NOT been destroyed
   summary: The framework prints this on healthy nodes too
-  source: TensorFlow; PyTorch
+  source: TensorFlow; PyTorch; vLLM
   examples: ["[W socket.cpp:426] [c10d] The server socket cannot be initialized on [::]:29500 (errno: 97 - Address family not supported by protocol)."]
 
 - id: harmless.xid
-  text: ["NVRM: Xid", SXid (]
-  match: 'Xid \([^)]*\): (?:63|92|121|137)\b|Non-?fatal'
+  text: ["Xid ("]
+  match: '\bXid(?: \([^)]*\): |[= ])(?:63|92|121|137)\b|Non-?fatal'
   summary: The GPU or switch corrected an error by itself. It matters only if it keeps coming
   source: NVIDIA's Xid catalogue
   examples: ["nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error"]
+
+- id: harmless.no_cross_memory_attach
+  text: ["Read -1, expected"]
+  summary: Open MPI may not read other processes' memory here, as in most containers, and copies through /dev/shm instead
+  source: Open MPI's shared-memory transport
+  examples: ["[gpu01:04711] Read -1, expected 4096, errno = 1"]

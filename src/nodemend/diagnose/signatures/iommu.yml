@@ -75,57 +75,42 @@
   summary: AMD's RCCL did not find iommu=pt on the kernel command line. It prints this on healthy hosts too
   advice: The check reads the live IOMMU mode, which decides.
   cases:
-    - if: [progress, not failed]
+    - if: [outlived]
       as: harmless
   source: RCCL init.cc
   examples: ['NCCL WARN Missing "iommu=pt" from kernel command line which can lead to system instablity or hang!']
 
-- id: iommu.broken_peer_access
-  text: [Verification error @ element, P2P test failed, GPU P2P capability or P2P test]
-  confidence: possible
-  secondary: true
-  summary: A test of peer-to-peer copies between GPUs failed, or the GPUs do not support them
-  advice: &local >-
-    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on bare metal, boot with iommu=pt and turn ACS off.
-  cases:
-    - if: [iommu.wrong_copy]
-      confidence: likely
-      summary: Peer-to-peer copies between GPUs deliver wrong data, as they do through a translating IOMMU
-    - if: [not failed]
-      as: harmless
-      summary: vLLM does not use its own all-reduce on these GPUs, and uses NCCL's
-  source: CUDA's simpleP2P sample; vLLM
-  examples: ["Verification error @ element 1: val = 0.000000, ref = 4.000000"]
-
 - id: iommu.wrong_copy
   text: [Verification error @ element]
-  as: context
+  summary: Peer-to-peer copies between GPUs deliver wrong data, as they do through a translating IOMMU
+  advice: &local >-
+    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on bare metal, boot with iommu=pt and turn ACS off.
   source: CUDA's simpleP2P sample
-  examples: ["Verification error @ element 1: val = nan, ref = 4.000000"]
+  examples: ["Verification error @ element 1: val = 0.000000, ref = 4.000000"]
 
 - id: iommu.first_collective_hangs
-  text: ["WorkNCCL(SeqNum=1,"]
-  match: timing out|timeout
+  text: [WorkNCCL(SeqNum=]
+  match: SeqNum=[1-4],.*(?:timing out|timeout)
   as: fallout
-  summary: The job's first collective never finished
+  summary: One of the job's first collectives never finished
   cases:
     - if: [not multi_host, not p2p_off, not nvlink]
       as: iommu
       confidence: possible
       secondary: true
-      summary: The very first collective never finished. Between PCIe GPUs that is how a translating IOMMU or ACS shows
+      summary: One of the first collectives never finished. Between PCIe GPUs that is how a translating IOMMU or ACS shows
       advice: *local
     - if: [multi_host]
       as: network
       confidence: possible
       secondary: true
-      summary: The very first collective between the hosts never finished, so a path between them may be blocked
+      summary: One of the first collectives between the hosts never finished, so a path between them may be blocked
       advice: Name the right interface in NCCL_SOCKET_IFNAME and the right adapters in NCCL_IB_HCA.
   source: PyTorch ProcessGroupNCCL.cpp
   examples:
     - "[Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLGATHER) ran for 600021 milliseconds before timing out."
 
-- id: iommu.silence
+- id: iommu.log_stops
   last_line: true
   text: [NCCL INFO, NCCL version, using nccl==, open libibverbs, distributed processes registered, "] INFO ", Using devices, "(us)"]
   match: NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)
@@ -150,3 +135,48 @@
       advice: Name the right interface in NCCL_SOCKET_IFNAME, and check the firewall.
   source: the last line of a log
   examples: ["gpu01:71:71 [0] NCCL INFO Launch mode Parallel"]
+
+- id: iommu.interrupted_start
+  text: [via P2P/]
+  as: context
+  cases:
+    - if: [interrupted, not multi_host, not progress, not nvlink]
+      as: iommu
+      confidence: possible
+      secondary: true
+      summary: GPUs on one host connected peer-to-peer, and the job was stopped before it did any work
+      advice: *local
+    - if: [iommu.wrong_results, not nvlink]
+      as: iommu
+      confidence: possible
+      secondary: true
+      summary: GPUs that are connected peer-to-peer gave wrong results, as they do through a translating IOMMU
+      advice: *local
+  source: NCCL transport/p2p.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO Channel 00 : 0[1000] -> 1[2000] via P2P/IPC"]
+
+- id: iommu.wrong_results
+  text: [Out of bounds values]
+  match: FAILED
+  as: error
+  source: nccl-tests
+  examples: ["# Out of bounds values : 12 FAILED"]
+
+- id: iommu.translating
+  text: ["Default domain type: Translated", "DMAR: IOMMU enabled"]
+  as: context
+  cases:
+    - if: [failed, not iommu.passthrough]
+      as: iommu
+      confidence: possible
+      secondary: true
+      summary: The host booted with a translating IOMMU, which breaks peer-to-peer traffic between PCIe GPUs
+      advice: *local
+  source: the kernel's iommu/iommu.c
+  examples: ["[    1.204113] iommu: Default domain type: Translated"]
+
+- id: iommu.passthrough
+  text: ["Default domain type: Passthrough"]
+  as: context
+  source: the kernel's iommu/iommu.c
+  examples: ["[    1.204113] iommu: Default domain type: Passthrough (set via kernel command line)"]

@@ -1,12 +1,17 @@
 ---
 - id: memlock.verbs_out_of_memory
-  text: [ibv_reg_mr, ibv_create_, ibv_exp_reg_mr, ibv_exp_create_, umem_reg, mlx5dv_create_, failed to create]
-  match: '(?P<call>ibv_\w+|mlx5dv_\w+|create \w+ QP).*(?:Cannot allocate memory|Out of memory|ENOMEM|errno[ =:]+-?12\b)'
+  text: [ibv_reg_mr, ibv_create_, ibv_exp_reg_mr, ibv_exp_create_, umem_reg, mlx5dv_create_]
+  match: '\b(?P<call>ibv_\w+|mlx5dv_\w+).*(?:Cannot allocate memory|Out of memory|ENOMEM|errno[ =:]+-?12\b)'
   summary: "{call} ran out of lockable memory: the job's locked-memory limit (ulimit -l) is too low for RDMA"
   advice: &raise >-
     Raise the limit where the job inherits it. Under Slurm that is slurmd's unit and the submit host, not limits.conf;
     `srun bash -c 'ulimit -l'` shows what a job gets.
   cases: &context
+    - &outlived
+      if: [outlived]
+      confidence: possible
+      fatal: false
+      summary: The locked-memory limit (ulimit -l) looks too low for RDMA, but the job went on, perhaps without it
     - if: [memlock_unlimited]
       confidence: possible
       advice: >-
@@ -17,7 +22,7 @@
       advice: >-
         A container takes its limit from the engine. Start it with --ulimit memlock=-1; for pods, raise LimitMEMLOCK
         for containerd.
-    - if: [memlock_small]
+    - if: [memlock_small, failed]
       confidence: certain
   source: NCCL misc/ibvwrap.cc from 2.13.4; UCX uct/ib
   examples:
@@ -44,13 +49,12 @@
   examples: ["gpu03:71:92 [0] misc/ibvwrap.cc:252 NCCL WARN Call to ibv_reg_mr failed"]
 
 - id: memlock.named_limit
-  text: [Please set max locked memory, memlock limits are set too low, RLIMIT_MEMLOCK too small, increase the memlock]
+  text: [set max locked memory, memlock limits are set too low, RLIMIT_MEMLOCK too small, increase the memlock]
   unless: Bad address|Invalid argument|Input/output error|UCX +(?:DIAG|DEBUG)
-  confidence: certain
   shows: [memlock_small]
   summary: The communication library could not lock memory and names the locked-memory limit (ulimit -l) as the reason
   advice: *raise
-  cases: [*container]
+  cases: *context
   source: UCX uct/ib/base/ib_log.c; Open MPI's openib help; Intel MPI
   examples:
     - "UCX  ERROR ibv_reg_mr(length=37748736) failed: Cannot allocate memory : Please set max locked memory (ulimit -l) to 'unlimited' (current: 64 kbytes)"
@@ -61,18 +65,17 @@
   unless: unlimited
   summary: Open MPI could not allocate locked memory for InfiniBand
   advice: *raise
-  cases: [*container]
+  cases: *context
   source: Open MPI help-mpi-btl-openib.txt
   examples: ["  Memlock limit: 65536"]
 
 - id: memlock.libibverbs_warning
   text: [RLIMIT_MEMLOCK is]
   match: 'RLIMIT_MEMLOCK is (?P<bytes>\d+) bytes'
-  confidence: certain
   shows: [memlock_small]
   summary: The job may lock only {bytes} bytes, too little to register memory for RDMA
   advice: *raise
-  cases: [*container]
+  cases: *context
   source: rdma-core libibverbs/init.c
   examples: ["libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes."]
 
@@ -80,6 +83,7 @@
   text: [propagate RLIMIT_MEMLOCK]
   fatal: false
   shows: [memlock_small]
+  cases: [*outlived]
   summary: slurmd's hard locked-memory limit is below the submit host's, so the job got the lower one
   advice: Set LimitMEMLOCK=infinity for slurmd and restart it.
   source: Slurm slurmstepd/ulimits.c
@@ -95,17 +99,23 @@
   source: bash
   examples: ["job.sh: line 9: ulimit: max locked memory: cannot modify limit: Operation not permitted"]
 
-- id: memlock.libfabric
-  text: [NET/OFI, "libfabric:", fi_mr_reg, OFI memory registration, OFI endpoint, OFI EP enable, fi_enable, fi_endpoint]
-  match: '(?:regist|_mr_|\bMR\b|\bCQ\b|endpoint|\bEP\b|enable|buffer|pool|post).*(?:Cannot allocate memory|RC: -12\b|ENOMEM)'
-  unless: fork|huge ?page
-  summary: libfabric could not register or allocate pinned buffers; the usual reason is a low locked-memory limit
+- id: memlock.pinned_buffers
+  text: [Cannot allocate memory, ENOMEM, "RC: -12", "(-12)", "errno=12", "errno 12"]
+  match: >-
+    (?x)(?:regist|reg_?mr|_mr_|\bMR\b|\b[CS]R?Q\b|_cq|\bQP\b|_qp|completion.queue|queue.pair|umem|mlock|\bibv|verbs|rdma|
+    NET/OFI|NET/IB|libfabric|\bOFI|\befa|\bfi_|\bpsm|\bmlx).*(?:Cannot.allocate.memory|ENOMEM|-12\b|errno.12\b)
+  unless: fork|huge ?page|UCX +(?:DIAG|DEBUG)|NCCL INFO
+  fallback: true
+  summary: An RDMA library could not pin memory for its queues or buffers; the usual reason is a low locked-memory limit
   advice: *raise
   cases: *context
-  source: aws-ofi-nccl; libfabric; MPICH and Intel MPI
+  source: aws-ofi-nccl; libfabric; MPICH; NVSHMEM; Mooncake; the kernel's mlx5_ib
   examples:
     - "NCCL WARN NET/OFI Unable to register memory (type = 1) for device 0. RC: -12, Error: Cannot allocate memory"
     - "NCCL WARN NET/OFI Couldn't open CQ. RC: -12, ERROR: Cannot allocate memory"
+    - "transport_ib_common.cpp:96: NULL value mem registration failed. Reason: Cannot allocate memory"
+    - "infiniband mlx5_0: create_qp:3192:(pid 4711): ib_umem_get failed (-12)"
+    - "Libfabric error: (-12) Cannot allocate memory"
 
 - id: memlock.mpi_queue
   text:
@@ -113,35 +123,40 @@
     - Cannot register vbuf region
     - vbuf pool allocation failed
     - Failed to register memory for vbuf
-    - "create_cq Cannot allocate memory"
-    - "reg_mr Cannot allocate memory"
+    - Failed to create qp for rank
+    - Failure to post internal receive buffers
     - Failed to register memory region (MR)
     - Failed to create a completion queue (CQ)
     - Failed to create a queue pair (QP)
-  summary: MPI could not create its InfiniBand queues or register buffers; the usual reason is a low locked-memory limit
+  summary: MPI or libfabric could not create RDMA queues or register buffers; the usual reason is a low locked-memory limit
   advice: *raise
   cases: *context
-  source: MVAPICH; DAPL; Open MPI
+  source: MVAPICH; Open MPI; libfabric's EFA provider
   examples: ["[gpu03:mpi_rank_0][allocate_vbuf_pool] vbuf.c:397: Cannot register vbuf region"]
 
 - id: memlock.registration
-  text: [mem registration failed, Couldn't allocate MR, Couldn't register MR, Couldn't create CQ, ib_umem_get failed]
-  unless: Bad address|Invalid argument|-14\b
+  text:
+    - mem registration failed
+    - memory registration failed
+    - Couldn't allocate MR
+    - Couldn't register MR
+    - failed to create mr
+    - Failed to register memory
+    - Couldn't create CQ
+    - Unable to create QP
+  unless: Bad address|Invalid argument|=14\b|Cannot allocate
   confidence: possible
+  fallback: true
   secondary: true
   summary: Registering memory for RDMA failed. For host memory that is the locked-memory limit; for GPU memory, GPUDirect
   advice: *raise
   cases:
     - if: [memlock_small]
       confidence: likely
-  source: NVSHMEM; perftest; the kernel's mlx5_ib
+    - if: [gpu_buffers]
+      as: peermem
+      confidence: likely
+      summary: Registering GPU memory for RDMA failed, as it does when neither nvidia-peermem nor DMA-BUF is there
+      advice: Load nvidia-peermem, or use the open GPU modules on kernel 5.12 or later for DMA-BUF.
+  source: NVSHMEM; perftest; Mooncake
   examples: ["ibrc.cpp:498: NULL value mem registration failed"]
-
-- id: memlock.registration_out_of_memory
-  text: [mem registration failed. Reason, ib_umem_get failed, umem get failed]
-  match: Cannot allocate memory|-12\b
-  summary: Registering memory for RDMA ran into the locked-memory limit
-  advice: *raise
-  cases: *context
-  source: NVSHMEM; the kernel's mlx5_ib
-  examples: ["transport_ib_common.cpp:96: NULL value mem registration failed. Reason: Cannot allocate memory"]

@@ -31,11 +31,14 @@
 - id: nccl.cumem_host
   text: [Cuda failure 1 'invalid argument, Cuda failure 801 ', Cuda failure 800 ', Cuda failure 304 ']
   match: (?:alloc\.h|shm\.cc):\d+ NCCL WARN
-  as: error
+  confidence: possible
+  secondary: true
+  summary: CUDA refused NCCL's cuMem allocation, which some releases get wrong in containers and VMs
+  advice: Try NCCL_CUMEM_HOST_ENABLE=0 or NCCL_CUMEM_ENABLE=0, and a current NCCL.
   cases:
     - if: [nccl 2.24..2.26.2]
-      as: nccl
-      in_job: true
+      confidence: likely
+      secondary: false
       summary: NCCL {nccl} allocates host memory through cuMem, which fails without NUMA support (default Docker, some VMs)
       advice: Move the job to NCCL 2.26.5 or later. Until then, set NCCL_CUMEM_HOST_ENABLE=0 or add --cap-add SYS_NICE.
   source: NCCL include/alloc.h, 2.24 to 2.26.2
@@ -68,7 +71,9 @@
   examples: ["gpu01:71:92 [0] init.cc:720 NCCL WARN Mismatched NCCL version detected : rank 8 version 22304 rank 0 version 22605"]
 
 - id: nccl.several_versions
-  text: [NCCL version 2.]
+  text: [NCCL version]
+  match: NCCL version 2\.
+  unless: compiled with|mismatch
   as: context
   cases:
     - if: [mixed_versions, failed]
@@ -107,7 +112,7 @@
   summary: The job cannot find libnccl
   advice: Install NCCL where the job runs, or add its directory to the loader's path.
   cases:
-    - if: [progress, not failed]
+    - if: [outlived]
       as: harmless
       summary: One component did not find libnccl, and the job ran without it
     - if: [container]
@@ -117,21 +122,12 @@
 
 - id: nccl.built_for_other_gpu
   text: [Cuda failure]
-  match: "NCCL WARN Cuda failure (?:\\d+ )?'(?P<reason>invalid device function|no kernel image|named symbol not found|the provided PTX)"
+  match: "Cuda failure (?:\\d+ )?'(?P<reason>invalid device function|no kernel image|named symbol not found|the provided PTX)"
   summary: "This NCCL build has no code that this GPU and driver can run ({reason})"
   advice: Use an NCCL, or a framework that bundles one, built for this GPU and for a CUDA that the driver supports.
   cases: *image
   source: NCCL enqueue.cc
   examples: ["gpu01:71:71 [0] enqueue.cc:102 NCCL WARN Cuda failure 'invalid device function'"]
-
-- id: nccl.newer_than_driver
-  text: [Cuda failure]
-  match: CUDA driver version is insufficient
-  as: driver
-  summary: NCCL was built for a newer CUDA than the driver supports, or no driver is visible
-  advice: Install the NCCL build for the driver's CUDA version (the +cuda suffix), or upgrade the driver.
-  source: NCCL misc/cudawrap.cc, init.cc
-  examples: ["misc/strongstream.cc:60 NCCL WARN Cuda failure 'CUDA driver version is insufficient for CUDA runtime version'"]
 
 - id: nccl.topology_bug
   text:
@@ -173,20 +169,65 @@
 - id: nccl.settings_differ
   text: [message truncated, no algorithm/protocol available]
   unless: MPI_ERR|PMPI|UCX
+  fallback: true
   confidence: possible
   secondary: true
   shows: [failed]
   summary: The ranks disagree about sizes or algorithms. Their NCCL versions or NCCL_* settings differ, or their calls do
   advice: Compare the NCCL version, /etc/nccl.conf and the NCCL_* variables on every host.
-  cases:
-    - if: [nccl.bootstrap_truncated]
-      confidence: likely
-      summary: The ranks disagree about the size of NCCL's own start-up messages, as different NCCL versions do
-  source: NCCL bootstrap.cc, transport/net_socket.cc
+  source: NCCL transport/net_socket.cc, enqueue.cc
   examples: ["NCCL WARN NET/Socket : peer 192.0.2.2<4711> message truncated : receiving 1048576 bytes instead of 65536"]
 
 - id: nccl.bootstrap_truncated
   text: ["Message truncated : received"]
-  as: context
+  secondary: true
+  shows: [failed]
+  summary: The ranks disagree about the size of NCCL's own start-up messages, as different NCCL versions do
+  advice: Compare the NCCL version, /etc/nccl.conf and the NCCL_* variables on every host.
   source: NCCL bootstrap.cc
   examples: ["gpu01:71:92 [0] bootstrap.cc:77 NCCL WARN Message truncated : received 1024 bytes instead of 256"]
+
+- id: nccl.wire_format
+  text: [is neither AF_INET, "socketFinalizeAccept: wrong type"]
+  secondary: true
+  shows: [failed]
+  summary: A rank could not decode what a peer sent while connecting, as happens when their NCCL versions differ
+  advice: Compare the NCCL version on every host (NCCL_DEBUG=VERSION), including any in the job's Python environment.
+  source: NCCL misc/socket.cc
+  examples:
+    - "NCCL WARN Net : connecting to address with family 63492 is neither AF_INET(2) nor AF_INET6(10)"
+    - "NCCL WARN socketFinalizeAccept: wrong type 3 != 4"
+
+- id: nccl.older_than_gpu
+  text: [exceeds device/fn maxSharedMem]
+  confidence: possible
+  secondary: true
+  summary: This NCCL asks for more on-chip shared memory than the GPU has, as older releases do on some Blackwell GPUs
+  advice: Move to NCCL 2.26.5 or later.
+  cases:
+    - if: [failed]
+      confidence: likely
+      secondary: false
+  source: NCCL enqueue.cc
+  examples: ["NCCL WARN cudaArch 1200 ncclMaxSharedMem 82240 exceeds device/fn maxSharedMem 79856"]
+
+- id: nccl.refused_by_cuda
+  text: [Cuda failure]
+  match: "'(?P<reason>invalid argument|operation not supported|peer access is not supported|API call is not supported|invalid resource handle)"
+  confidence: possible
+  fallback: true
+  secondary: true
+  shows: [failed]
+  summary: CUDA refused one of NCCL's own calls ({reason}), so this NCCL may not suit the driver or the GPU
+  advice: Try a current NCCL built for the driver's CUDA version.
+  source: NCCL's CUDACHECK
+  examples: ["gpu01:71:92 [0] transport/p2p.cc:275 NCCL WARN Cuda failure 217 'peer access is not supported between these two devices'"]
+
+- id: nccl.too_old_for_program
+  text: [requires NCCL, need NCCL 2, NCCL version is too old, Distributed package doesn't have NCCL built in, has not been built with NCCL, NCCL support has not been built]
+  match: Error
+  in_job: true
+  summary: The framework was built without NCCL, or with an older one than the job needs
+  advice: Install a build of the framework with a recent NCCL.
+  source: PyTorch; Horovod
+  examples: ["RuntimeError: Distributed package doesn't have NCCL built in"]

@@ -24,8 +24,10 @@
 
 - id: network.unreachable
   text: [No route to host, Network is unreachable, Connection timed out, Cannot assign requested address]
-  match: '(?:NCCL WARN|socket\w*Connect|Net : |\bConnect to \S+<\d+>|gloo|btl_tcp|UCX +ERROR).*?(?P<reason>No route to host|Network is unreachable|Connection timed out|Cannot assign requested address)'
+  match: '(?:\d (?:NCCL )?WARN|NCCL WARN|socket\w*Connect|Net : |\bConnect to \S+<\d+>|gloo|btl_tcp|Call to \w+ |UCX +ERROR).*?(?P<reason>No route to host|Network is unreachable|Connection timed out|Cannot assign requested address)'
   unless: NCCL INFO|ibv_|retrying
+  secondary: true
+  shows: [failed]
   summary: "A rank cannot reach a peer on the interface that was chosen ({reason})"
   advice: &interface >-
     Name an interface on which all hosts reach each other in NCCL_SOCKET_IFNAME, and open the firewall between them.
@@ -55,8 +57,8 @@
   examples: ["NCCL WARN Connect to 127.0.0.1<4711> failed : Connection refused"]
 
 - id: network.connect_failed
-  text: ["connect to ", exceeded retries, exceeded timeouts, exceeded error retry count, "Call to connect failed"]
-  match: 'connect to \S+<\d+>.*(?:failed|exceeded|returned)|socket\w+: exceeded|Call to connect failed'
+  text: ["connect to ", exceeded retries, exceeded timeouts, exceeded error retry count, Call to connect failed, Call to connect timeout]
+  match: 'connect to \S+<\d+>.*(?:failed|exceeded|returned)|socket\w+: exceeded|Call to connect (?:failed|timeout)'
   unless: NCCL INFO|retrying
   fallback: true
   secondary: true
@@ -64,7 +66,11 @@
   summary: A rank could not connect to a peer. The interface is wrong or filtered, unless that peer had already died
   advice: *interface
   cases:
+    - if: [multi_host, network.local_interface]
+      summary: A rank could not connect to a peer, and NCCL is using a loopback, bridge or virtual interface
     - if: [initialised]
+      confidence: possible
+    - if: [single_host]
       confidence: possible
   source: NCCL misc/socket.cc
   examples:
@@ -131,11 +137,10 @@
     - failed to TCP connect to a peer
     - does not know how to route a message
     - Destination is unreachable
-    - not available, please use one or more of
-  match: MPI|TCP|route|UCX +ERROR|network devices?
+  match: MPI|TCP|route|UCX +ERROR
   confidence: possible
   secondary: true
-  summary: MPI or UCX has no working path to a peer, or was told to use a device that this host lacks
+  summary: MPI or UCX has no working path to a peer
   advice: Check UCX_NET_DEVICES, btl_tcp_if_include and the firewall.
   source: Open MPI's help texts; UCX
   examples: [At least one pair of MPI processes are unable to reach each other for]
@@ -150,6 +155,7 @@
     - Name or service not known
     - Temporary failure in name resolution
     - seconds waiting for clients
+    - error encountered when getting address info
   unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying
   confidence: possible
   secondary: true
@@ -158,3 +164,67 @@
   advice: Check that MASTER_ADDR resolves to the first host's real address on every host, and that its port is open.
   source: PyTorch c10d and torchrun; Gloo
   examples: ["[E socket.cpp:860] [c10d] The client socket has timed out after 900s while trying to connect to (gpu01, 29500)."]
+
+- id: network.local_interface
+  text: ["INFO Bootstrap :", "INFO Bootstrap:", "INFO NET/Socket : Using", "NET : Using interface"]
+  match: '(?:\]|Using |interface )(?P<interface>lo|(?:docker|veth|virbr|br-|cni|flannel|cali|lxc|tun|usb|enx)[\w.-]*):'
+  as: context
+  cases:
+    - if: [multi_host, not initialised, not running]
+      as: network
+      confidence: possible
+      secondary: true
+      summary: NCCL uses the interface {interface}, on which other hosts usually cannot be reached
+      advice: *interface
+  source: NCCL misc/socket.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/Socket : Using [0]eno1:192.0.2.1<0> [1]docker0:172.17.0.1<0>"]
+
+- id: network.connect_stalls
+  text: [returned Connection timed out, returned No route to host, returned Network is unreachable]
+  match: connect.*retrying
+  confidence: possible
+  secondary: true
+  summary: Connections to a peer get no answer and are being retried, as behind a firewall or on the wrong interface
+  advice: *interface
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: A connection was retried, and the job went on
+    - if: [network.local_interface]
+      confidence: likely
+      summary: Connections to a peer get no answer, and NCCL is using a loopback, bridge or virtual interface
+  source: NCCL misc/socket.cc
+  examples: ["gpu01:71:92 [0] NCCL INFO Call to connect returned Connection timed out, retrying"]
+
+- id: network.unusable_address
+  text: [Socket creation failed, Call to bind failed, ncclIbRoceGetVersionNum]
+  match: Address family|Cannot assign|ncclIbRoceGetVersionNum
+  unless: NCCL INFO
+  summary: NCCL picked an interface or RoCE address that cannot be used where the job runs
+  advice: Name a usable interface in NCCL_SOCKET_IFNAME. A container may need the host's network (--network host).
+  source: NCCL misc/socket.cc, transport/net_ib.cc
+  examples: ["NCCL WARN Net : Socket creation failed : Address family not supported by protocol"]
+
+- id: network.same_address_everywhere
+  text: [received unexpected process identifier, "connect [127.", "remote=[127.", "remote=[172.17."]
+  match: identifier|refused|timed out
+  secondary: true
+  summary: A rank dialled an address that means another machine on each host, such as loopback or Docker's bridge
+  advice: Name the real interface in GLOO_SOCKET_IFNAME or btl_tcp_if_include, and check the host's line in /etc/hosts.
+  cases:
+    - if: [single_host]
+      confidence: possible
+  source: Open MPI's TCP transport; Gloo
+  examples: ["RuntimeError: [gloo/transport/tcp/pair.cc:799] connect [127.0.1.1]:4711: Connection refused"]
+
+- id: network.other_completion_error
+  text: [Got completion, completed with error, "wrong magic"]
+  match: NET/|socketFinalizeAccept
+  confidence: possible
+  fallback: true
+  secondary: true
+  shows: [failed]
+  summary: A transfer between hosts failed. This status mostly follows an earlier error, here or on the peer
+  advice: Read the peer's log first. Then check that the adapters in NCCL_IB_HCA all reach each other.
+  source: NCCL transport/net_ib.cc, misc/socket.cc; aws-ofi-nccl
+  examples: ["NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"]

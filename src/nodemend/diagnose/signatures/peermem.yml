@@ -25,15 +25,14 @@
   summary: The job needs GPUDirect RDMA, and no peer-memory module is loaded
   advice: *load
   cases:
-    - if: [progress, not failed]
+    - if: [outlived]
       confidence: possible
   source: NVSHMEM; UCX; perftest
   examples: ["ibgda.cpp 3626 neither nv_peer_mem, or nvidia_peermem detected. Skipping transport."]
 
 - id: peermem.will_not_load
   text: [nvidia_peermem, nvidia-peermem, nv_peer_mem]
-  match: could not insert|Unknown symbol|disagrees about version|Module \S+ not found|Failed to (?:insert|find|load)
-  confidence: certain
+  match: could not insert|Unknown symbol|disagrees about version|Module \S+ not found|Failed to (?:insert|find|load|start)|modprobe.*(?:ERROR|FATAL|fail)
   summary: The peer-memory module does not load. It is missing, or was built without the adapter driver's peer-memory symbols
   advice: Rebuild the GPU driver after installing OFED, or use DMA-BUF, which needs no such module.
   source: modprobe; the kernel's module loader
@@ -60,3 +59,22 @@
   as: context
   source: NCCL graph/topo.cc
   examples: ["gpu01:71:92 [0] NCCL INFO NET/IB : GPU Direct RDMA Disabled for HCA 0 'mlx5_0'"]
+
+- id: peermem.bad_address
+  text: [Bad address, " EFAULT"]
+  match: '(?:regist|reg_?mr|_mr_|\bMR\b|umem|\bibv|rdma).*(?:Bad address|\bEFAULT)'
+  unless: UCX +(?:DIAG|DEBUG)|NCCL INFO
+  fallback: true
+  summary: The adapter's driver did not know the address that it was to register, as with GPU memory without GPUDirect RDMA
+  advice: *load
+  source: Mooncake; libfabric; MPI libraries
+  examples: ["rdma_context.cpp:203] Failed to register memory 0x7f0000000000: Bad address [14]"]
+
+- id: peermem.gpu_registration
+  text: [register GPU, register CUDA, register device memory, nvidia_p2p_get_pages, nvidia_p2p_dma_map_pages, Failed to register dmabuf, "PeerDirect : Disabled"]
+  match: (?:fail|n't|not|unable)\w* (?:to )?register (?:GPU|CUDA|device|dmabuf) ?(?:MR|mem|buf|$)|error.*nvidia_p2p|nvidia_p2p\w+.*fail|PeerDirect
+  unless: Cannot allocate memory
+  summary: GPU memory could not be registered with the adapter, so GPUDirect RDMA does not work on this host
+  advice: *load
+  source: GPUDirect test programs; nvidia-peermem; gdscheck
+  examples: ["nvidia-peermem nv_mem_get_pages:443 ERROR error -22 while calling nvidia_p2p_get_pages()", "Couldn't register GPU MR"]

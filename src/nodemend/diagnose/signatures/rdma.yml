@@ -12,6 +12,9 @@
       if: [sockets_chosen]
       as: harmless
       summary: RDMA is not in use because the job turned it off (NCCL_IB_DISABLE or NCCL_NET)
+    - &plugin
+      if: [rdma.plugin_in_use]
+      summary: NCCL's own verbs transport is not in use, because a network plugin carries the traffic
     - if: [multi_host, rdma_hardware, container]
       as: rdma
       fatal: false
@@ -23,6 +26,19 @@
       fatal: false
       summary: libibverbs is missing, so the job ran over TCP sockets on hosts with RDMA adapters
       advice: Install libibverbs and the adapter's provider. NCCL_NET=IB makes such a fall back an error.
+    - &unproven
+      if: [rdma_hardware, not single_host, not rdma_works]
+      as: rdma
+      confidence: possible
+      fatal: false
+      summary: The host has an RDMA adapter that NCCL cannot use. If the job spans hosts, it ran over TCP sockets
+      advice: >-
+        Where the job runs it needs libibverbs, the adapter's provider (ibverbs-providers), /dev/infiniband and an active
+        port. In a container, the first two must be in the image.
+    - &wanted
+      <<: *unproven
+      if: [rdma_wanted, not single_host, not rdma_works]
+      summary: The job is set up for RDMA, but NCCL cannot use it. If the job spans hosts, it ran over TCP sockets
   source: NCCL misc/ibvsymbols.cc (a warning up to 2.10.3); NVSHMEM
   examples:
     - "gpu01:71:71 [0] misc/ibvwrap.cc:63 NCCL WARN Failed to open libibverbs.so[.1]"
@@ -36,8 +52,7 @@
     both
   cases:
     - *chosen
-    - if: [rdma.plugin_in_use]
-      summary: NCCL's own verbs transport found no adapter, and a network plugin carries the traffic instead
+    - *plugin
     - if: [multi_host, rdma_hardware, container]
       as: rdma
       fatal: false
@@ -52,6 +67,8 @@
       advice: >-
         Look for a missing provider (ibverbs-providers), a missing ib_uverbs module, ports that are down, or an
         NCCL_IB_HCA that matches nothing.
+    - *unproven
+    - *wanted
   source: NCCL transport/net_ib.cc
   examples: ["gpu01:71:71 [0] NCCL INFO NET/IB : No device found."]
 
@@ -88,9 +105,13 @@
     - if: [rdma_works]
       as: harmless
       summary: libibverbs has no provider for one adapter, but NCCL found others to use
-    - if: [progress, not multi_host, not failed]
+    - &alone
+      if: [single_host]
       as: harmless
-      summary: libibverbs has no provider for this host's adapter, which a job on one host does not need
+      summary: This host's RDMA adapter cannot be used, but a job on one host does not need it
+    - &outlived_alone
+      <<: *alone
+      if: [outlived, not multi_host]
     - if: [container]
       in_job: true
       advice: Install in the image the provider that matches the host's driver (ibverbs-providers, or the vendor's own).
@@ -116,8 +137,8 @@
   examples: ["libibverbs: Warning: couldn't load driver 'libmlx5-rdmav34.so': libmlx5-rdmav34.so: cannot open shared object file"]
 
 - id: rdma.cannot_open
-  text: [Unable to open device, ibv_open_device, Unable to query device, Failed to open device mlx, ibv_alloc_pd]
-  match: 'NET/IB|ibv_\w+.*failed|Failed to open device'
+  text: [Unable to open device, ibv_open_device, Unable to query device, Failed to open device mlx, ibv_alloc_pd, Couldn't get context for]
+  match: 'NET/IB|ibv_\w+.*failed|Failed to open device|get context'
   unless: UCX +(?:DIAG|DEBUG)
   fatal: false
   shows: [rdma_hardware]
@@ -130,9 +151,8 @@
     - if: [rdma_works]
       confidence: possible
       secondary: true
-    - if: [progress, not multi_host, not failed]
-      as: harmless
-      summary: An RDMA adapter cannot be opened, which a job on one host does not need
+    - *alone
+    - *outlived_alone
   source: NCCL transport/net_ib.cc; UCX
   examples: ["gpu01:71:71 [0] transport/net_ib.cc:117 NCCL WARN NET/IB : Unable to open device mlx5_0"]
 
@@ -179,11 +199,12 @@
   summary: The libfabric plugin found no EFA or other fabric, which is normal on hosts without one
   cases:
     - *chosen
-    - if: [multi_host, rdma.sockets]
+    - if: [not single_host, not rdma_works, not outlived]
       as: rdma
+      secondary: true
       fatal: false
       confidence: possible
-      summary: The libfabric plugin found no fabric, so the job ran over TCP sockets. On hosts with EFA that is a fault
+      summary: The libfabric plugin found no fabric, so NCCL uses TCP sockets between hosts. On hosts with EFA that is a fault
       advice: "`fi_info -p efa` must list a device where the job runs; a container needs /dev/infiniband."
   source: aws-ofi-nccl
   examples: ["gpu01:71:71 [0] nccl_net_ofi_create_plugin:261 NCCL WARN NET/OFI aws-ofi-nccl initialization failed"]
@@ -197,14 +218,23 @@
     - get_device_list failed
     - Call to ibv_get_device_list failed
     - No IB device found
-    - no active ports detected
+    - 0 HCAs found
+    - unable to get RDMA device list
+    - unable to open RDMA device
+    - No RDMA devices found
+    - No available RNIC
+    - can't open UMAD port
+    - No active HCAs found
+    - rdma_create_event_channel failed
+    - "fi_getinfo() failed"
     - "fi_getinfo: -61"
     - can't read ABI version from /sys/class/infiniband
+  unless: '\d0 HCAs'
   secondary: true
   summary: No RDMA adapter with an active port is visible
   advice: Look for a missing provider, a missing ib_uverbs module, ports that are down, or no subnet manager.
   cases:
-    - if: [progress, not failed]
+    - if: [outlived]
       confidence: possible
   source: ibv_devinfo; perftest; NVSHMEM; MVAPICH; Open MPI; fi_info
   examples: [No IB devices found, "Failed to get IB devices list: Function not implemented"]
@@ -225,7 +255,7 @@
   summary: "An RDMA adapter reported '{event}' while the job ran: its link or the adapter went down"
   advice: Check that port's cable, transceiver and switch port. No setting repairs a link.
   cases:
-    - if: [not failed, progress]
+    - if: [outlived]
       confidence: possible
   source: NCCL transport/net_ib.cc; UCX
   examples:
@@ -233,8 +263,8 @@
     - "NCCL WARN NET/IB : mlx5_2:1 Got non-fatal async event: port error(10)"
 
 - id: rdma.link_down
-  text: ["Link down", "state: PORT_DOWN", PORT_DOWN (1), PORT_INIT (2), "State: Initializing", "Physical state: Polling", state is Down]
-  match: 'mlx\d_core.*Link down|PORT_|State:|Port number'
+  text: ["Link down", "state: PORT_DOWN", PORT_DOWN (1), PORT_INIT (2), "State: Initializing", "Physical state: Polling", state is Down, no active ports detected, Cable unplugged]
+  match: 'mlx\d_core.*Link down|PORT_|State:|Port number|no active ports|Port module event'
   confidence: possible
   secondary: true
   summary: An RDMA port is not active. That matters only if jobs use this port
@@ -249,3 +279,26 @@
   advice: Rebuild the vendor stack for the running kernel, and reboot.
   source: the kernel's module loader
   examples: ["mlx5_ib: disagrees about version of symbol ib_unregister_device"]
+
+- id: rdma.ucx_lacks_adapter
+  text: ["not available, please use one or more of"]
+  match: "'(?:mlx|ib|rc|dc|ud)"
+  confidence: possible
+  fatal: false
+  secondary: true
+  summary: UCX was told to use an RDMA adapter or transport that it cannot see
+  advice: "`ucx_info -d` must list the adapter where the job runs. If ibv_devinfo does, UCX was built without verbs."
+  source: UCX ucp/core/ucp_context.c
+  examples: ["UCX  WARN  network device 'mlx5_0:1' is not available, please use one or more of: 'eth0'(tcp)"]
+
+- id: rdma.plugin_broken
+  text: ["libfabric.so.1: cannot open", "libhwloc.so.15: cannot open", Selected Provider is tcp, Selected Provider is sockets]
+  match: NET/
+  confidence: possible
+  fatal: false
+  secondary: true
+  summary: The libfabric plugin is installed but cannot load its libraries or find its fabric, so NCCL uses TCP
+  advice: "`fi_info -p efa` must list a device where the job runs, and libfabric must be on its library path."
+  cases: [*chosen, *alone]
+  source: NCCL plugin/net.cc; aws-ofi-nccl
+  examples: ["NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libfabric.so.1: cannot open shared object file"]

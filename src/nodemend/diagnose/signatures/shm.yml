@@ -16,7 +16,7 @@
     - "misc/shmutils.cc:72 NCCL WARN Error: failed to extend /dev/shm/nccl-Xb3kQ1 to 9637892 bytes"
 
 - id: shm.cannot_create
-  text: [Error while creating shared memory segment, failed to create shared memory file, Unable to allocate shared memory, Call to shm_open failed]
+  text: [Error while creating shared memory segment, failed to create shared memory file, Unable to allocate shared memory, Call to shm_open failed, Call to posix_fallocate failed]
   fallback: true
   secondary: true
   summary: NCCL could not create a shared-memory segment; /dev/shm is usually too small, or has the wrong mode
@@ -42,12 +42,10 @@
     - workers are out of shared memory
     - unable to write to file
     - unable to allocate shared memory(shm)
-    - "/dev/shm has"
     - Not enough memory to write total of
     - the shared-memory backing
     - Insufficient space in /dev/shm
   match: shared.memory|/torch_|/dev/shm|write total
-  unless: Ray|object store
   summary: /dev/shm is too small for what the job's processes share through it
   advice: *enlarge
   cases: *where
@@ -89,3 +87,31 @@
   summary: The container has Docker's default 64 MiB of /dev/shm, and nothing here shows that it ran out
   source: the entry point of NVIDIA's images
   examples: ["NOTE: The SHMEM allocation limit is set to the default of 64MB.  This may be"]
+
+- id: shm.not_writable
+  text: [shm_open, shared memory file, shared memory segment, shared memory object]
+  match: Permission denied|Read-only file system
+  summary: The job may not write to /dev/shm
+  advice: /dev/shm must be a writable tmpfs with mode 1777.
+  source: NCCL include/shm.h, misc/shmutils.cc; UCX; PyTorch
+  examples: ["NCCL WARN Error: failed to create shared memory file /dev/shm/nccl-Xb3kQ1, error Permission denied (13)"]
+
+- id: shm.other_user
+  text: [shm_open, shmget, shared memory, shared_memory, shmem]
+  match: No space left on device
+  fallback: true
+  summary: There was no room for a shared-memory segment
+  advice: *enlarge
+  cases: *where
+  source: UCX; Open MPI; libfabric; Triton
+  examples: ["mm_sysv.c:114  UCX  ERROR shmget(size=2097152 flags=0x7b0) for mm_recv_desc failed: No space left on device"]
+
+- id: shm.python_objects_removed
+  text: [could not unlink the shared memory file, SemLock._rebuild, "directory: '/psm_", unable to open shared memory object]
+  unless: Too many open files|Permission denied
+  confidence: possible
+  secondary: true
+  summary: A file in /dev/shm vanished under the job. logind's RemoveIPC deletes a user's at their last logout
+  advice: Set RemoveIPC=no in logind.conf.
+  source: PyTorch; Python's multiprocessing
+  examples: ["RuntimeError: could not unlink the shared memory file /torch_4711_1 : No such file or directory"]

@@ -1,0 +1,132 @@
+"""Measure `nodemend diagnose`: its time against grep's in the same run, its peak memory, and its start-up.
+
+The input is built from the recorded H200 logs, with new host names, ranks, pids and pointers in every copy, so that
+remembering whole lines would not help. It ends with one failure, which every run must find. Exits 1 on a missed target.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+LOGS = Path(__file__).parents[1] / "tests/fixtures/logs/h200"
+DIAGNOSE = [sys.executable, "-m", "nodemend", "diagnose", "--format", "json"]
+GB = 10**9
+HOSTS, GPUS = 512, 8
+MAX_RATIO, MAX_MEGABYTES, MAX_START = 1.5, 150, 0.5
+FAILURE = b"gpu007:9:9 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n"
+LITERALS = [
+    *("NCCL WARN", "Failed to open libibverbs", "ibv_reg_mr", "ibv_create_qp", "ibv_create_cq", "ibv_modify_qp"),
+    *("Got completion", "posix_fallocate", "shared memory segment", "stub library", "system not yet initialized"),
+    *("version mismatch", "out of memory", "Duplicate GPU", "no socket interface", "Connection closed", "NVRM: Xid"),
+    *("IO_PAGE_FAULT", "could not select device driver", "Watchdog caught"),
+]
+
+
+class Run(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+    output: bytes
+
+
+def job(size: int, pattern: str) -> Iterator[bytes]:
+    text = b"".join(path.read_bytes() for path in sorted(LOGS.glob(pattern))).replace(b"%", b"%%")
+    text = re.sub(rb"gpu01:\d+:\d+ \[0\]", b"gpu%(host)03d:%(pid)d:%(pid)d [%(gpu)d]", text)
+    text = re.sub(
+        rb"comm 0x\w+ rank \d+ (n[rR]anks) \d+", rb"comm 0x%%(pid)x rank %%(rank)d \1 %d" % (HOSTS * GPUS), text
+    )
+    text = text.replace(b"busId 60", b"busId %(gpu)d0")
+    for copy in itertools.count():
+        rank = copy % (HOSTS * GPUS)
+        output = text % {b"host": rank // GPUS, b"gpu": rank % GPUS, b"rank": rank, b"pid": 1000 + copy}
+        yield output
+        if (size := size - len(output)) <= 0:
+            break
+    yield FAILURE
+
+
+def repeats() -> Iterator[bytes]:
+    for pid in range(10**6):
+        yield b"gpu007:%d:9 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed\n" % pid
+
+
+def one_line() -> Iterator[bytes]:
+    yield from itertools.repeat(b"x" * 10**6, GB // 10**6)
+    yield b" " + FAILURE
+
+
+def run(command: list[str], feed: Iterable[bytes] = ()) -> Run:
+    with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, bufsize=1 << 20)
+        assert child.stdin
+        with child.stdin:
+            child.stdin.writelines(feed)
+        usage = os.wait4(child.pid, 0)[2]
+        wall = time.perf_counter() - start
+        output.seek(0)
+        return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 10**6, output.read())
+
+
+def diagnosed(source: str, feed: Iterable[bytes] = ()) -> Run:
+    result = run([*DIAGNOSE, source], feed)
+    if not any(cause["area"] == "memlock" for cause in json.loads(result.output)["causes"]):
+        sys.exit("the planted failure was not found")
+    return result
+
+
+def against_grep(title: str, pattern: str, rounds: int) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        log, literals = Path(folder, "job.log"), Path(folder, "literals")
+        with log.open("wb") as file:
+            file.writelines(job(GB, pattern))
+        literals.write_text("\n".join(LITERALS) + "\n")
+        pairs = [(run(["grep", "-c", "-F", "-f", str(literals), str(log)]), diagnosed(str(log))) for _ in range(rounds)]
+    grep, ours = (min(runs) for runs in zip(*pairs, strict=True))
+    print(
+        f"{title}: {ours.wall:.2f} s against grep's {grep.wall:.2f} s, ratio {ours.wall / grep.wall:.2f} "
+        f"(CPU time {ours.cpu / grep.cpu:.2f}), {ours.megabytes:.0f} MB"
+    )
+    return ours.wall <= MAX_RATIO * grep.wall and ours.megabytes < MAX_MEGABYTES
+
+
+def piped(title: str, feed: Iterable[bytes]) -> bool:
+    result = diagnosed("-", feed)
+    print(f"{title}: {result.megabytes:.0f} MB, {result.cpu:.1f} s of CPU time")
+    return result.megabytes < MAX_MEGABYTES
+
+
+def start_up(rounds: int) -> bool:
+    best = min(run([*DIAGNOSE, str(LOGS / "wrong-ifname.log")]) for _ in range(rounds))
+    print(f"a short log: {best.wall:.2f} s")
+    return best.wall < MAX_START
+
+
+def main() -> int:
+    cases = {
+        "short": lambda: start_up(3 * arguments.rounds),
+        "healthy": lambda: against_grep("1 GB of healthy start-ups", "healthy-*.log", arguments.rounds),
+        "mixed": lambda: against_grep("1 GB, five jobs in eight failing", "*.log", arguments.rounds),
+        "repeats": lambda: piped("a million repeats of one warning", repeats()),
+        "line": lambda: piped("one line of 1 GB", one_line()),
+        "huge": lambda: piped("10 GB through a pipe", job(10 * GB, "healthy-*.log")),
+    }
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--only", choices=cases, nargs="+", default=list(cases))
+    parser.add_argument("--rounds", type=int, default=3, help="timings are the best of this many")
+    arguments = parser.parse_args()
+    met = [cases[name]() for name in arguments.only]
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

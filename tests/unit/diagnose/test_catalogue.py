@@ -1,0 +1,106 @@
+import re
+
+import pytest
+import yaml
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.catalogue import AREAS
+from nodemend.diagnose import catalogue, diagnose, reasoning
+from nodemend.diagnose.scanner import Scanner
+from nodemend.diagnose.tally import Tally
+from nodemend.errors import BadInput
+
+SIGNATURES = [each for path in sorted(catalogue.BUILT_IN.glob("*.yml")) for each in catalogue.read(path, site=False)]
+SITE_SIGNATURE = {
+    "id": "network.site_proxy",
+    "text": ["fabric proxy refused"],
+    "match": r"port (?P<port>\d+)",
+    "summary": "The site's proxy refused port {port}",
+}
+
+
+@pytest.fixture(scope="module")
+def scanner():
+    return Scanner(SIGNATURES)
+
+
+@pytest.fixture
+def site(tmp_path):
+    def run(entries, log="fabric proxy refused port 81\n"):
+        (tmp_path / "site.yml").write_text(entries if isinstance(entries, str) else yaml.safe_dump(entries))
+        (tmp_path / "job.log").write_text(log)
+        return diagnose([str(tmp_path / "job.log")], [str(tmp_path / "site.yml")])
+
+    return run
+
+
+@pytest.mark.parametrize("signature", SIGNATURES, ids=lambda signature: signature.id)
+def test_each_example_alone_gets_its_signatures_verdict(signature, scanner):
+    assert signature.source
+    assert signature.examples
+    for example in signature.examples:
+        tally = Tally()
+        scanner.scan("example", [example.encode() + b"\n"], tally)
+        assert signature.id in tally.sightings
+        diagnosis = reasoning.conclude(tally, [])
+        kinds = {verdict.kind for verdict in [signature.verdict, *signature.cases]}
+        if signature.verdict.kind in AREAS:
+            assert diagnosis.causes[0].area in kinds
+            assert "?" not in diagnosis.causes[0].summary
+        else:
+            assert not any(cause.firm for cause in diagnosis.causes)
+
+
+def test_areas_are_those_of_the_checks_and_each_has_signatures():
+    assert set(catalogue.AREAS) == set(AREAS)
+    assert {signature.verdict.kind for signature in SIGNATURES} >= set(AREAS)
+
+
+def test_ids_are_unique():
+    assert len({signature.id for signature in SIGNATURES}) == len(SIGNATURES)
+
+
+def test_no_phrase_holds_a_character_that_json_logs_escape():
+    assert [text for signature in SIGNATURES for text in signature.text if re.search(r'["<>&\\]', text)] == []
+
+
+def test_summaries_use_only_groups_of_their_own_pattern():
+    for signature in SIGNATURES:
+        texts = " ".join(verdict.summary + verdict.advice for verdict in [signature.verdict, *signature.cases])
+        assert set(reasoning.PLACEHOLDER.findall(texts)) <= {"nccl", *signature.patterns[0].groupindex}, signature.id
+
+
+def test_a_site_adds_a_cause(site):
+    (cause,) = site([SITE_SIGNATURE]).causes
+    assert (cause.area, cause.summary) == ("network", "The site's proxy refused port 81")
+
+
+def test_a_site_overrules_a_built_in_signature(site):
+    entry = {"id": "harmless.login_node", "text": ["login01: No IB devices found"], "summary": "Expected there"}
+    assert site([entry], "login02: No IB devices found\n").causes
+    assert not site([entry], "login01: No IB devices found\n").causes
+
+
+def test_signatures_named_in_the_environment_are_loaded(tmp_path, monkeypatch, diagnosed):
+    (tmp_path / "site.yml").write_text(yaml.safe_dump([SITE_SIGNATURE]))
+    monkeypatch.setenv("NODEMEND_SIGNATURES", str(tmp_path))
+    assert diagnosed("fabric proxy refused port 81\n").causes[0].area == "network"
+
+
+@pytest.mark.parametrize(
+    ("entries", "complaint"),
+    [
+        ("- id: [", "not valid YAML"),
+        ("id: x", "expected a list"),
+        (["text"], "expected keys and values"),
+        ([SITE_SIGNATURE | {"id": "netwrk.proxy"}], "'netwrk' is not a kind"),
+        ([SITE_SIGNATURE | {"txet": []}], "unknown key 'txet'"),
+        ([SITE_SIGNATURE | {"text": "one phrase"}], "text must be a list"),
+        ([SITE_SIGNATURE | {"text": [""]}], "three or more"),
+        ([SITE_SIGNATURE | {"match": "("}], "unterminated subpattern"),
+        ([SITE_SIGNATURE | {"confidence": "sure"}], "confidence must be one of"),
+        ([SITE_SIGNATURE | {"cases": [{"if": ["multihost"]}]}], "no signature shows the fact 'multihost'"),
+    ],
+)
+def test_a_mistake_in_a_site_file_is_named(site, entries, complaint):
+    with pytest.raises(BadInput, match=complaint):
+        site(entries)
