@@ -85,6 +85,9 @@ def _plan(manager: Manager, wanted: Mapping[str, str]) -> Plan:
             if wanted[name] not in ("", *offered):
                 raise Unresolvable(f"{name} {wanted[name]} is not available, only {', '.join(offered)}") from None
         raise Unresolvable(f"cannot install {_listed(wanted)}; {error}") from None
+    virtual = [name for name in wanted if name not in plan and name not in packages.inventory(node)]
+    if virtual:
+        raise RepairError(f"{', '.join(virtual)} is only provided by another package; give that package's name")
     removed = [name for name, version in plan.items() if version is None]
     if removed:
         raise RepairError(f"installing {_listed(wanted)} would remove {', '.join(removed)}, so it was not done")
@@ -100,7 +103,7 @@ def _interrupted(node: Node, wanted: Mapping[str, str]) -> list[tuple[Journal, E
         (each, entry)
         for each in journal.readable(node)
         for entry in each.entries
-        if entry["kind"] == "packages" and entry.get("finished") is False and entry["before"].keys() & wanted.keys()
+        if entry.get("finished") is False and not entry.get("undone") and entry["before"].keys() & wanted.keys()
     ]
 
 

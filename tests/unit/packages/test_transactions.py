@@ -64,6 +64,13 @@ def test_a_removal_is_refused_in_check_mode_too(node):
         install(node, "tool", check_mode=True)
 
 
+def test_a_virtual_name_is_refused_before_its_provider_is_installed(node):
+    node.answer("apt-get install --simulate", "Inst librdmacm1t64 (56 x [amd64])\n")
+    with pytest.raises(RepairError, match="librdmacm1 is only provided by another package"):
+        install(node, "librdmacm1")
+    assert not journal.paths(node)
+
+
 def test_check_mode_foresees_a_package_from_a_repository_not_yet_added(node):
     with node.writer(check_mode=True) as writer:
         assert packages.install(writer, ["toolkit"])

@@ -10,7 +10,7 @@ from ...formats import nccl_conf, nccl_release
 from ...formats.nccl_release import Build, dotted
 from ...node import CannotLook, Node
 from ...policy import Policy
-from ...system import host, nccl, packages
+from ...system import host, nccl, nccl_env, packages
 from .bugs import BUGS, Bug
 
 PIN = Check(
@@ -184,9 +184,8 @@ def known_bugs(node: Node, policy: Policy) -> Finding:
             return KNOWN_BUGS.unknown((unidentified + found.unread)[0])
         return KNOWN_BUGS.ok(f"no bug is on record for NCCL {_versions(used)}") if used else KNOWN_BUGS.skipped(_ABSENT)
 
-    values = {name: each.value for name, each in nccl_conf.effective(node.read(nccl_conf.PATH) or "").items()}
-    values.update(node.environ if host.in_job(node) else {})
-    settings = {f"{name}={value}" for name, value in values.items()}
+    asked = (nccl_env.setting(node, each.partition("=")[0]) for _, bug in affected for each in bug.workarounds)
+    settings = {f"{each.name}={each.value}" for each in asked if each}
     evidence = [
         f"{copy.path}: NCCL {copy.version} {bug.symptom}; fixed in {dotted(bug.fixed_in)}"
         + "".join(f"; avoided here by {each}" for each in bug.workarounds if each in settings)
