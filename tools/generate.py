@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
-from ansible_collections.nodemend.gpu.plugins.module_utils.checks import job, proof
+from ansible_collections.nodemend.gpu.plugins.module_utils.checks import drift, job, proof
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Check
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import VARIABLES, Variable
 
@@ -115,6 +115,7 @@ def _variables_page() -> str:
 
 def _finding(check: Check) -> str:
     when = " (in a container or a job step)" * (check in job.CHECKS) + " (with `--prove`)" * (check in proof.CHECKS)
+    when += " (with several nodes in one report)" * (check in drift.CHECKS)
     return f"| `{check.id}` | {check.title}{when} |\n"
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from .checks import (
     container_runtime,
+    drift,
     driver,
     fabric_manager,
     hardware,
@@ -43,6 +44,7 @@ _ALL = (
     *(check for area in AREAS.values() for check in area.checks),
     *job.CHECKS,
     *proof.CHECKS,
+    *drift.CHECKS,
     maintenance.UNFINISHED,
 )
 CHECKS: dict[str, Check] = {check.id: check for check in _ALL}

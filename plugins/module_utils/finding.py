@@ -95,6 +95,9 @@ class Finding:
     def area(self) -> str:
         return self.id.partition(".")[0]
 
+    def waive(self, reason: str) -> Finding:
+        return Finding(self.id, Status.SKIPPED, f"waived ({reason}): {self.summary}", self.evidence, waived=reason)
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,

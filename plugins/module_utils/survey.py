@@ -6,11 +6,11 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import catalogue, disruption
-from .checks import job, maintenance, proof
+from .checks import drift, job, maintenance, proof
 from .finding import Area, Check, Finding, Judge, Remedy, Status, worst
 from .formats.text import shown
 from .node import CannotLook, Node
@@ -25,6 +25,8 @@ _PATIENCE = 6
 class Survey:
     findings: list[Finding]
     facts: dict[str, Any]
+    #: Comparisons with other nodes that the policy leaves out, or waives with a reason.
+    uncompared: dict[str, str | None] = field(default_factory=dict)
 
     @property
     def status(self) -> Status:
@@ -33,7 +35,8 @@ class Survey:
     def to_json(self) -> dict[str, Any]:
         """A node of the public document, less its name."""
         facts = {name: shown(value) if isinstance(value, str) else value for name, value in self.facts.items()}
-        return {"status": str(self.status), "findings": [each.to_json() for each in self.findings], "facts": facts}
+        document = {"status": str(self.status), "findings": [each.to_json() for each in self.findings], "facts": facts}
+        return {**document, **({"uncompared": self.uncompared} if self.uncompared else {})}
 
 
 def _priced(node: Node, policy: Policy, finding: Finding) -> Finding:
@@ -67,16 +70,14 @@ def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | 
     except Exception as error:
         finding = check.unknown(f"the check crashed, which is a bug in nodemend: {error!r}")
     reason = policy.nodemend_ignore.get(check.id)
-    if reason and finding.status > Status.OK:
-        summary = f"waived ({reason}): {finding.summary}"
-        return replace(finding, status=Status.SKIPPED, summary=summary, remedy=None, waived=reason)
-    return finding
+    return finding.waive(reason) if reason and finding.status > Status.OK else finding
 
 
 def _machine_facts(node: Node) -> dict[str, Any]:
     gpus = hardware.gpus(node)
     return {
         "arch": node.arch,
+        "model": node.value("/sys/class/dmi/id/product_name"),
         "kernel": node.kernel,
         "gpu_model": ",".join(sorted({f"{gpu.vendor:04x}:{gpu.device:04x}" for gpu in gpus})),
         "gpus": len(gpus),
@@ -106,13 +107,16 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
             if area and area.facts and not (area.skip and area.skip(node, policy)):
                 facts.update(area.facts(node, policy))
 
+    compared = [check for check in drift.CHECKS if catalogue.selects(policy, check.id)]
     groups: list[tuple[dict[Check, Judge], Area | None]] = [
-        (chosen(area.checks), area) for area in catalogue.AREAS.values()
+        (chosen(area.checks), area)
+        for area in catalogue.AREAS.values()
+        if chosen(area.checks) or any(check.area == area.name for check in compared)
     ]
     if host.in_job(node):
         groups.append((chosen(job.CHECKS), None))
     _side_by_side(
-        (threading.Thread(target=work, args=group, daemon=True) for group in groups if group[0]),
+        (threading.Thread(target=work, args=group, daemon=True) for group in groups),
         _PATIENCE * node.timeout,
     )
     hung = f"no answer within {_PATIENCE * node.timeout:g} s; a file system or a driver may be hung"
@@ -124,7 +128,11 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         findings.append(unfinished)
     with contextlib.suppress(CannotLook):
         facts.update(_machine_facts(node))
-    return Survey(findings, dict(sorted(facts.items())))
+    uncompared: dict[str, str | None] = {check.id: None for check in drift.CHECKS if check not in compared}
+    uncompared.update(
+        {it.id: shown(policy.nodemend_ignore[it.id]) for it in compared if it.id in policy.nodemend_ignore}
+    )
+    return Survey(findings, dict(sorted(facts.items())), uncompared)
 
 
 def _side_by_side(threads: Iterable[threading.Thread], seconds: float) -> None:

@@ -19,7 +19,7 @@ Entry = Dict[str, Any]
 _COMMON = ("summary", "activation", "boot_id", "monotonic")
 _KEYS = {
     "file": ("path", "before", "after", "directories", "refresh"),
-    "packages": ("before",),
+    "packages": ("before", "after", "finished"),
     "command": ("undo",),
 }
 

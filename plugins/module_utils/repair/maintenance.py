@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from .. import catalogue, disruption
@@ -257,7 +258,7 @@ class Maintenance:
         def told(name: str, status: Status) -> bool:
             return catalogue.selects(self.policy, name) or (status.broken and before.get(name) in ("ok", "warn"))
 
-        return Survey([finding for finding in now.findings if told(finding.id, finding.status)], now.facts)
+        return replace(now, findings=[finding for finding in now.findings if told(finding.id, finding.status)])
 
     def _written(self) -> dict[str, Any]:
         for record in [] if self.check_mode else journal.readable(self.node):

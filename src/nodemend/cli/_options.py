@@ -11,6 +11,7 @@ import click
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
 from nodemend.report import FORMATS, Node, Report
+from nodemend.report.drift import with_drift
 from nodemend.target import Target
 from nodemend.variables import read_policy
 
@@ -31,6 +32,12 @@ def complete_names(ctx: click.Context, param: click.Parameter, typed: str) -> li
     return [before + name for name in (*catalogue.AREAS, *catalogue.CHECKS) if (before + name).startswith(typed)]
 
 
+def output(function: F) -> F:
+    return click.option("--format", "output", type=click.Choice(FORMATS), default="table", help="Default: table.")(
+        function
+    )
+
+
 def target(function: F) -> F:
     existing = click.Path(exists=True, dir_okay=False)
     return _together(
@@ -46,7 +53,7 @@ def target(function: F) -> F:
         click.option("-J", "--ask-vault-pass", "--ask-vault-password", is_flag=True, help="Ask for the vault's."),
         click.option("--vault-password-file", multiple=True, type=existing, help="Read the vault password from here."),
         click.option("--vault-id", multiple=True, help="A vault identity, as in Ansible."),
-        click.option("--format", "output", type=click.Choice(FORMATS), default="table", help="Default: table."),
+        output,
     )(function)  # fmt: skip
 
 
@@ -93,7 +100,7 @@ class Invocation:
         return self.target.command(name, hosts, *kept, *more)
 
     def conclude(self, nodes: list[Node], task: str, dry_run: bool = False, interrupted: bool = False) -> NoReturn:
-        report = Report(nodes, task, dry_run, self._suggest)
+        report = Report(with_drift(nodes), task, dry_run, self._suggest)
         show(report.render(self.output))
         raise click.exceptions.Exit(128 + signal.SIGINT if interrupted else report.exit_code)
 

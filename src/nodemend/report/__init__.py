@@ -1,15 +1,22 @@
 """The result of a command, and its formats. Each is the `render` of the module with its name."""
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status, exit_code
 
 SCHEMA = 1
-FORMATS = ("table", "json")
+FORMATS = ("table", "json", "markdown", "junit", "prometheus", "html")
+#: From best to worst.
+STATUSES = tuple(map(str, Status))
+OUTCOMES = ("untouched", "repaired", "deferred", "failed", "not_reached")
 Node = dict[str, Any]
+
+
+def worst_of(statuses: Iterable[str]) -> str:
+    return max(set(statuses), key=STATUSES.index, default="skipped")
 
 
 @dataclass(frozen=True)
@@ -22,14 +29,21 @@ class Report:
     suggest: Callable[..., str] | None = None
 
     @property
+    def judges_findings(self) -> bool:
+        """An undo brings faults back on purpose, so only its own completion counts."""
+        return self.task != "undo" or self.dry_run
+
+    def verdict_on(self, node: Node) -> int:
+        if node.get("outcome") == "failed":
+            return 1
+        if self.judges_findings or (not node["findings"] and "error" in node):
+            return exit_code([Status.named(node["status"])])
+        return int(node.get("outcome") in ("deferred", "not_reached"))
+
+    @property
     def exit_code(self) -> int:
-        verdict = exit_code(Status.named(node["status"]) for node in self.nodes)
-        outcomes = {node.get("outcome") for node in self.nodes if node["findings"]}
-        if self.task == "undo" and not self.dry_run:
-            # An undo brings faults back on purpose, so only its own completion counts.
-            unseen = any(not node["findings"] and "error" in node for node in self.nodes)
-            verdict = 1 if outcomes & {"deferred", "not_reached"} else 3 if unseen else 0
-        return 1 if any(node.get("outcome") == "failed" for node in self.nodes) else verdict
+        verdicts = set(map(self.verdict_on, self.nodes))
+        return 1 if 1 in verdicts else max(verdicts, default=0)
 
     def render(self, name: str) -> str:
         text: str = importlib.import_module(f"{__name__}.{name}").render(self)

@@ -5,14 +5,13 @@ import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 import click
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from nodemend.report import Node, Report
-from nodemend.report.words import DISRUPTIONS, count, fold
+from nodemend.report.rows import WHOLE_NODE, Row, next_command, permission, rows_of, tally
+from nodemend.report.words import count, fold, remedy_text
 
 _COLOURS = {
     "unreachable": "red", "fault": "red", "failed": "red", "pending": "magenta", "unknown": "cyan", "warn": "yellow",
@@ -21,46 +20,16 @@ _COLOURS = {
 _WIDEST_HOSTS = 24
 
 
-@dataclass
-class Row:
-    subject: str
-    status: str
-    summary: str
-    evidence: list[str]
-    remedy: Node | None
-    hosts: list[str] = field(default_factory=list)
-    evidence_differs: bool = False
-
-
 def _painted(word: str, width: int = 0) -> str:
     return click.style(word.replace("_", " ").ljust(width), fg=_COLOURS.get(word), bold=True)
 
 
-def _rows(report: Report) -> list[Row]:
-    rows: dict[tuple[str, ...], Row] = {}
-    for node in report.nodes:
-        found = [each for each in node["findings"] if each["status"] not in ("ok", "skipped") or "waived" in each]
-        if "error" in node and node.get("outcome") != "failed":
-            found.append(
-                {"id": "-", "status": node["status"], "summary": node["error"], "evidence": [], "remedy": None}
-            )
-        for each in found:
-            key = (each["id"], each["status"], each["summary"], str(each["remedy"]))
-            row = rows.setdefault(key, Row(*key[:3], each["evidence"], each["remedy"]))
-            row.hosts.append(node["name"])
-            row.evidence_differs |= each["evidence"] != row.evidence
-    # Faults come before unreachable hosts: they are what the reader can act on.
-    return sorted(rows.values(), key=lambda row: (row.status != "fault", -Status.named(row.status)))
-
-
 def _details(row: Row, report: Report) -> Iterator[str]:
-    yield from (f"{row.hosts[0]}: {line}" if row.evidence_differs else line for line in row.evidence)
-    if row.remedy and row.remedy["role"]:
-        yield f"fix: {row.remedy['text']} ({DISRUPTIONS[row.remedy['disruption']]})"
-        if row.status == "warn" and report.suggest:
-            yield f"$ {report.suggest('repair', row.hosts, '--only', row.subject, *_permission([row]))}"
-    elif row.remedy:
-        yield f"by hand: {row.remedy['text']}"
+    yield from row.proof
+    if row.remedy:
+        yield remedy_text(row.remedy)
+        if row.status == "warn" and row.remedy.get("role") and report.suggest:
+            yield f"$ {report.suggest('repair', row.hosts, '--only', row.subject, *permission([row]))}"
 
 
 def _findings(rows: list[Row], report: Report) -> Iterator[str]:
@@ -90,7 +59,7 @@ def _findings(rows: list[Row], report: Report) -> Iterator[str]:
 
 
 def _account(node: Node, with_diffs: bool) -> Iterator[str]:
-    for change in node["changes"]:
+    for change in node.get("changes", ()):
         yield printable(
             change["summary"] + (f" ({change['path']})" if change.get("path", "") not in change["summary"] else "")
         )
@@ -113,34 +82,24 @@ def _outcomes(report: Report) -> Iterator[str]:
             yield from (f"{fold(hosts)}  {_painted(outcome)}", *(f"  {line}" for line in lines), "")
 
 
-def _permission(rows: list[Row]) -> list[str]:
-    level = max(Disruption.named(row.remedy["disruption"]) for row in rows if row.remedy)
-    return ["--allow", str(level)] if level >= Disruption.DRAIN else []
-
-
 def _tally(report: Report) -> str:
-    statuses = Counter(node["status"] for node in report.nodes)
-    by_status = (f"{statuses[name]} {_painted(name)}" for name in sorted(statuses, key=Status.named, reverse=True))
+    by_status = (f"{number} {_painted(status)}" for status, number in tally(report))
     checks = Counter(finding["status"] for node in report.nodes for finding in node["findings"])
     quiet = f"{count(checks['ok'], 'check')} passed, {checks['skipped']} did not apply"
     return f"{count(len(report.nodes), 'node')}: {', '.join(by_status) or 'nothing checked'} ({quiet})"
 
 
 def _next(rows: list[Row], report: Report) -> Iterator[str]:
-    mendable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
     if report.dry_run:
         yield "This was a dry run: nothing was changed."
-    if report.suggest is None or report.task == "undo":
-        return
-    if mendable:
-        hosts = list(dict.fromkeys(host for row in mendable for host in row.hosts))
-        yield f"Next: {report.suggest('repair', hosts, *_permission(mendable))}"
-    elif rows and rows[0].subject != "-":
+    if command := next_command(rows, report):
+        yield f"Next: {command}"
+    elif rows and rows[0].subject != WHOLE_NODE and report.task != "undo":
         yield f"More: nodemend explain {printable(rows[0].subject)}"
 
 
 def render(report: Report) -> str:
-    rows = _rows(report)
+    rows = rows_of(report)
     return "\n".join(
         [*_outcomes(report), *_findings(rows, report), *([""] if rows else []), _tally(report), *_next(rows, report)]
     )

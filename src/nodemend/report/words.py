@@ -1,7 +1,7 @@
 """How hosts and disruptions are put to a person."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 
@@ -11,6 +11,13 @@ DISRUPTIONS = {
     "drain": "needs a drained node",
     "reboot": "needs a drain and a reboot",
 }
+VERDICTS = {0: "nothing is wrong", 1: "a fault remains", 3: "no fault seen, but something is unknown"}
+
+
+def remedy_text(remedy: Mapping[str, str]) -> str:
+    if remedy.get("role"):
+        return f"fix: {remedy['text']} ({DISRUPTIONS[remedy['disruption']]})"
+    return f"by hand: {remedy['text']}"
 
 
 def fold(hosts: Sequence[str]) -> str:

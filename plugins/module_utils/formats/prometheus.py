@@ -1,0 +1,34 @@
+"""Nodes of the public document as Prometheus text, for the controller's reports and a node's own timer alike."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .text import printable
+
+
+def _sample(name: str, **labels: str) -> str:
+    def quoted(value: str) -> str:
+        return printable(value).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+
+    return name + "{" + ",".join(f'{label}="{quoted(value)}"' for label, value in labels.items()) + "} 1"
+
+
+def _gauge(name: str, meaning: str) -> list[str]:
+    return [f"# HELP {name} {meaning}", f"# TYPE {name} gauge"]
+
+
+def exposition(nodes: Sequence[Mapping[str, Any]], verdict: int) -> str:
+    """Summaries stay out: text that varies would make a new series each time."""
+    lines = _gauge("nodemend_verdict", "The exit code: 0 nothing is wrong, 1 a fault remains, 3 something is unknown.")
+    lines += [f"nodemend_verdict {verdict}", *_gauge("nodemend_node_status", "1 for the status that a node has.")]
+    lines += [_sample("nodemend_node_status", node=node["name"], status=node["status"]) for node in nodes]
+    lines += _gauge("nodemend_finding", "1 for each finding that is neither ok nor skipped.")
+    lines += dict.fromkeys(
+        _sample("nodemend_finding", node=node["name"], area=each["area"], id=each["id"], status=each["status"])
+        for node in nodes
+        for each in node["findings"]
+        if each["status"] not in ("ok", "skipped")
+    )
+    return "\n".join(lines)

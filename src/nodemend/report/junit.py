@@ -1,0 +1,66 @@
+"""JUnit XML, for CI: a suite for each node and a case for each area. It fails exactly when the exit code does."""
+
+from collections.abc import Iterator
+from html import escape
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from nodemend.report import Node, Report, worst_of
+from nodemend.report.words import remedy_text
+
+_ELEMENTS = {"fault": "failure", "pending": "failure", "unknown": "error", "unreachable": "error", "skipped": "skipped"}
+_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+#: Its name, the element that says how it went (none if well), and the text.
+Case = tuple[str, str | None, str]
+
+
+def _text(value: str) -> str:
+    return escape(printable(value))
+
+
+def _details(findings: list[Node]) -> Iterator[str]:
+    for finding in findings:
+        if finding["status"] not in ("ok", "skipped") or "waived" in finding:
+            yield f"{finding['status']} {finding['id']}: {finding['summary']}"
+            yield from (f"  {line}" for line in finding["evidence"])
+            yield from [f"  {remedy_text(finding['remedy'])}"] if finding["remedy"] else []
+
+
+def _cases(node: Node, report: Report) -> Iterator[Case]:
+    areas: dict[str, list[Node]] = {}
+    for finding in node["findings"] if report.judges_findings else ():
+        areas.setdefault(finding["area"], []).append(finding)
+    for area, findings in areas.items():
+        yield area, _ELEMENTS.get(worst_of(each["status"] for each in findings)), "\n".join(_details(findings))
+    if "error" in node or not areas:
+        element = {1: "failure", 3: "error"}.get(report.verdict_on(node))
+        yield report.task, element, str(node.get("error") or node.get("outcome", node["status"]))
+
+
+def _case(node: str, name: str, element: str | None, text: str) -> str:
+    head = f'    <testcase classname="{node}" name="{_text(name)}"'
+    if element:
+        message = f' message="{_text(text.splitlines()[0])}"' if text else ""
+        return f"{head}><{element}{message}>{_text(text)}</{element}></testcase>"
+    return f"{head}><system-out>{_text(text)}</system-out></testcase>" if text else f"{head}/>"
+
+
+def _counts(elements: list[str | None]) -> str:
+    return f'tests="{len(elements)}" ' + " ".join(f'{name}="{elements.count(it)}"' for name, it in _COUNTS.items())
+
+
+def render(report: Report) -> str:
+    lines, everything = [], []
+    for node in report.nodes:
+        name, cases = _text(node["name"]), list(_cases(node, report))
+        elements = [element for _, element, _ in cases]
+        everything += elements
+        lines += [
+            f'  <testsuite name="{name}" {_counts(elements)}>',
+            *(_case(name, *case) for case in cases),
+            "  </testsuite>",
+        ]
+    head = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        f'<testsuites name="nodemend {report.task}" {_counts(everything)}>',
+    ]
+    return "\n".join([*head, *lines, "</testsuites>"])

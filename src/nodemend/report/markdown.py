@@ -1,0 +1,47 @@
+"""Markdown, for a ticket."""
+
+import re
+from collections.abc import Iterator
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from nodemend.report import Report
+from nodemend.report.rows import Row, next_command, rows_of, tally
+from nodemend.report.words import VERDICTS, count, fold, remedy_text
+
+
+def _code(text: str) -> str:
+    """Only a code span keeps a tracker from seeing links, mentions and markup in text from a node."""
+    line = printable(" ".join(text.split("\n")))
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if "`" in line or not line else f"`{line}`"
+
+
+def _item(row: Row) -> Iterator[str]:
+    yield f"- **{row.status}** on {_code(fold(row.hosts))}, {_code(row.subject)}: {_code(row.summary)}"
+    yield from (f"  - {_code(line)}" for line in row.proof)
+    if row.remedy:
+        label, _, text = remedy_text(row.remedy).partition(": ")
+        yield f"  - {label.capitalize()}: {_code(text)}"
+
+
+def _outcomes(report: Report) -> Iterator[str]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for node in report.nodes:
+        if node.get("outcome", "untouched") != "untouched":
+            groups.setdefault((node["outcome"], node.get("error", "")), []).append(node["name"])
+    for (outcome, error), hosts in groups.items():
+        yield f"- **{outcome.replace('_', ' ')}**: {_code(fold(hosts))}" + (f", {_code(error)}" if error else "")
+
+
+def render(report: Report) -> str:
+    rows = rows_of(report)
+    statuses = ", ".join(f"{number} {status}" for status, number in tally(report))
+    command, outcomes = next_command(rows, report), "\n".join(_outcomes(report))
+    parts = [
+        f"## nodemend {report.task}: {VERDICTS[report.exit_code]}",
+        f"{count(len(report.nodes), 'node')}: {statuses or 'nothing checked'}.",
+        outcomes and f"### Outcomes\n\n{outcomes}",
+        rows and "### Findings\n\n" + "\n".join(line for row in rows for line in _item(row)),
+        command and f"Next: {_code(command)}",
+    ]
+    return "\n\n".join(part for part in parts if isinstance(part, str) and part)

@@ -1,0 +1,61 @@
+"""What needs attention, with the hosts that share a finding in one row."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
+from nodemend.report import Node, Report
+
+#: The subject of a row about a node that gave no findings.
+WHOLE_NODE = "-"
+
+
+@dataclass
+class Row:
+    subject: str
+    status: str
+    summary: str
+    evidence: list[str]
+    remedy: Node | None
+    hosts: list[str] = field(default_factory=list)
+    evidence_differs: bool = False
+
+    @property
+    def proof(self) -> list[str]:
+        """The first host's evidence, under its name if the others have their own."""
+        return [f"{self.hosts[0]}: {line}" if self.evidence_differs else line for line in self.evidence]
+
+
+def rows_of(report: Report) -> list[Row]:
+    rows: dict[tuple[str, ...], Row] = {}
+    for node in report.nodes:
+        found = [each for each in node["findings"] if each["status"] not in ("ok", "skipped") or "waived" in each]
+        if "error" in node and node.get("outcome") != "failed":
+            error = {"id": WHOLE_NODE, "status": node["status"], "summary": node["error"]}
+            found.append({**error, "evidence": [], "remedy": None})
+        for each in found:
+            key = (each["id"], each["status"], each["summary"], str(each["remedy"]))
+            row = rows.setdefault(key, Row(*key[:3], each["evidence"], each["remedy"]))
+            row.hosts.append(node["name"])
+            row.evidence_differs |= each["evidence"] != row.evidence
+    # Faults come before unreachable hosts: they are what the reader can act on.
+    return sorted(rows.values(), key=lambda row: (row.status != "fault", -Status.named(row.status)))
+
+
+def tally(report: Report) -> list[tuple[str, int]]:
+    """How many nodes have each status, the worst first."""
+    counts = Counter(node["status"] for node in report.nodes)
+    return sorted(counts.items(), key=lambda pair: -Status.named(pair[0]))
+
+
+def permission(rows: list[Row]) -> list[str]:
+    level = max(Disruption.named(row.remedy["disruption"]) for row in rows if row.remedy)
+    return ["--allow", str(level)] if level >= Disruption.DRAIN else []
+
+
+def next_command(rows: list[Row], report: Report) -> str | None:
+    mendable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
+    if not mendable or report.suggest is None or report.task == "undo":
+        return None
+    hosts = list(dict.fromkeys(host for row in mendable for host in row.hosts))
+    return report.suggest("repair", hosts, *permission(mendable))

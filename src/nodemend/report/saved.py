@@ -1,0 +1,161 @@
+"""Read saved results: whole documents, several in a row, or as clush, pdsh and srun label them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from nodemend.errors import BadInput
+from nodemend.report import OUTCOMES, SCHEMA, STATUSES, Node, worst_of
+from nodemend.report.words import DISRUPTIONS
+
+_START = re.compile(r'\{\s*"(?:schema|nodes|dry_run)"')
+_LABEL = re.compile(r"\s*([\w.-]+): ?(.*)", re.ASCII)
+_GATHERED = re.compile(r"^-{8,}\r?\n(\S+)(?: \(\d+\))?\r?\n-{8,}\r?$", re.MULTILINE)
+#: What clush and pdsh themselves say about a node.
+_TOOL = re.compile(r"(?:clush|pdsh@\S+): ([\w.,\[\]-]+)(?: \(\d+\))?: (.*)", re.ASCII)
+_UNREACHABLE = re.compile(r"exit code 255|ssh: connect to|Could not resolve hostname|Permission denied \(")
+
+
+def _hosts(names: str) -> list[str]:
+    from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
+
+    try:
+        hosts = NodeSet(names, resolver=RESOLVER_NOGROUP)
+        return list(hosts) if len(hosts) <= 100_000 else [names]
+    except NodeSetException:
+        return [names]
+
+
+def _unseen(name: str, why: str) -> Node:
+    return {
+        "name": name,
+        "status": "unreachable" if _UNREACHABLE.search(why) else "unknown",
+        "findings": [],
+        "error": why,
+    }
+
+
+def _strings(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _has_text(mapping: object, *keys: str) -> bool:
+    return isinstance(mapping, dict) and all(isinstance(mapping.get(key), str) for key in keys)
+
+
+class _Finding(dict[str, Any]):
+    """One that is known to have the right shape."""
+
+
+class Reader:
+    def __init__(self) -> None:
+        #: By name. A later result replaces an earlier one.
+        self.nodes: dict[str, Node] = {}
+        self._findings: dict[tuple[str, str, str], list[_Finding]] = {}
+        self._decoder = json.JSONDecoder(object_hook=self._share)
+
+    def _share(self, item: dict[str, Any]) -> dict[str, Any]:
+        """A fleet repeats the same few findings. Keeping each once is most of the saving in memory and time."""
+        try:
+            known = self._findings.setdefault((item["id"], item["status"], item["summary"]), [])
+        except (KeyError, TypeError):
+            return item
+        for finding in known[-4:]:
+            if finding == item:
+                return finding
+        remedy = item.setdefault("remedy", None)
+        remedy_ok = remedy is None or (_has_text(remedy, "text", "disruption") and remedy["disruption"] in DISRUPTIONS)
+        texts_ok = _has_text(item, "id", "area", "summary") and _strings(item.setdefault("evidence", []))
+        if not (texts_ok and remedy_ok and item["status"] in STATUSES):
+            return item
+        known.append(_Finding(item))
+        return known[-1]
+
+    def _valid(self, node: Any, source: str) -> Node:
+        if not _has_text(node, "name"):
+            raise BadInput(f"{source}: a node has no name")
+        findings, facts, uncompared = node.get("findings"), node.get("facts", {}), node.get("uncompared", {})
+        changes, deferred = node.get("changes", []), node.get("deferred", [])
+        sound = (
+            node.get("status") in STATUSES
+            and node.get("outcome", "untouched") in OUTCOMES
+            and isinstance(findings, list) and all(type(finding) is _Finding for finding in findings)
+            and isinstance(facts, dict) and all(isinstance(value, str | int) for value in facts.values())
+            and isinstance(uncompared, dict) and all(isinstance(value, str | None) for value in uncompared.values())
+            and isinstance(changes, list) and all(_has_text(it, "summary") and _has_text(it, *it) for it in changes)
+            and isinstance(deferred, list) and all(_has_text(held, "id", "reason") for held in deferred)
+            and _strings(node.get("notes", [])) and isinstance(node.get("error", ""), str)
+        )  # fmt: skip
+        if not sound:
+            return _unseen(node["name"], f"its result in {source} does not follow the schema")
+        return {**node, "status": worst_of([node["status"], *(finding["status"] for finding in node["findings"])])}
+
+    def _salvage(self, text: str, source: str) -> Iterator[Node]:
+        """The whole nodes of a document that breaks off, and then the one where it does."""
+        opening = re.search(r'"nodes"\s*:\s*\[', text)
+        position = opening.end() if opening else len(text)
+        while between := re.compile(r"[\s,]*(?=\{)").match(text, position):
+            try:
+                node, position = self._decoder.raw_decode(text, between.end())
+            except (ValueError, RecursionError):
+                break
+            yield self._valid(node, source)
+        name = re.compile(r'"name"\s*:\s*"([^"\\]+)"').search(text, position)
+        yield _unseen(name[1] if name else source, f"the result in {source} is cut short")
+
+    def _documents(self, text: str, source: str) -> Iterator[Node]:
+        """Text between documents, such as a login banner, is passed over."""
+        position = 0
+        while start := _START.search(text, position):
+            try:
+                document, position = self._decoder.raw_decode(text, start.start())
+            except (ValueError, RecursionError):
+                following = _START.search(text, start.end())
+                position = following.start() if following else len(text)
+                yield from self._salvage(text[start.start() : position], source)
+                continue
+            if document.get("schema") != SCHEMA:
+                raise BadInput(f"{source} has schema {document.get('schema')!r}; this nodemend reads schema {SCHEMA}")
+            if not isinstance(document.get("nodes"), list):
+                raise BadInput(f"{source} is not the result of check, repair or undo: it has no nodes")
+            yield from (self._valid(node, source) for node in document["nodes"])
+
+    def _labelled(self, text: str, source: str) -> Iterator[Node]:
+        said: dict[str, list[str]] = {}
+        parts = _GATHERED.split(text)
+        for names, block in zip(["", *parts[1::2]], parts[::2], strict=True):
+            gathered = _hosts(names) if names else []
+            for line in block.split("\n"):
+                if tool := _TOOL.match(line):
+                    hosts, line = _hosts(tool[1]), tool[2]
+                elif not gathered and (label := _LABEL.match(line)) and label[1] not in ("clush", "srun"):
+                    hosts, line = [label[1]], label[2]
+                else:
+                    hosts = gathered
+                for host in hosts:
+                    said.setdefault(host, []).append(line)
+        if not _START.search(text) and '"schema"' not in text and not any(map(_TOOL.match, text.split("\n"))):
+            return
+        while said:
+            label_name = next(iter(said))
+            lines = said.pop(label_name)
+            nodes = list(self._documents("\n".join(lines), source))
+            # srun's label is a task number, which names no host.
+            name = f"task {label_name}" if label_name.isdigit() else label_name
+            if len(nodes) == 1 and (not label_name.isdigit() or nodes[0]["name"] == source):
+                nodes[0]["name"] = name
+            words = "; ".join(line.strip()[:200] for line in lines[-2:] if line.strip())
+            yield from nodes or [_unseen(name, f"no whole result: {words}")]
+
+    def read(self, text: str, source: str) -> None:
+        start = _START.search(text)
+        before = text[text.rfind("\n", 0, start.start()) + 1 : start.start()] if start else ""
+        labelled = not start or _LABEL.match(before) or _GATHERED.search(text, 0, start.start())
+        nodes = list(self._labelled(text, source) if labelled else self._documents(text, source))
+        if not nodes and (not text.strip() or text.lstrip().startswith("{")) and not start:
+            # What a run leaves behind when it dies before, or while, it writes.
+            nodes = [_unseen(source, "the result is empty or cut short")]
+        if not nodes and not start:
+            raise BadInput(f"{source} holds no result of nodemend; save one with --format json")
+        self.nodes.update((node["name"], node) for node in nodes)
