@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
+from . import zipped  # noqa: F401
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import PolicyError
