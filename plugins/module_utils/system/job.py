@@ -14,14 +14,10 @@ _CAP_IPC_LOCK = 14
 #: Innermost first: enroot and Apptainer run images that Docker's files may be left in, also inside a pod.
 _TRACES = {
     APPTAINER: (("APPTAINER_CONTAINER", "SINGULARITY_CONTAINER"), ("/.singularity.d",)),
-    ENROOT: (("ENROOT_PID",), ()),
+    ENROOT: ((), ("/.lock",)),
     KUBERNETES: (("KUBERNETES_SERVICE_HOST",), ("/var/run/secrets/kubernetes.io",)),
     PODMAN: ((), ("/run/.containerenv",)),
 }
-
-
-def in_slurm(node: Node) -> bool:
-    return "SLURM_JOB_ID" in node.environ or "SLURM_STEP_ID" in node.environ
 
 
 def launcher(node: Node) -> str:
@@ -31,7 +27,7 @@ def launcher(node: Node) -> str:
     for name, (variables, files) in _TRACES.items():
         if any(variable in node.environ for variable in variables) or any(map(node.exists, files)):
             return name
-    return ENROOT if in_slurm(node) and not node.exists("/.dockerenv") else DOCKER
+    return DOCKER
 
 
 def may_open(node: Node, path: str) -> bool:

@@ -1,0 +1,93 @@
+"""The GPUs that a job was given, and the libcuda that it gets."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ...finding import Check, Finding, Remedy
+from ...node import Node
+from ...policy import Policy
+from ...system import cuda_stub, job, loader, nvidia
+from ..container_runtime.stub import CUDA_STUB
+from . import remedies
+
+GPUS = Check(
+    "container_runtime.job",
+    "This job was given the host's GPUs",
+    "Only in a container or a job step. Compares /dev/nvidia* with the GPUs in sysfs. A job may need none, so having "
+    "none is a warning, unless Slurm has allocated some or the device files are there and have been revoked.",
+)
+LIBCUDA = Check(
+    "driver.job",
+    "This job's libcuda belongs to the host's driver",
+    "Only in a container or a job step. Follows the loader's search for libcuda.so.1 without loading it. A copy that "
+    "was built into the image and differs from the kernel module fails with error 803, unless it is a newer one from "
+    "a forward-compatibility package.",
+)
+
+
+def gpus(node: Node, policy: Policy) -> Finding:
+    usable, present = job.gpus(node), job.gpu_files(node)
+    if usable and job.may_open(node, job.GPU_CONTROL):
+        return GPUS.ok(f"this job can open {len(usable)} GPU{'s' * (len(usable) > 1)}", [" ".join(usable)])
+    if usable:
+        return GPUS.fault(f"this job has a GPU but cannot open {job.GPU_CONTROL}", remedy=remedies.gpus(node))
+    if present and job.is_engine_container(node):
+        advice = (
+            "Recreate the container. If it worked at first, a `systemctl daemon-reload` has revoked its devices, which "
+            f"CDI prevents. {remedies.on_host('container_runtime')}"
+        )
+        summary = "this container has GPU device files but may not open them; NVML fails with `Unknown Error`"
+        return GPUS.fault(summary, [" ".join(present)], Remedy(advice))
+    allocated = node.environ.get("SLURM_STEP_GPUS")
+    if allocated:
+        remedy = Remedy(remedies.on_host("driver")) if job.launcher(node) == job.SLURM else remedies.gpus(node)
+        evidence = [f"SLURM_STEP_GPUS={allocated}"]
+        return GPUS.fault("Slurm has allocated GPUs, but this job can open none", evidence, remedy)
+    absent = nvidia.why_no_gpus(node)
+    if absent:
+        return GPUS.skipped(absent)
+    if nvidia.driver_version(node) is None:
+        return GPUS.warn("this job has no GPU, and the host shows no driver", remedy=Remedy(remedies.on_host("driver")))
+    return GPUS.warn("the host has GPUs, but this job was given none", remedy=remedies.gpus(node))
+
+
+def _away(library: loader.Library) -> Remedy:
+    if library.origin == loader.ENVIRONMENT:
+        return Remedy(f"Take {os.path.dirname(library.path)} out of LD_LIBRARY_PATH, in the job or its Dockerfile")
+    return Remedy(f"Remove {library.real} and run ldconfig. An image needs no driver package: it gets the host's")
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def libcuda(node: Node, policy: Policy) -> Finding:
+    copies, has_gpu = loader.candidates(node, "libcuda.so.1"), bool(job.gpus(node))
+    if not copies:
+        if not has_gpu:
+            return LIBCUDA.skipped("this job has neither a GPU nor a libcuda.so.1")
+        return LIBCUDA.fault("this job has a GPU but no libcuda.so.1, so CUDA fails", remedy=remedies.libcuda(node))
+    first, *rest = copies
+    evidence = [f"{first.real}, found through {first.origin}", *(f"{each.real}, hidden by it" for each in rest)]
+    if cuda_stub.is_stub(node, first.path):
+        # That check stands down on a host without GPUs, where people build their images and try them out.
+        if not (nvidia.why_no_gpus(node) and policy.container_runtime_engines == "auto"):
+            return LIBCUDA.skipped(f"libcuda.so.1 is a stub; see {CUDA_STUB.id}")
+        verdict = LIBCUDA.fault if has_gpu else LIBCUDA.warn
+        return verdict("libcuda.so.1 is the toolkit's stub, with which CUDA cannot start", evidence, _away(first))
+    named, module = re.search(rf"\.so\.({nvidia.VERSION})$", first.real), nvidia.driver_version(node)
+    if not named or not module:
+        return LIBCUDA.ok("this job has a libcuda.so.1, and it is no stub", evidence)
+    if named[1] == module:
+        return LIBCUDA.ok(f"libcuda is at the driver's version, {module}", evidence)
+    newer = _numbers(named[1]) > _numbers(module)
+    if newer and "compat" in first.real:
+        return LIBCUDA.ok(f"libcuda {named[1]} is a forward-compatibility copy over driver {module}", evidence)
+    hosts_own = job.launcher(node) == job.SLURM and first.origin != loader.ENVIRONMENT
+    remedy = Remedy(remedies.on_host("driver")) if hosts_own else _away(first)
+    seen = f"this job gets libcuda {named[1]}, but the host's driver is {module}"
+    if newer and not hosts_own:
+        return LIBCUDA.warn(f"{seen}; CUDA fails unless it is a forward-compatibility copy", evidence, remedy)
+    return (LIBCUDA.fault if has_gpu else LIBCUDA.warn)(f"{seen}; CUDA fails with error 803", evidence, remedy)
