@@ -1,0 +1,158 @@
+"""The command line of the probe, which is these checks in one file. It has only the standard library to work with."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shlex
+import signal
+import sys
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NoReturn
+
+from . import catalogue
+from .finding import Status, exit_code
+from .formats.text import printable
+from .node import Node
+from .policy import Policy, PolicyError
+from .survey import survey
+from .system import host, job
+
+SCHEMA = 1
+FORMATS = ("table", "json")
+BAD_INPUT = 2
+_EXIT_CODES = """exit codes:
+  0  nothing is wrong (warnings allowed)
+  1  a fault remains
+  2  bad usage or input; nothing was done
+  3  no fault seen, but something was unknown"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise PolicyError(message)
+
+
+def _parser(output: str) -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="nodemend-probe",
+        description="Find what would break a multi-GPU job in this container, job step or host, and change nothing.",
+        epilog=_EXIT_CODES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    many: dict[str, Any] = {"action": "append", "default": []}
+    parser.add_argument("--only", metavar="AREA|ID,...", help="only these areas or findings", **many)
+    parser.add_argument("--skip", metavar="AREA|ID,...", help="not these areas or findings", **many)
+    parser.add_argument("-e", "--extra-vars", metavar="VAR=VALUE|JSON|@FILE", help="set policy variables", **many)
+    parser.add_argument("--prove", action="store_true", help="also register memory, start CUDA and run NCCL")
+    parser.add_argument("--format", choices=FORMATS, default=output, help=f"default: {output}")
+    return parser
+
+
+def _json_object(source: str, data: bytes) -> dict[str, object]:
+    yaml = "The probe reads only JSON; `nodemend probe -e @FILE` builds YAML into it"
+    try:
+        document = json.loads(data)
+    except json.JSONDecodeError as error:
+        raise PolicyError(f"{source}, line {error.lineno}: {error.msg}. {yaml}") from None
+    except (ValueError, RecursionError):
+        raise PolicyError(f"{source}: not JSON in UTF-8") from None
+    if not isinstance(document, dict):
+        raise PolicyError(f'{source}: expected variables, written as {{"name": value}}')
+    return document
+
+
+def _variables(argument: str) -> Mapping[str, object]:
+    if argument.startswith("@"):
+        try:
+            with open(os.path.expanduser(argument[1:]), "rb") as file:
+                return _json_object(argument[1:], file.read())
+        except OSError as error:
+            raise PolicyError(f"cannot read {argument[1:]}: {error.strerror}") from None
+    if argument.lstrip().startswith(("{", "[")):
+        return _json_object("-e", os.fsencode(argument))
+    try:
+        pairs = [word.partition("=") for word in shlex.split(argument)]
+    except ValueError as error:
+        raise PolicyError(f"-e: {error}") from None
+    if not pairs or not all(name and equals for name, equals, _ in pairs):
+        raise PolicyError("-e takes VAR=VALUE, a JSON object or @FILE; put quotes around a value with spaces")
+    return {name: value for name, _, value in pairs}
+
+
+def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Policy:
+    """Flags outrank `-e`, which outranks what was built in."""
+    given = {name: value for argument in options.extra_vars for name, value in _variables(argument).items()}
+    catalogue.reject_misspelt(given, strict=True)
+    for flag, names in (("only", options.only), ("skip", options.skip)):
+        if names and not "".join(names).strip(", "):
+            raise PolicyError(f"--{flag} is empty")
+        given.update({f"nodemend_{flag}": ",".join(names)} if names else {})
+    return catalogue.policy_from({**defaults, **given, **({"nodemend_prove": True} if options.prove else {})})
+
+
+def _view(node: Node) -> str:
+    if not host.in_job(node):
+        return "host"
+    return "Slurm job" if job.launcher(node) == job.SLURM else f"{job.launcher(node)} container"
+
+
+def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
+    """Nothing is wrapped or coloured: the output mostly travels through srun, clush or a pipe."""
+    findings = report["findings"]
+    rows = [each for each in findings if each["status"] not in ("ok", "skipped") or "waived" in each]
+    # Whoever asks for a proof wants to see that it ran, or why it did not.
+    rows += [each for each in findings if each["id"].endswith(".proof") and each not in rows]
+    rows.sort(key=lambda each: -Status.named(each["status"]))
+    widths = [max((len(each[key]) for each in rows), default=0) for key in ("id", "status")]
+    for each in rows:
+        yield f"{each['id']:{widths[0]}}  {each['status']:{widths[1]}}  {each['summary']}"
+        details = [*each["evidence"], *([f"fix: {each['remedy']['text']}"] if each["remedy"] else [])]
+        yield from (f"    {line}" for line in "\n".join(details).splitlines())
+    count = Counter(each["status"] for each in findings)
+    passed = f"{count['ok']} check{'s' * (count['ok'] != 1)} passed, {count['skipped']} did not apply"
+    yield from [""] * bool(rows)
+    yield f"{report['name']} ({view}): {report['status']} ({passed})"
+
+
+def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) -> int:
+    try:
+        options = _parser(output).parse_args(arguments)
+        policy = _policy(options, defaults)
+    except PolicyError as error:
+        print(f"nodemend-probe: {printable(str(error))}", file=sys.stderr)
+        return BAD_INPUT
+    node = Node()
+    found = survey(node, policy)
+    report = {"name": printable(node.hostname.partition(".")[0]), **found.to_json()}
+    if options.format == "json":
+        # One line, so that it stays whole among those of other nodes.
+        text = json.dumps({"schema": SCHEMA, "nodes": [report]}, separators=(",", ":"))
+    else:
+        text = "\n".join(_table(report, _view(node)))
+    sys.stdout.buffer.write(f"{text}\n".encode())
+    return exit_code([found.status])
+
+
+def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str = "table") -> int:
+    """Check this machine under `defaults` and the command line. Returns the exit code."""
+    if sys.stdout is None:
+        print("nodemend-probe: standard output is closed", file=sys.stderr)
+        return BAD_INPUT
+    try:
+        try:
+            return _run(arguments, defaults, output)
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python would exit 1, which here means a fault, and it flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        print(f"nodemend-probe: cannot write the result: {error.strerror}", file=sys.stderr)
+        return exit_code([Status.UNKNOWN])

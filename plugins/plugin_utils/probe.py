@@ -1,0 +1,117 @@
+"""Build the probe: the node-side checks as one Python file that needs nothing installed."""
+
+from __future__ import annotations
+
+import ast
+import pprint
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..module_utils.policy import Policy
+
+_ROOT = Path(__file__).parent.parent / "module_utils"
+_MAIN = "probe.py"
+#: No check reads these, and they may hold a secret, which a file that is handed around must not.
+_PRIVATE = ("container_runtime_repo_url", "container_runtime_repo_key", "nodemend_site_command", "nodemend_kubectl")
+
+# Python 2 can parse this frame too, so that an old interpreter gets as far as the message.
+_HEAD = '''\
+#!/usr/bin/env python3
+# -*- coding: utf-8 -*-
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""nodemend's checks in one file. They read the machine and change nothing.
+
+    python3 THIS_FILE --help
+    srun python3 - --format json < THIS_FILE
+
+`nodemend probe` wrote it. SOURCES holds the modules of the nodemend.gpu collection as they are.
+"""
+
+import sys
+
+if sys.version_info < (3, 8):
+    sys.stderr.write("nodemend-probe: this is Python %d.%d, and it needs 3.8 or later\\n" % sys.version_info[:2])
+    sys.exit(2)
+
+#: Policy variables, and the output format, for when the command line does not say.
+DEFAULTS = {defaults}
+FORMAT = {output!r}
+
+SOURCES = {{}}
+'''
+
+_TAIL = '''
+
+class Importer:
+    """Serves SOURCES as the package `nodemend_probe`."""
+
+    def file(self, name):
+        stem = "/".join(name.split(".")[1:])
+        return stem + ".py" if stem + ".py" in SOURCES else stem + "/__init__.py"
+
+    def find_spec(self, name, path=None, target=None):
+        if name.partition(".")[0] != "nodemend_probe":
+            return None
+        from importlib.machinery import ModuleSpec
+
+        return ModuleSpec(name, self, is_package=self.file(name).endswith("/__init__.py"))
+
+    def create_module(self, spec):
+        return None
+
+    def get_source(self, name):
+        return SOURCES.get(self.file(name), "")
+
+    def exec_module(self, module):
+        name = module.__name__
+        exec(compile(self.get_source(name), "nodemend_probe/" + self.file(name), "exec"), vars(module))
+
+
+if __name__ == "__main__":
+    # Python looks first in the working directory, or in this file's, where a job's own `json.py` may lie.
+    if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+        del sys.path[0]
+    sys.dont_write_bytecode = True
+    sys.meta_path.insert(0, Importer())
+    from nodemend_probe.probe import main
+
+    sys.exit(main(sys.argv[1:], DEFAULTS, FORMAT))
+'''
+
+
+def _imports(name: str, source: str) -> Iterator[str]:
+    """The files that a module's relative imports may stand for, with the packages around them."""
+    for statement in ast.walk(ast.parse(source)):
+        if isinstance(statement, ast.ImportFrom) and statement.level:
+            base = [*name.split("/")[: -statement.level], *filter(None, (statement.module or "").split("."))]
+            for alias in statement.names:
+                parts = [*base, alias.name]
+                for stem in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
+                    yield from (f"{stem}.py", f"{stem}/__init__.py")
+
+
+def sources() -> dict[str, str]:
+    """Only what the checks import, by its path below module_utils."""
+    found: dict[str, str] = {}
+    due = [_MAIN]
+    while due:
+        name = due.pop()
+        if name not in found and (_ROOT / name).is_file():
+            found[name] = (_ROOT / name).read_text(encoding="utf-8")
+            due += _imports(name, found[name])
+    return dict(sorted(found.items()))
+
+
+def literal(source: str) -> str:
+    """A string literal that reads like the source itself. Only one that holds its quotes needs escapes."""
+    if "'''" not in source and source.endswith("\n"):
+        return f"r'''{source}'''"
+    return "'''" + source.replace("\\", "\\\\").replace("'", "\\'") + "'''"
+
+
+def build(policy: Policy | None = None, output: str = "table") -> str:
+    """The probe's text, with `policy` and the format `output` as its defaults. The same input gives the same text."""
+    usual, given = Policy().to_json(), (policy or Policy()).to_json()
+    defaults = {name: value for name, value in given.items() if value != usual[name] and name not in _PRIVATE}
+    modules = (f'\n# {"-" * 118}\nSOURCES["{name}"] = {literal(source)}\n' for name, source in sources().items())
+    return _HEAD.format(defaults=pprint.pformat(defaults, width=100), output=output) + "".join(modules) + _TAIL
