@@ -43,14 +43,24 @@ def boot_id(node: Node) -> str:
 
 
 def is_container(node: Node) -> bool:
-    markers = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container", "/.singularity.d")
-    variables = ("container", "KUBERNETES_SERVICE_HOST", "ENROOT_PID")
-    return any(map(node.exists, markers)) or any(name in node.environ for name in variables)
+    markers = (
+        "/.dockerenv",
+        "/run/.containerenv",
+        "/run/systemd/container",
+        "/.singularity.d",
+        "/var/run/secrets/kubernetes.io",
+    )
+    variables = ("container", "KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER", "SINGULARITY_CONTAINER")
+    # enroot leaves no other trace than the lock that it mounts.
+    enroot = any(mount.point == "/.lock" for mount in mounts(node))
+    return enroot or any(name in node.environ for name in variables) or any(map(node.exists, markers))
 
 
 def in_job(node: Node) -> bool:
     """Whether this is a job's surroundings. A container that boots systemd is a node like any other."""
-    return "SLURM_STEP_ID" in node.environ or (is_container(node) and not systemd.booted(node))
+    # A batch script has no step id. A prolog or a health check has no task pid, and salloc's shell no node name.
+    in_slurm = "SLURM_STEP_ID" in node.environ or {"SLURM_TASK_PID", "SLURMD_NODENAME"} <= set(node.environ)
+    return in_slurm or (is_container(node) and not systemd.booted(node))
 
 
 @remembered
