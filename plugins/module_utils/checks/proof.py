@@ -115,11 +115,11 @@ def memlock(node: Node, policy: Policy) -> Finding:
     under = f"under {limit.source} ({limit.soft})"
     if not outcome.failure:
         if not outcome.said["registered"]:
-            return MEMLOCK.unknown("libibverbs did not list the adapters a second time", outcome.log[-5:])
+            return MEMLOCK.unknown("libibverbs did not list the adapters a second time", outcome.log)
         return MEMLOCK.ok(f"registered {amount} on {', '.join(outcome.said['registered'])} {under}", _unproven(node))
 
     verdict = MEMLOCK.fault if demand.certain and not nccl_env.verbs_turned_off(node) else MEMLOCK.warn
-    evidence = [str(outcome), *outcome.log[-5:]]
+    evidence = [str(outcome), *outcome.log]
     if outcome.code in (errno.ENOMEM, errno.EPERM) and limit.soft.bytes < 2 * amount.bytes:
         how = "as memlock.job says" if host.in_job(node) else "with `nodemend repair --only memlock`"
         summary = f"{outcome.call} fails for {amount} {under}, as it would in NCCL"
@@ -160,7 +160,7 @@ def cuda(node: Node, policy: Policy) -> Finding:
     if obstacle:
         return DRIVER.skipped(obstacle)
     outcome = trial.start_cuda(node, _libcuda(node))
-    evidence = [*(each.real for each in loader.candidates(node, "libcuda.so.1")[:1]), *outcome.log[-5:]]
+    evidence = [*(each.real for each in loader.candidates(node, "libcuda.so.1")[:1]), *outcome.log]
     if outcome.hung:
         return DRIVER.fault(f"CUDA hangs: {outcome}", evidence, _look_at(node, "iommu,driver,hardware"))
     if outcome.failure or not outcome.said["gpus"]:
@@ -186,9 +186,9 @@ def all_reduce(node: Node, policy: Policy) -> Finding:
     if started.failure or not started.said["gpus"]:
         return NCCL.unknown(f"CUDA does not start, so NCCL was not tried; see {DRIVER.id}")
     outcome = trial.all_reduce(node, _libcuda(node), copy.path)
-    evidence, what = [str(copy), *outcome.log[-5:]], f"an all-reduce over {_gpus(started)}"
+    evidence, what = [str(copy), *outcome.log], f"an all-reduce over {_gpus(started)}"
     if outcome.call == "dlopen" and (outcome.hung or "Permission denied" in outcome.failure):
-        return NCCL.unknown(f"an ordinary user cannot read {copy.path}, and it is not run as root", [str(outcome)])
+        return NCCL.unknown(f"an ordinary user cannot load {copy.path}", [str(outcome)])
     if outcome.hung:
         return NCCL.fault(f"{what} hangs, which points at iommu", [str(outcome), *evidence], _PEER_TO_PEER)
     if outcome.failure:

@@ -20,6 +20,7 @@ NOBODY = 65534
 #: A trial may take as long as this many commands. Starting CUDA on eight cold GPUs can take most of a minute.
 PATIENCE = 8
 _MARK = "nodemend-trial "
+_LOG_LINES = 6
 
 #: What every trial starts with. All imports come first, because `nobody` may be unable to read this Python.
 _PRELUDE = r"""
@@ -141,7 +142,7 @@ def nc(name, *types):
     return call
 
 def times(factor):
-    return Vector(*range(factor, factor * LENGTH + 1, factor)) if factor else Vector()
+    return Vector(*range(factor, factor * LENGTH + 1, factor))
 
 def on_gpu(vector):
     address = c_uint64()
@@ -155,16 +156,18 @@ communicators = (c_void_p * ranks)()
 nc("ncclCommInitAll", POINTER(c_void_p), c_int, POINTER(c_int))(communicators, ranks, None)
 for rank, context in enumerate(contexts):
     use(context)
-    buffers.append((on_gpu(times(rank + 1)), on_gpu(times(0))))
+    stream = c_void_p()
+    cu("cuStreamCreate", POINTER(c_void_p), c_uint)(byref(stream), 0)
+    buffers.append((on_gpu(times(rank + 1)), on_gpu(Vector()), stream))
     wait()
 all_reduce = nc("ncclAllReduce", c_void_p, c_void_p, c_size_t, c_int, c_int, c_void_p, c_void_p)
 nc("ncclGroupStart")()
-for context, (source, target), communicator in zip(contexts, buffers, communicators):
+for context, (source, target, stream), communicator in zip(contexts, buffers, communicators):
     use(context)
-    all_reduce(source, target, LENGTH, NCCL_UINT32, NCCL_SUM, communicator, None)
+    all_reduce(source, target, LENGTH, NCCL_UINT32, NCCL_SUM, communicator, stream)
 nc("ncclGroupEnd")()
 expected, result, wrong = times(ranks * (ranks + 1) // 2), Vector(), []
-for rank, (context, (_, target)) in enumerate(zip(contexts, buffers)):
+for rank, (context, (_, target, _)) in enumerate(zip(contexts, buffers)):
     use(context)
     wait()
     cu("cuMemcpyDtoH_v2", c_void_p, c_uint64, c_size_t)(result, target, ctypes.sizeof(result))
@@ -197,7 +200,7 @@ class Outcome(NamedTuple):
     hung: bool
     #: All that the child said, later words over earlier ones.
     said: Mapping[str, Any]
-    #: What the libraries printed.
+    #: What the libraries printed first. NCCL names the cause, and then each function that it fails in.
     log: list[str]
 
     @property
@@ -246,7 +249,7 @@ def _run(node: Node, source: str, loads: Iterable[str], **given: object) -> Outc
         return Outcome("", f"{late}, and is stuck in the kernel", True, {}, [])
     lines = [line for line in f"{result.out}\n{result.err}".splitlines() if line.strip()]
     said = {key: it for line in lines if line.startswith(_MARK) for key, it in json.loads(line[len(_MARK) :]).items()}
-    log = [line for line in lines if not line.startswith(_MARK)]
+    log = list(dict.fromkeys(line for line in lines if not line.startswith(_MARK)))[:_LOG_LINES]
     if "obstacle" in said or "call" not in said:
         raise CannotLook(said.get("obstacle") or f"the trial did not start: {result.complaint}")
     if said.get("done"):
