@@ -40,10 +40,12 @@ def test_settings_are_mended_in_place_and_the_others_survive(node):
     assert node.run("cat /etc/nccl.conf", user="researcher").stdout == expected
 
 
-def test_check_is_clean_and_gives_the_release(lab):
-    result = lab.nodemend("check", "--only", "nccl", "--format", "json")
-    seen = {node["name"]: (node["status"], node["facts"]["nccl"]) for node in result.json()["nodes"]}
-    assert seen == {name: ("ok", version.partition("-")[0]) for name, version in PINNED.items()}
+def test_check_finds_only_that_one_node_differs(lab):
+    nodes = lab.nodemend("check", "--only", "nccl", "--format", "json").json()["nodes"]
+    releases = {name: version.partition("-")[0] for name, version in PINNED.items()}
+    assert {node["name"]: node["facts"]["nccl"] for node in nodes} == releases
+    left = [(node["name"], each["id"]) for node in nodes for each in node["findings"] if each["status"] != "ok"]
+    assert left == [("debian13", "nccl.drift")]
 
 
 def test_a_release_that_is_not_available_changes_nothing_and_lists_the_others(lab):
@@ -51,7 +53,7 @@ def test_a_release_that_is_not_available_changes_nothing_and_lists_the_others(la
     for name in ("debian12", "dnf"):
         result = lab.nodemend(
             *("repair", "--yes", "--only", "nccl", "-l", name, "--format", "json"),
-            *("-e", "nccl_version=2.21.5", "-e", 'nccl_settings={"NCCL_DEBUG":"INFO"}'),
+            *("-e", "nccl_version=2.21.5", "-e", '{"nccl_settings": {"NCCL_DEBUG": "INFO"}}'),
         )
         assert result.rc == 1
         assert "NCCL 2.21.5 is not available; the repositories offer 2.28.9-1+cuda13.0, " in result.stdout
