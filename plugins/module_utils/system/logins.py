@@ -111,9 +111,10 @@ def doors(node: Node) -> list[Door]:
     """Job steps, if Slurm sends them through pam_limits; then SSH, or the console on a node without it."""
     found = []
     steps, ssh, console = (_pam_file(node, service) for service in ("slurm", "sshd", "login"))
-    pid = steps and slurm.uses_pam(node) and slurm.slurmd_pid(node)
-    if steps and pid:
-        found.append(Door("slurm", steps, _stack(node, steps), limits.of_process(node, pid), []))
+    if steps and slurm.uses_pam(node) and slurm.is_compute(node):
+        pid, unit = slurm.slurmd_pid(node), systemd.service(node, "slurmd")
+        inherited = limits.of_process(node, pid) if pid else limits.at_next_start(node, unit)
+        found.append(Door("slurm", steps, _stack(node, steps), inherited.capped(limits.ceiling(node)), []))
     found = [door for door in found if door.module]
     if ssh:
         found.append(_sshd(node, ssh))
@@ -219,7 +220,9 @@ def shortfalls(node: Node, door: Door, least: Size) -> list[Shortfall]:
         deciding = (rule for rule in dict.fromkeys((soft, hard)) if rule)
         blamed = [rule for rule in deciding if rule is refused or rule.value is None or rule.value < least]
         repeated = found and found[0].account is ANYONE and found[0][1:] == (limit.soft, blamed)
-        if limit.soft < least and not repeated:
+        # What a job step merely inherits is slurmd's limit, which has a check of its own.
+        slurmds = door.service == "slurm" and not blamed and limit == door.inherited
+        if limit.soft < least and not repeated and not slurmds:
             found.append(Shortfall(account, limit.soft, blamed))
     return found
 

@@ -192,6 +192,14 @@ def test_slurms_usepam_makes_limits_conf_decide_for_jobs(gpu):
     assert gpu.finding(PAM).status == Status.OK
 
 
+def test_under_usepam_a_low_slurmd_is_not_reported_twice(gpu):
+    stock(gpu, DEBIAN_13, sshd="unlimited")
+    slurmd.healthy(gpu, "UsePAM=yes\n")
+    slurmd.daemon(gpu, limits={"MEMLOCK": 65536})
+    gpu.put("/etc/pam.d/slurm", "session required pam_limits.so\n")
+    assert gpu.finding(PAM).status == Status.OK
+
+
 def test_a_second_repair_keeps_what_the_first_granted(gpu):
     limits(gpu, "@hpc - memlock 64")
     mend(gpu)
