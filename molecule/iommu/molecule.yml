@@ -10,7 +10,7 @@ platforms:
     image: debian13
     variant: grub
     groups: [grub]
-    hardware: {gpus: 2, iommu: DMA-FQ}
+    hardware: {gpus: 3, iommu: DMA-FQ, acs: true}  # and no pciutils, which the role must install
   - name: sdboot
     hardware: {gpus: 2, iommu: DMA-FQ}
 
@@ -20,4 +20,5 @@ provisioner:
       debian12:
         iommu_acs: disable
       debian13:
+        iommu_acs: disable
         iommu_mode: "off"

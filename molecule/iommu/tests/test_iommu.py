@@ -34,7 +34,7 @@ def test_present_and_future_kernels_get_passthrough(node):
     assert arguments == [["root=/dev/sda1", "ro", "quiet", "iommu=pt"]] * 2
 
 
-@pytest.mark.on("debian12")
+@pytest.mark.on("debian12", "debian13")
 def test_acs_is_clear_and_the_boot_unit_clears_it_again(node):
     assert acs_registers(node) == ["0000"] * 3
     assert node.output("systemctl is-enabled nodemend-acs") == "enabled"
