@@ -7,7 +7,7 @@ import re
 
 from ..formats.boot_entry import version_key
 from ..node import CannotLook, Node
-from . import boot, host
+from . import boot, host, nvidia
 
 _MODULES = "/lib/modules"
 #: `mlx_compat` comes only with NVIDIA's own RDMA stack, which the kernel's namesakes do not replace.
@@ -22,7 +22,7 @@ _DEBIAN_FLAVOUR = re.compile(r"(?<=^nvidia)(_(current|tesla|legacy|open|\d+(xx)?
 def _needed(node: Node) -> list[str]:
     names = filter(_GPU_OR_RDMA.fullmatch, host.loaded_modules(node))
     # The GPU Operator builds its driver anew after each boot.
-    rebuilt = ("nvidia", "gdrdrv") if node.exists("/run/nvidia/driver/lib/modules") else ()
+    rebuilt = ("nvidia", "gdrdrv") if nvidia.from_operator(node) else ()
     return sorted(name for name in names if not name.startswith(rebuilt))
 
 

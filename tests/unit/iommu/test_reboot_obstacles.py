@@ -73,7 +73,7 @@ def test_with_an_unknown_loader_every_newer_kernel_must_do(node):
         lambda node: install(node, NEWER, *RDMA, *GPU),
         lambda node: install(node, NEWER, *RDMA, "updates/nvidia-current.ko", "updates/nvidia-current-uvm.ko"),
         lambda node: node.put(f"/lib/modules/{NEWER}/modules.builtin", "\n".join(GPU)),
-        lambda node: node.mkdir("/run/nvidia/driver/lib/modules"),
+        lambda node: node.put("/run/nvidia/driver/usr/bin/nvidia-smi"),
     ],
     ids=["dkms", "Debian's names", "built in", "GPU Operator"],
 )
