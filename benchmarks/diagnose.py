@@ -60,8 +60,7 @@ def repeats() -> Iterator[bytes]:
 
 
 def one_line() -> Iterator[bytes]:
-    yield from itertools.repeat(b"x" * 10**6, GB // 10**6)
-    yield b" " + FAILURE
+    return (output.replace(b"\n", b" ") for output in job(GB, "*.log"))
 
 
 def run(command: list[str], feed: Iterable[bytes] = ()) -> Run:

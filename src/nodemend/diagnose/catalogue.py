@@ -19,7 +19,8 @@ AREAS = (
 )
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
-    {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed", "outlived"}
+    {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}
+    | {"outlived", "after_error"}
 )
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
 BUILT_IN = Path(__file__).with_name("signatures")
@@ -83,10 +84,9 @@ class Signature:
 
     @cached_property
     def same_on_any_host(self) -> bool:
-        """Seeing it once says all there is to say."""
-        return self.verdict.kind in ("harmless", "fallout", "context") and not (
-            self.site or self.cases or "(?P<" in self.match
-        )
+        """Neither its verdict nor what it collects depends on who printed it."""
+        groups = set(re.findall(r"\(\?P<(\w+)>", self.match)) - {"transport"}
+        return self.verdict.kind in ("harmless", "fallout", "context") and not (self.site or self.cases or groups)
 
     @cached_property
     def patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:

@@ -8,8 +8,11 @@ from nodemend.diagnose.model import Host, Seen
 from nodemend.diagnose.tally import Hint, Place, Sighting, Tally
 
 CONTAINER_ID = re.compile(r"[0-9a-f]{12}")
-# Deployments and Jobs end in a suffix from this vowel-free alphabet; training operators number their roles.
-POD = re.compile(r".+-(?=[0-9]*[a-z])[bcdfghj-np-tv-xz24-9]{5}|.+-(?:master|worker|launcher)-\d+")
+# Deployments and Jobs end in a suffix from this vowel-free alphabet.
+GENERATED_POD = re.compile(r".+-(?=[0-9]*[a-z])[bcdfghj-np-tv-xz24-9]{5}")
+# Training operators number their pods by role, but so do people their nodes. Only a pod has a job with a low pid.
+NUMBERED_POD = re.compile(r".+-(?:master|worker|launcher)-(?:0|[1-9]\d*)")
+LOW_PID = re.compile(r"\d{1,3}")
 
 
 def numbers(text: str) -> tuple[int, ...]:
@@ -24,12 +27,16 @@ def natural(text: str) -> list[str]:
 class Context:
     def __init__(self, tally: Tally) -> None:
         self._tally = tally
-        self.versions = sorted(tally.values["version"], key=numbers)
+        # PyTorch reports the NCCL that it was compiled against, which need not be the one that it loaded.
+        self.versions = sorted(tally.values["version"] or tally.values["built_for"], key=numbers)
         self.world = self._most("world")
         self._shown_by: dict[str, Sighting] = {}
         for sighting in tally.sightings.values():
             for fact in (sighting.signature.id, *sighting.signature.shows):
                 self._shown_by.setdefault(fact, sighting)
+        sightings = tally.sightings.values()
+        self._running = [each.first for each in sightings if "running" in each.signature.shows]
+        self._errors = [each.first for each in sightings if each.signature.verdict.kind in ("error", "application")]
         self.facts = set(self._shown_by)
         self.facts |= {fact for fact, holds in self._derived().items() if holds}
 
@@ -43,7 +50,7 @@ class Context:
         nodes = self._most("nodes")
         spread = nodes > 1 if nodes else len(job) > 1 or "remote_peer" in self.facts
         # An excerpt may show neither.
-        together = nodes == 1 or any(len(host.ranks or host.pids) >= self.world > 0 for host in job)
+        together = nodes == 1 or any(host.rank_count >= self.world > 0 for host in job)
         return {
             "multi_host": spread,
             "single_host": together and not spread,
@@ -51,7 +58,7 @@ class Context:
             "mixed_versions": len(self.versions) > 1,
             "version_known": bool(self.versions),
             "container": bool({"pyxis", "kubernetes"} & self.facts)
-            or any(CONTAINER_ID.fullmatch(host) or POD.fullmatch(host) for host in self._tally.hosts),
+            or any(CONTAINER_ID.fullmatch(host) or self.is_pod(host) for host in self._tally.hosts),
             "failed": "fallout" in kinds,
         }
 
@@ -59,16 +66,21 @@ class Context:
         """Whether the condition is true of the job, or of the message at `place`."""
         if condition.startswith("not "):
             return not self.holds(condition.removeprefix("not "), place)
-        if condition == "outlived":
-            signs = [each.first for each in self._tally.sightings.values() if "running" in each.signature.shows]
-            return not self.holds("failed") and any(
-                place and (sign.file != place.file or sign > place) for sign in signs
-            )
+        if place and condition == "outlived":
+            return "failed" not in self.facts and any(sign.file != place.file or sign > place for sign in self._running)
+        if place and condition == "after_error":
+            return any(error.file == place.file and error < place for error in self._errors)
         if wanted := VERSION_RANGE.fullmatch(condition):
             low = numbers(wanted["low"] or "")
             high = numbers(wanted["high"] or "") if wanted["range"] else low
             return any(low <= version and version[: len(high)] <= high for version in map(numbers, self.versions))
         return condition in self.facts
+
+    def is_pod(self, name: str) -> bool:
+        if NUMBERED_POD.fullmatch(name):
+            host = self._tally.hosts.get(name)
+            return "kubernetes" in self.facts or any(map(LOW_PID.fullmatch, host.pids if host else ()))
+        return bool(GENERATED_POD.fullmatch(name))
 
     def witness(self, condition: str) -> Sighting | None:
         """The lines that make a condition true, where there are any."""
@@ -104,10 +116,7 @@ class Context:
             nccl_versions=self.versions,
             transports=sorted(self._tally.values["transport"]),
             ranks=self.world or None,
-            hosts=[
-                Host(host.name, len(host.ranks or host.pids) or None, len(host.gpus or host.devices) or None)
-                for host in hosts
-            ],
+            hosts=[Host(host.name, host.rank_count or None, len(host.gpus or host.devices) or None) for host in hosts],
             initialised="initialised" in self.facts,
             container="container" in self.facts,
         )

@@ -36,7 +36,7 @@ OTHER_HOSTS = re.compile(
 )
 SOURCE_FILE = re.compile(r"\.(?:py|c|cc|cu|cpp|h|hpp|go|rs)$")
 SYSLOG_HOST = re.compile(
-    rf"(?:[A-Z][a-z]{{2}} [ \d]?\d [\d:.]{{8,}}|\d{{4}}-\d\d-\d\dT\S+) ({NAME}) (?:kernel|[\w./@-]+\[\d+\]|[\w.-]+):",
+    rf"(?:[A-Z][a-z]{{2}} [ \d]?\d [\d:.]{{8,}}|\d{{4}}-\d\d-\d\dT\S+) ({NAME}) (?:(kernel)|[\w./@-]+\[\d+\]):",
     re.ASCII,
 )
 TORCH_RANK = re.compile(r"\[rank(\d+)\]")
@@ -141,12 +141,16 @@ def origin(text: str, position: int) -> Origin:
     """Who wrote the message at `position`. Ranks that share a pipe can end up on one line."""
     label = found[found.lastindex or 0] if (found := LABEL.match(text)) else ""
     if prefix := NCCL_PREFIX.search(text):
-        while (later := NCCL_PREFIX.search(text, prefix.end())) and later.start() < position:
+        while " [" in text[prefix.end() : position] and (later := NCCL_PREFIX.search(text, prefix.end(), position)):
             prefix = later
         return Origin(prefix[1], prefix[2], prefix[3], label)
     host = found[found.lastindex or 0] if (found := OTHER_HOSTS.search(text)) else ""
     rank = found[1] if (found := TORCH_RANK.search(text)) else ""
-    logged_by = found[1] if (found := SYSLOG_HOST.match(text)) else ""
+    syslog = SYSLOG_HOST.match(text)
+    # A launcher's journal holds other hosts' output too, but a kernel speaks only for itself.
+    if syslog and syslog[2]:
+        return Origin(syslog[1])
+    logged_by = syslog[1] if syslog else ""
     return Origin("" if SOURCE_FILE.search(host) else host, label=label, rank=rank, logged_by=logged_by)
 
 

@@ -112,7 +112,7 @@ def _cause(group: list[Finding], context: Context) -> Cause:
         *(witness.quotes[witness.first] for witness in witnesses),
         *(finding.sighting.quotes[finding.place] for finding in group),
     ]
-    first, then = next_steps(best.verdict.kind, hosts, context)
+    first, then = next_steps(best.verdict.kind, hosts, best.verdict.in_job, context)
     advice = _fill(best.verdict.advice, best, context)
     return Cause(
         area=best.verdict.kind,

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 
 import hyperscan
@@ -13,8 +14,8 @@ from nodemend.diagnose.tally import Match, Place, Tally
 
 # How far to either side of a phrase a line is read.
 REACH = 2000
-# This many lines are read with no short cut, and this many phrases in a row may tell nothing new before sampling starts.
-PATIENCE = 5000
+# How many lines are read with no short cut, and how many phrases in a row may tell nothing new before sampling.
+PATIENCE = 2000
 REMEMBERED = 200_000
 PROCESS = re.compile(rb":\d+:\d+ \[-?\d+\] ")
 # What ends the log of a hung job, or of a pasted one, without being the job's output.
@@ -24,9 +25,9 @@ INTERRUPTS = re.compile(r"(?:\^[CZ\\]|[.`#\s])*|.*(?:CANCELLED AT|srun: (?:Job s
 class Scanner:
     """A large log is mostly the same start-up lines from every rank, too many to read in Python.
 
-    So past its first lines, a message that a host has already printed is not read again, and a phrase that means the same
-    on any host is reported once a chunk. When nothing new has come for a while, so is every other routine phrase, and a
-    chunk in which one of those is news is read again in full. A phrase that names a fault of a node is never sampled.
+    So past its first lines, a message that a host has already printed is not read again, and a phrase that means the
+    same on any host is reported once a chunk. When nothing new has come for a while, so is every other routine phrase,
+    and a chunk in which one of those is news is read again. A phrase that names a node's fault is never sampled.
     """
 
     def __init__(self, signatures: Sequence[Signature]) -> None:
@@ -61,12 +62,11 @@ class Scanner:
         self._idle = 0
         self._known.clear()
         before, tail = 0, b""
-        for number, chunk in enumerate(map(lines.plain, chunks)):
+        for number, (chunk, count) in enumerate(_one_ahead(map(_prepared, chunks))):
             if number == 0:
                 tally.files.append(name)
             if self._idle < PATIENCE or self._read(self._sampling, chunk, before, tally):
                 self._read(self._brief if self._lines_read > PATIENCE else self._everything, chunk, before, tally)
-            count = len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as count()
             before += count
             tally.lines += count
             tail = (tail + chunk[-2 * REACH :])[-2 * REACH :]
@@ -86,7 +86,12 @@ class Scanner:
             stop = chunk.find(b"\n", end, end + REACH)
             if endless := stop < 0:
                 stop = end + REACH
-            if self._lines_read > PATIENCE and (process := PROCESS.search(chunk, start, end)):
+            if self._lines_read <= PATIENCE:
+                key = hash((phrase, chunk[start:stop]))
+            elif endless:
+                # Without line ends no two stretches are alike, so only the words near the phrase are compared.
+                key = hash((phrase, chunk[end : end + 48].translate(None, b"0123456789abcdef")[:24]))
+            elif process := PROCESS.search(chunk, start, end):
                 host = chunk[start : process.start()].rpartition(b" ")[2]
                 said = chunk[end:stop].partition(b"0x")[0] if routine[phrase] else chunk[process.end() : stop]
                 key = hash((phrase, host, said))
@@ -138,6 +143,21 @@ class Scanner:
                     place = partial(Place, len(tally.files) - 1, number - back)
                     tally.add(text, [Match(signature, values, len(text))], place)
             return
+
+
+def _prepared(chunk: bytes) -> tuple[bytes, int]:
+    chunk = lines.plain(chunk)
+    return chunk, len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as count()
+
+
+def _one_ahead(items: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
+    """Read, decompress and prepare the next chunk while Hyperscan, which releases the GIL, works on this one."""
+    item = next(items, None)
+    with ThreadPoolExecutor(max_workers=1) as reader:
+        while item:
+            following = reader.submit(next, items, None)
+            yield item
+            item = following.result()
 
 
 def _phrases_in(database: hyperscan.Database, text: bytes) -> list[tuple[int, int]]:

@@ -11,7 +11,7 @@ import os
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import zstandard
@@ -114,7 +114,14 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
 }
 
 
+@cache
+def _keep_freed_chunks() -> None:
+    """Once glibc has freed a block this large it keeps smaller ones, and no chunk needs new pages from the kernel."""
+    bytes(8 * CHUNK)
+
+
 def _decompressed(stream: Any) -> Iterator[bytes]:
+    _keep_freed_chunks()
     head = stream.read(CHUNK)
     for magic, decompress in DECOMPRESSORS.items():
         if head.startswith(magic):

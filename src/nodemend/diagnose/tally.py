@@ -13,6 +13,7 @@ MAX_PER_HOST = 16
 MAX_HINTS = 2000
 MAX_VALUES = 32
 QUOTED_LINES = 3
+JOB_VALUES = ("version", "built_for", "transport", "nodes", "world")
 
 T = TypeVar("T")
 
@@ -64,6 +65,11 @@ class HostTally:
     ranks: tuple[str, ...] = ()
     world: int = 0
 
+    @property
+    def rank_count(self) -> int:
+        """Without NCCL's own numbering: a rank for each process, or for each GPU if one process drives several."""
+        return len(self.ranks) or max(len(self.pids), len(self.devices))
+
     def note(self, what: str, value: str) -> bool:
         known: tuple[str, ...] = getattr(self, what)
         if value in known or len(known) >= MAX_PER_HOST:
@@ -85,7 +91,7 @@ class Tally:
         self.lines = 0
         self.sightings: dict[str, Sighting] = {}
         self.hosts: dict[str, HostTally] = {}
-        self.values: dict[str, set[str]] = {name: set() for name in ("version", "transport", "nodes", "world")}
+        self.values: dict[str, set[str]] = {name: set() for name in JOB_VALUES}
         # The host behind a launcher's label in a file, or behind the whole file under "". None when there are several.
         self.writers: dict[tuple[int, str], str | None] = {}
 

@@ -182,3 +182,7 @@ def test_any_bytes_render_as_plain_text(diagnosed, pieces):
     assert render.as_markdown(diagnosis).encode().translate(None, sources.CONTROL_BYTES + b"\x1b\r") == (
         render.as_markdown(diagnosis).encode()
     )
+
+
+def test_of_two_ranks_on_one_line_the_one_that_failed_is_named(diagnosed):
+    assert diagnosed(b"gpu01:1:1 [0] NCCL INFO Trees [0] " + FAILURE % b"gpu03").causes[0].hosts == ["gpu03"]

@@ -196,3 +196,39 @@ def test_what_was_seen_is_stated(logs):
 )
 def test_lookalikes_blame_nothing(diagnosed, line):
     assert diagnosed(line + "\n").causes == []
+
+
+def test_a_node_that_is_named_like_a_pod_is_still_checked(diagnosed):
+    (cause,) = diagnosed(SHM_FULL.replace("gpu05:9:9", "gpu-worker-1:48211:48230")).causes
+    assert cause.next == "nodemend check --only shm -i 'gpu-worker-1,'"
+
+
+def test_a_fault_in_the_jobs_environment_is_probed_there(logs):
+    (cause,) = diagnose([str(logs / "h200/stub-ctypes.log")]).causes
+    assert (cause.in_job, cause.next) == (True, "nodemend probe | python3 - --only container_runtime")
+
+
+def test_the_version_that_pytorch_was_built_for_is_no_second_version(diagnosed):
+    failure = "NCCL version 2.26.2+cuda12.2\nNCCL error in: x.cpp:1, unhandled system error, NCCL version 2.21.5\n"
+    assert diagnosed(failure).causes == []
+    assert diagnosed(failure, "NCCL version 2.21.5+cuda12.4\n").causes[0].area == "nccl"
+
+
+def test_a_lost_peer_after_an_unknown_error_is_only_possible(diagnosed):
+    diagnosis = diagnosed("ValueError: bad setting\n" + RETRIES)
+    assert verdicts(diagnosis) == [("network", "possible", ["gpu04"])]
+    assert diagnosis.unexplained.line == 1
+
+
+@pytest.mark.parametrize(
+    ("prefix", "hosts"),
+    [
+        ("Mar  3 10:00:01 gpu06 nvidia-smi[12]: ", ["gpu06"]),
+        ("[1700000000.1] [gpu06:4711 :0] ", ["gpu06"]),
+        ("2026-03-03T10:00:00Z ERROR launcher: ", []),
+        ("[trainer.py:4711] ", []),
+        ("[10:00:01] ", []),
+    ],
+)
+def test_only_a_host_is_taken_for_a_host(diagnosed, prefix, hosts):
+    assert diagnosed(prefix + "Failed to initialize NVML: Driver/library version mismatch\n").causes[0].hosts == hosts

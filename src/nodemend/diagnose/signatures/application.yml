@@ -25,12 +25,20 @@
     - "gpu01:71:92 [0] include/alloc.h:124 NCCL WARN Cuda failure 2 'out of memory'"
 
 - id: application.host_memory
-  text: [oom_kill event, oom-kill event, "Out of memory: Killed process", OOMKilled, "running low on memory", "can't allocate memory: you tried", ": Out Of Memory"]
+  text:
+    - oom_kill event
+    - oom-kill event
+    - "Out of memory: Killed process"
+    - OOMKilled
+    - running low on memory
+    - "can't allocate memory: you tried"
+    - ": Out Of Memory"
   unless: 'OOMKilled\W+false|CUDA|GPU|ibv_|NCCL'
   summary: The job ran out of host memory and was killed
   advice: Ask for more memory, or use fewer data-loader workers.
   source: Slurm; the kernel; Kubernetes; Ray; PyTorch
-  examples: ["slurmstepd: error: Detected 1 oom_kill event in StepId=81.0. Some of the step tasks have been OOM Killed."]
+  examples:
+    - "slurmstepd: error: Detected 1 oom_kill event in StepId=81.0. Some of the step tasks have been OOM Killed."
 
 - id: application.duplicate_gpu
   text: [Duplicate GPU detected, Multiple Ranks are using the same GPU]
@@ -70,7 +78,11 @@
   examples: ["NVRM: Xid (PCI:0000:3b:00): 31, pid=4711, name=python, Ch 00000008, intr 00000000. MMU Fault"]
 
 - id: application.architecture
-  text: [no kernel image is available, is not compatible with the current PyTorch installation, CUDA_ERROR_NO_BINARY_FOR_GPU, "error: invalid device function"]
+  text:
+    - no kernel image is available
+    - is not compatible with the current PyTorch installation
+    - CUDA_ERROR_NO_BINARY_FOR_GPU
+    - "error: invalid device function"
   unless: Cuda failure
   summary: The job's build has no code for this GPU's architecture
   advice: Install a build of the framework that supports this GPU.
@@ -99,10 +111,22 @@
   summary: The job's port is taken, probably by an earlier run
   advice: End that run, or choose another MASTER_PORT.
   source: PyTorch c10d
-  examples: ["RuntimeError: The server socket has failed to listen on any local network address. (errno: 98 - Address already in use)."]
+  examples:
+    - >-
+      RuntimeError: The server socket has failed to listen on any local network address. (errno: 98 - Address already in
+      use).
 
 - id: application.python
-  text: ["ModuleNotFoundError: ", "SyntaxError: ", "NameError: ", "KeyError: ", "IndexError: ", "TypeError: ", "AttributeError: ", "FileNotFoundError: ", "ZeroDivisionError: "]
+  text:
+    - "ModuleNotFoundError: "
+    - "SyntaxError: "
+    - "NameError: "
+    - "KeyError: "
+    - "IndexError: "
+    - "TypeError: "
+    - "AttributeError: "
+    - "FileNotFoundError: "
+    - "ZeroDivisionError: "
   match: '\b(?P<exception>\w+Error): '
   unless: NoneType|warn|ignor
   fallback: true

@@ -8,8 +8,15 @@
   examples: ['docker: Error response from daemon: could not select device driver "" with capabilities: [[gpu]].']
 
 - id: container_runtime.not_registered
-  text: [Unknown runtime specified, unknown or invalid runtime name, no runtime for, failed to find runtime handler, RuntimeHandler, OCI runtime]
-  match: '(?:specified|name:|runtime for|handler) \W*nvidia|OCI runtime \W*nvidia\W* not found'
+  text:
+    - Unknown runtime specified
+    - unknown or invalid runtime name
+    - no runtime for
+    - failed to find runtime handler
+    - RuntimeHandler
+    - OCI runtime
+    - container runtime
+  match: '(?:specified|name:|runtime for|handler) \W*nvidia|runtime \W*nvidia\W* not found'
   confidence: certain
   summary: The container engine has no runtime named nvidia
   advice: Run `nvidia-ctk runtime configure` for this engine, and reload it.
@@ -21,8 +28,8 @@
 - id: container_runtime.binary_missing
   text: [nvidia-container-runtime, nvidia-container-cli, nvidia-container-toolkit, nvidia-ctk, nvidia-cdi-hook]
   match: >-
-    nvidia-[a-z-]+\W*(?:executable file not found|no such file or directory|(?:command )?not found)|(?:not found:|find binary)
-    \S*nvidia-
+    nvidia-[a-z-]+\W*(?:executable file not found|no such file or directory|(?:command )?not found)|(?:not found:|find
+    binary) \S*nvidia-
   confidence: certain
   summary: The engine is set up to call the NVIDIA container toolkit, but the toolkit's program is not installed
   advice: Install or reinstall nvidia-container-toolkit.
@@ -32,7 +39,13 @@
     - "[ERROR] Command not found: nvidia-container-cli, see https://github.com/NVIDIA/libnvidia-container"
 
 - id: container_runtime.cdi
-  text: [unresolvable CDI devices, failed to inject CDI devices, CDI device injection failed, setting up CDI devices, CDI Spec, failed to stat CDI host device]
+  text:
+    - unresolvable CDI devices
+    - failed to inject CDI devices
+    - CDI device injection failed
+    - setting up CDI devices
+    - CDI Spec
+    - failed to stat CDI host device
   match: unresolvable|fail|error|setting up|invalid
   unless: Driver/library|Driver Not Loaded|ERROR_LIBRARY_NOT_FOUND|ERROR_DRIVER_NOT_LOADED
   summary: The engine has no usable CDI specification for the GPUs. It is missing, stale, or too new for this engine
@@ -46,7 +59,8 @@
   summary: The engine mounts driver files that no longer exist, so its CDI specification predates a driver change
   advice: Write it again with `nvidia-ctk cdi generate`.
   source: crun; runc
-  examples: ["Error: crun: cannot stat `/usr/lib64/libEGL_nvidia.so.550.54.14`: No such file or directory: OCI runtime error"]
+  examples:
+    - "Error: crun: cannot stat `/usr/lib64/libEGL_nvidia.so.550.54.14`: No such file or directory: OCI runtime error"
 
 - id: container_runtime.hook_cannot_load_nvml
   text: ["load library failed: libnvidia-ml.so"]
@@ -55,17 +69,22 @@
     or no driver is installed
   advice: If nvidia-smi works on the host, use the distribution's or Docker's own engine. If not, install the driver.
   source: libnvidia-container
-  examples: ["nvidia-container-cli: initialization error: load library failed: libnvidia-ml.so.1: cannot open shared object file"]
+  examples:
+    - >-
+      nvidia-container-cli: initialization error: load library failed: libnvidia-ml.so.1: cannot open shared object file
 
 - id: container_runtime.hook_failed
   text: ["nvidia-container-cli: ", "nvidia-container-cli.real: "]
   match: ': (?P<stage>[a-z]+) error: (?P<reason>.*)'
   fallback: true
   summary: "The NVIDIA container toolkit could not set the container up ({stage} error: {reason})"
-  advice: "`nvidia-container-cli -k -d /dev/tty info` on the host shows more. Check /etc/nvidia-container-runtime/config.toml."
+  advice: >-
+    `nvidia-container-cli -k -d /dev/tty info` on the host shows more. Check /etc/nvidia-container-runtime/config.toml.
   source: libnvidia-container
   examples:
-    - "nvidia-container-cli: mount error: failed to add device rules: unable to find any existing device filters attached to the cgroup"
+    - >-
+      nvidia-container-cli: mount error: failed to add device rules: unable to find any existing device filters attached
+      to the cgroup
     - "nvidia-container-cli: ldcache error: open failed: /sbin/ldconfig.real: no such file or directory: unknown."
 
 - id: container_runtime.misconfigured
@@ -104,7 +123,12 @@
   examples: ["Failed to initialize NVML: Insufficient Permissions"]
 
 - id: container_runtime.stub
-  text: [CUDA driver is a stub library, CUDA_ERROR_STUB_LIBRARY, cudaErrorStubLibrary, stub version of nvml, "libnvidia-ml.so in GDK package is a stub"]
+  text:
+    - CUDA driver is a stub library
+    - CUDA_ERROR_STUB_LIBRARY
+    - cudaErrorStubLibrary
+    - stub version of nvml
+    - libnvidia-ml.so in GDK package is a stub
   in_job: true
   summary: The job loaded the CUDA toolkit's stub libcuda instead of the driver's
   advice: >-
@@ -157,7 +181,10 @@
   summary: Two apt source files name NVIDIA's container repository with different keys, which stops apt altogether
   advice: Remove the leftover nvidia-docker.list, libnvidia-container.list or nvidia-container-runtime.list.
   source: apt
-  examples: ["E: Conflicting values set for option Signed-By regarding source https://nvidia.github.io/libnvidia-container/stable/deb/amd64/"]
+  examples:
+    - >-
+      E: Conflicting values set for option Signed-By regarding source
+      https://nvidia.github.io/libnvidia-container/stable/deb/amd64/
 
 - id: container_runtime.isolated_peers
   text: [failed to open CUDA IPC handle, Could not find real path of /sys/class/pci_bus]
@@ -181,7 +208,8 @@
     - couldn't find libnvidia-ml.so
   unless: load library failed|NCCL INFO|could not load NVML
   secondary: true
-  summary: The job cannot find the driver's libraries. It runs in a container without the NVIDIA runtime, or has no driver
+  summary: >-
+    The job cannot find the driver's libraries. It runs in a container without the NVIDIA runtime, or has no driver
   advice: >-
     Start a container with --gpus all or the nvidia runtime class, with NVIDIA_DRIVER_CAPABILITIES=compute,utility.
     Outside a container, install the driver.
@@ -204,11 +232,21 @@
   text: [Could not load dynamic library 'libcuda.so, "Failed to import from vllm._C"]
   as: context
   source: TensorFlow and vLLM, which go on without a GPU
-  examples: ["W dso_loader.cc:64] Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open shared object file"]
+  examples:
+    - >-
+      W dso_loader.cc:64] Could not load dynamic library 'libcuda.so.1'; dlerror: libcuda.so.1: cannot open shared
+      object file
 
 - id: container_runtime.no_gpu_resource
-  text: [Insufficient nvidia.com/gpu, "nvidia-smi: command not found", "nvidia-smi: not found", RuntimeClass]
-  match: Insufficient|nvidia-smi|RuntimeClass \W*nvidia\W* not found
+  text:
+    - Insufficient nvidia.com/gpu
+    - "nvidia-smi: command not found"
+    - "nvidia-smi: not found"
+    - RuntimeClass
+    - Could not find any nv files on this host
+    - Unable to locate package nvidia-container
+    - Unable to locate package nvidia-docker
+  match: Insufficient|nv files|locate|nvidia-smi|RuntimeClass \W*nvidia\W* not found
   confidence: possible
   secondary: true
   summary: No GPU is offered here. In a container or a cluster, the NVIDIA runtime may not be set up

@@ -1,10 +1,12 @@
 ---
 # Lines that describe the job.
-# The groups version, transport, rank, world, nodes, host, pid, device and gpu are collected.
+# The groups version, built_for, transport, rank, world, nodes, host, pid, device and gpu are collected.
 
 - id: context.nccl_version
   text: [NCCL version, using nccl==]
-  match: '(?:NCCL version:? |nccl==)(?P<version>[12]\.\d{1,2}\.\d{1,2})\b'
+  match: >-
+    (?x)(?:NCCL\ version\ (?=\S+\+)|nccl==)(?P<version>[12]\.\d{1,2}\.\d{1,2})\b
+    |NCCL\ version:?\ (?P<built_for>[12]\.\d{1,2}\.\d{1,2})\b
   unless: compiled with|mismatch
   source: NCCL's banner; PyTorch's exceptions; vLLM
   examples:
@@ -87,7 +89,20 @@
   examples: ["initializing distributed: GLOBAL_RANK: 1, MEMBER: 2/2"]
 
 - id: context.progress
-  text: [Destroy COMPLETE, Avg bus bandwidth, "loss:", loss=, "loss':", Training complete, Application startup complete]
+  text:
+    - Destroy COMPLETE
+    - Avg bus bandwidth
+    - "loss:"
+    - loss=
+    - "loss':"
+    - Training complete
+    - Application startup complete
+    - img/sec
+    - images/sec
+    - samples/sec
+    - examples/sec
+    - steps/sec
+    - Avg prompt throughput
   shows: [progress, running]
   source: NCCL; nccl-tests; training loops; vLLM
   examples: ["# Avg bus bandwidth    : 181.2", "Epoch 3: 70/70 - loss: 0.1503"]
@@ -208,7 +223,7 @@
   examples: ["gpu01:71:71 [0] NCCL INFO NET/OFI Running on p5.48xlarge platform, Setting NCCL_TOPO_FILE"]
 
 - id: context.interrupted
-  text: [KeyboardInterrupt, DUE TO TIME LIMIT]
+  text: [KeyboardInterrupt, DUE TO TIME LIMIT, WorkNCCL(OpType=]
   shows: [interrupted]
-  source: Python; Slurm
+  source: Python; Slurm; the watchdog of PyTorch before it numbered collectives
   examples: [KeyboardInterrupt]

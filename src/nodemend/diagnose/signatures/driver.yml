@@ -1,8 +1,15 @@
 ---
 - id: driver.version_mismatch
-  text: [Driver/library version mismatch, "NVRM: API mismatch", LibRmVersionMismatch, LIB_RM_VERSION_MISMATCH, RM has detected an NVML/RM version mismatch, does not match DSO version]
+  text:
+    - Driver/library version mismatch
+    - "NVRM: API mismatch"
+    - LibRmVersionMismatch
+    - LIB_RM_VERSION_MISMATCH
+    - RM has detected an NVML/RM version mismatch
+    - does not match DSO version
   confidence: certain
-  summary: The driver's libraries and its loaded kernel module have different versions, as after an upgrade without a reboot
+  summary: >-
+    The driver's libraries and its loaded kernel module have different versions, as after an upgrade without a reboot
   advice: Reboot, or reload the NVIDIA modules once nothing uses the GPUs.
   source: NVML; the NVIDIA kernel module; TensorFlow
   examples:
@@ -16,10 +23,16 @@
     - cudaErrorSystemDriverMismatch
     - forward compatibility was attempted on non supported HW
     - COMPAT_NOT_SUPPORTED_ON_DEVICE
+    - error 803
+    - error 804
+  match: cuda|forward|COMPAT
   summary: The libcuda that the job loads does not match the kernel module (CUDA error 803 or 804)
   advice: If the driver was upgraded, reboot. Otherwise take the cuda-compat libraries off the job's library path.
   source: CUDA
-  examples: ["RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 803: system has unsupported display driver / cuda driver combination"]
+  examples:
+    - >-
+      RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 803: system has unsupported display driver / cuda
+      driver combination
 
 - id: driver.too_old
   text:
@@ -29,6 +42,7 @@
     - cudaErrorInsufficientDriver
     - compiled with an unsupported toolchain
     - requires a newer CUDA driver
+    - container was built for NVIDIA Driver Release
   unless: NCCL INFO
   summary: The driver is older than the job's CUDA needs, or the job cannot see a driver at all
   advice: Upgrade the driver, or use builds (framework, NCCL, image) for the CUDA version that nvidia-smi shows.
@@ -57,13 +71,16 @@
     - Driver Not Loaded
     - DriverNotLoaded
     - DRIVER_NOT_LOADED
-    - "/proc/driver/nvidia/version does not exist"
-    - "driver error: failed to process request"
+    - "error: driver error: "
     - Module nvidia not found
     - could not insert 'nvidia'
     - could not insert 'nvidia_uvm'
     - could not insert 'nvidia_current'
     - Failed to query NVIDIA devices
+    - "NVRM: No NVIDIA GPU found"
+    - No NVIDIA devices probed
+    - /var/lib/dkms/nvidia/
+  unless: /var/lib/dkms/(?!.*make\.log)
   summary: The NVIDIA kernel module is not loaded
   advice: After a kernel upgrade it may not have been built (`dkms status`), or Secure Boot may reject it.
   cases:
@@ -75,13 +92,19 @@
     - "nvidia-container-cli: initialization error: nvml error: driver not loaded: unknown."
 
 - id: driver.owned_by_another
-  text: [probe routine was not called, is already bound to, Nouveau kernel driver is currently in use, obtained ownership of the NVIDIA]
+  text:
+    - probe routine was not called
+    - is already bound to
+    - Nouveau kernel driver is currently in use
+    - obtained ownership of the NVIDIA
   match: NVRM|Nouveau kernel
   confidence: certain
   summary: Another driver, such as nouveau or nova, owns the GPU, so NVIDIA's cannot
   advice: Blacklist it, rebuild the initramfs and reboot. vfio-pci means that the GPU is set aside for a VM.
   source: the NVIDIA kernel module, nv.c and nv-pci.c
-  examples: ["NVRM: The NVIDIA probe routine was not called for 8 device(s).", "NVRM: GPU 0000:01:00.0 is already bound to nouveau."]
+  examples:
+    - "NVRM: The NVIDIA probe routine was not called for 8 device(s)."
+    - "NVRM: GPU 0000:01:00.0 is already bound to nouveau."
 
 - id: driver.unsupported_gpu
   text:
@@ -128,6 +151,8 @@
     - Failed to infer device type
     - CUDA-capable device(s) is/are busy or unavailable
     - all CUDA-capable devices are busy
+    - /proc/driver/nvidia/version does not exist
+    - unknown chipset
   confidence: possible
   fallback: true
   secondary: true
@@ -146,4 +171,7 @@
   summary: The GPU's firmware (GSP) hung or failed (Xid {xid})
   advice: Reset the GPU or reboot. If it returns, try another driver release, then suspect the GPU.
   source: NVIDIA's Xid catalogue
-  examples: ["NVRM: Xid (PCI:0000:3b:00): 119, pid=4711, name=python, Timeout after 6s of waiting for RPC response from GPU0 GSP!"]
+  examples:
+    - >-
+      NVRM: Xid (PCI:0000:3b:00): 119, pid=4711, name=python, Timeout after 6s of waiting for RPC response from GPU0
+      GSP!

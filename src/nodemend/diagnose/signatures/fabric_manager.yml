@@ -1,8 +1,20 @@
 ---
 - id: fabric_manager.not_ready
-  text: [system not yet initialized, CUDA_ERROR_SYSTEM_NOT_READY, cudaErrorSystemNotReady, "CUDA error 802", "CUresult=802", "cuInit: UNKNOWN ERROR (802)"]
+  text:
+    - system not yet initialized
+    - CUDA_ERROR_SYSTEM_NOT_READY
+    - cudaErrorSystemNotReady
+    - error 802
+    - "error: 802"
+    - "failed: 802"
+    - returned 802
+    - failure 802
+    - =802
+    - (802)
+  match: not yet init|NOT_?READY|\bcu(?:da|Init|result).{0,60}\b802\b(?!\.\d)
   summary: CUDA waits for the NVSwitch fabric (error 802), so Fabric Manager is stopped or has not finished
-  advice: &start Start nvidia-fabricmanager, at exactly the driver's version. `nvidia-smi -q` shows each GPU's fabric state.
+  advice: &start >-
+    Start nvidia-fabricmanager, at exactly the driver's version. `nvidia-smi -q` shows each GPU's fabric state.
   source: CUDA
   examples: ["RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"]
 
@@ -12,14 +24,20 @@
   summary: Fabric Manager's version differs from the driver's, so it refuses to start
   advice: Install the Fabric Manager package with exactly the driver's version, and hold the two together.
   source: nv-fabricmanager
-  examples: ["nv-fabricmanager[911]: fabric manager NVIDIA GPU driver interface version 550.54.15 don't match with driver version 550.90.07."]
+  examples:
+    - >-
+      nv-fabricmanager[911]: fabric manager NVIDIA GPU driver interface version 550.54.15 don't match with driver
+      version 550.90.07.
 
 - id: fabric_manager.no_switch
   text: [NV_WARN_NOTHING_TO_DO]
   as: harmless
   summary: Fabric Manager found no NVSwitch, so this host does not need it
   source: nv-fabricmanager
-  examples: ["request to query NVSwitch device information from NVSwitch driver failed with error:WARNING Nothing to do [NV_WARN_NOTHING_TO_DO]"]
+  examples:
+    - >-
+      request to query NVSwitch device information from NVSwitch driver failed with error:WARNING Nothing to do
+      [NV_WARN_NOTHING_TO_DO]
 
 - id: fabric_manager.service_failed
   text:
@@ -29,6 +47,10 @@
     - NVSwitch driver failed with error
     - failed to configure all the available GPUs or NVSwitches
     - Fabric Manager is not loaded
+    - nvidia-fabricmanager.service failed
+    - fabric manager cannot be started
+    - doesn't have a fabric address
+    - failed to open /dev/nvidia-nvswitch
   unless: NOTHING_TO_DO
   secondary: true
   summary: Fabric Manager failed. On a host with NVSwitches, CUDA cannot start without it
@@ -41,15 +63,22 @@
   examples: ["systemd[1]: nvidia-fabricmanager.service: Failed with result 'exit-code'."]
 
 - id: fabric_manager.multicast
-  text: [Failed to bind NVLink SHARP, nvls.cc, cuMulticastBindMem failed, cuMulticastCreate failed, cuMulticastAddDevice failed]
+  text:
+    - Failed to bind NVLink SHARP
+    - nvls.cc
+    - cuMulticastBindMem failed
+    - cuMulticastCreate failed
+    - cuMulticastAddDevice failed
   match: Failed to bind|nvls\.cc:\d+ (?:\(\S+\) )?NCCL WARN Cuda failure|cuMulticast\w+ failed
-  unless: out of memory|Proceeding without|NCCL INFO|illegal
+  unless: out of memory|Proceeding without|NCCL INFO|illegal|shutting down|assert|ECC|launch fail
   summary: NVLink SHARP (NVLS) multicast could not be set up, which points to Fabric Manager or the NVSwitches
   advice: With the node idle, reset the GPUs and restart nvidia-fabricmanager. NCCL_NVLS_ENABLE=0 avoids it meanwhile.
   source: NCCL transport/nvls.cc; NVSHMEM
   examples:
     - "gpu01:71:92 [0] transport/nvls.cc:158 NCCL WARN Cuda failure 1 'invalid argument'"
-    - "Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 401 'the operation cannot be performed in the present state'."
+    - >-
+      Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 401 'the operation cannot be
+      performed in the present state'.
 
 - id: fabric_manager.multicast_skipped
   text: [Failed to bind NVLink SHARP, Proceeding without NVLS support]
@@ -60,7 +89,10 @@
   summary: NCCL could not set up NVLink SHARP (NVLS) and went on without it, more slowly
   advice: With the node idle, reset the GPUs and restart nvidia-fabricmanager.
   source: NCCL transport/nvls.cc, 2.27.3 to 2.28.9
-  examples: ["NCCL INFO Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 1 'invalid argument'. Proceeding without NVLS support."]
+  examples:
+    - >-
+      NCCL INFO Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 1 'invalid argument'.
+      Proceeding without NVLS support.
 
 - id: fabric_manager.imex
   text: [is available but not working on this system, is available but not supported on this system]
@@ -68,4 +100,16 @@
   summary: Multi-node NVLink is present but does not work, so the IMEX service or its channels are not set up
   advice: Check `nvidia-imex-ctl -N` and /dev/nvidia-caps-imex-channels. NCCL_MNNVL_ENABLE=0 avoids it meanwhile.
   source: NCCL mnnvl.cc from 2.25.1
-  examples: ["NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX channel configuration"]
+  examples:
+    - NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX channel configuration
+
+- id: fabric_manager.hints
+  text: [operation cannot be performed in the present state, ": In Progress", ": Not Started"]
+  match: 'Cuda failure|\bState +: '
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: The NVLink fabric may not be ready, so Fabric Manager may be stopped or stuck
+  advice: *start
+  source: NCCL's last error, as PyTorch repeats it; nvidia-smi -q
+  examples: ["        State                             : In Progress"]

@@ -26,7 +26,10 @@
   unless: 'SeqNum=[1-4],'
   summary: A watchdog ended ranks that were waiting for another. It does not say why that one stopped
   source: PyTorch ProcessGroupNCCL.cpp
-  examples: ["[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8812, OpType=ALLREDUCE) ran for 600012 milliseconds"]
+  examples:
+    - >-
+      [Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8812, OpType=ALLREDUCE) ran for 600012
+      milliseconds
 
 - id: fallout.result_code
   text:
@@ -83,8 +86,22 @@
   examples: ["gpu01:71:92 [0] init.cc:1 NCCL WARN Something that no release has printed yet"]
 
 - id: error.exception
-  text: ["Error: ", "Exception: ", UCX  ERROR, "NVRM: Xid", Segmentation fault, terminate called, core dumped, Caught signal, Test CUDA failure, "FATAL: ", DUE TO TIME LIMIT]
-  match: '(?-i:\w(?:Error|Exception): |\b(?:Error|error|ERROR|FATAL|fatal): |UCX|Xid|Segm|terminate|core d|Caught|Test CUDA|DUE TO)'
-  unless: 'NCCL INFO|Last error|(?:mean|relative|abs\w*|val\w*|test|train\w*|squared|max)\W+error|error: [\d.]+(?:$|[ ,%])|warn'
+  text:
+    - "Error: "
+    - "Exception: "
+    - UCX  ERROR
+    - "NVRM: Xid"
+    - Segmentation fault
+    - terminate called
+    - core dumped
+    - Caught signal
+    - Test CUDA failure
+    - "FATAL: "
+    - DUE TO TIME LIMIT
+  match: >-
+    (?-i:\w(?:Error|Exception): |\b(?:Error|error|ERROR|FATAL|fatal): |UCX|Xid|Segm|terminate|core d|Caught|Test
+    CUDA|DUE TO)
+  unless: >-
+    NCCL INFO|Last error|(?:mean|relative|abs\w*|val\w*|test|train\w*|squared|max)\W+error|error: [\d.]+(?:$|[ ,%])|warn
   source: Python; UCX; the kernel; the shell
   examples: ["RuntimeError: shape '[4, 8]' is invalid for input of size 31"]

@@ -7,7 +7,10 @@
     - GPU_IS_LOST
     - Unable to determine the device handle for GPU
     - GPU requires reset
+    - nvmlDeviceGetHandleBy
+    - "detection error: nvml error: unknown error"
   unless: '\bXid(?: \([^)]*\): |[= ])79\b'
+  match: bus|lost|device handle|reset|Unknown Error
   summary: A GPU no longer answers on the PCIe bus
   advice: &reseat Drain and power-cycle the node. If it returns, check power, cooling and seating, then replace the GPU.
   source: the NVIDIA kernel module; nvidia-smi; NVML
@@ -80,9 +83,15 @@
   examples: ["nvidia-nvswitch3: SXid (PCI:0000:c7:00.0): 20034, Fatal, Link 30 LTSSM Fault Up"]
 
 - id: hardware.will_not_start
-  text: [RmInitAdapter failed, rm_init_adapter failed, This PCI I/O region assigned to your NVIDIA device is invalid]
+  text:
+    - RmInitAdapter failed
+    - rm_init_adapter failed
+    - This PCI I/O region assigned to your NVIDIA device is invalid
+    - necessary power cables
+    - Node Reboot Required
+    - GPU Reset Required
   secondary: true
-  summary: The driver could not start a GPU. The GPU, its power or the firmware's PCIe address space is at fault
+  summary: The driver cannot run a GPU. The GPU, its power or the firmware's PCIe address space is at fault
   advice: Power-cycle the node, and check that Above 4G Decoding is on. If every GPU fails, suspect the driver instead.
   source: the NVIDIA kernel module
   examples: ["NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x26:0xffff:1290)"]
@@ -105,7 +114,11 @@
   examples: ["mlx5_core 0000:0c:00.0: poll_health:971:(pid 0): device's health compromised - reached miss count"]
 
 - id: hardware.platform
-  text: ["PCIe Bus Error: severity=Uncorrect", "Hardware Error]: event severity: fatal", Machine Check Exception, Uncorrected hardware memory error]
+  text:
+    - "PCIe Bus Error: severity=Uncorrect"
+    - "Hardware Error]: event severity: fatal"
+    - Machine Check Exception
+    - Uncorrected hardware memory error
   confidence: possible
   secondary: true
   summary: The kernel reported an uncorrected PCIe, processor or memory error
@@ -120,4 +133,6 @@
   summary: nvidia-smi shows uncorrectable memory errors, a failed row remap, or sensors that it cannot read
   advice: *reset
   source: nvidia-smi
-  examples: ["        Remapping Failure Occurred        : Yes", "|ERR!   38C    P0   ERR! / 300W |      0MiB / 81920MiB |"]
+  examples:
+    - "        Remapping Failure Occurred        : Yes"
+    - "|ERR!   38C    P0   ERR! / 300W |      0MiB / 81920MiB |"

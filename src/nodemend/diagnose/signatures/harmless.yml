@@ -3,10 +3,15 @@
 
 - id: harmless.optional_plugin
   text: [/Plugin]
-  match: '/Plugin ?: .*(?:No plugin found|Could not find|load.* returned|Failed to find|Using internal|cannot open|Unable to find)'
+  match: >-
+    /Plugin ?: .*(?:No plugin found|Could not find|load.* returned|Failed to find|Using internal|cannot open|Unable to
+    find)
   summary: NCCL looked for optional plugins and uses its built-in code instead
   source: NCCL plugin/
-  examples: ["gpu01:71:71 [0] NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libnccl-net.so: cannot open shared object file"]
+  examples:
+    - >-
+      gpu01:71:71 [0] NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libnccl-net.so: cannot open
+      shared object file
 
 - id: harmless.optional_feature
   text:
@@ -20,7 +25,7 @@
     - Failed to open libgdrapi
     - cuMem host allocations do not appear to be working
     - INFO Could not find real path
-    - is unsafe, will use
+    - is unsafe; will use
   summary: NCCL probed for an optional feature and went on without it
   source: NCCL; aws-ofi-nccl
   examples: ["gpu01:71:92 [0] NCCL INFO NVLS multicast support is not available on dev 0"]
@@ -29,7 +34,10 @@
   text: [Could not enable P2P, P2P is disabled between connected GPUs]
   summary: These GPUs have no direct peer access, so NCCL goes through host memory. That costs only speed
   source: NCCL graph/paths.cc, transport/p2p.cc
-  examples: ["gpu01:71:92 [0] NCCL INFO P2P is disabled between connected GPUs 1 and 0. You can repress this message with NCCL_IGNORE_DISABLED_P2P=1."]
+  examples:
+    - >-
+      gpu01:71:92 [0] NCCL INFO P2P is disabled between connected GPUs 1 and 0. You can repress this message with
+      NCCL_IGNORE_DISABLED_P2P=1.
 
 - id: harmless.retry
   text: [retrying]
@@ -40,7 +48,14 @@
   examples: ["gpu01:71:92 [0] NCCL INFO Call to connect returned Connection refused, retrying"]
 
 - id: harmless.fabric_event
-  text: [client reregistration, GID table change, "event : port active", "event: port active", "SM change", P_Key change, LID change]
+  text:
+    - client reregistration
+    - GID table change
+    - "event : port active"
+    - "event: port active"
+    - SM change
+    - P_Key change
+    - LID change
   match: async
   summary: The fabric announced a routine change
   source: NCCL transport/net_ib.cc
@@ -54,7 +69,11 @@
   examples: ["libibverbs: Warning: couldn't load driver 'libvmw_pvrdma-rdmav34.so': cannot open shared object file"]
 
 - id: harmless.openib
-  text: [error initializing an OpenFabrics device, No preset parameters were found for the device, No OpenFabrics connection schemes, unable to find any relevant network interfaces]
+  text:
+    - error initializing an OpenFabrics device
+    - No preset parameters were found for the device
+    - No OpenFabrics connection schemes
+    - unable to find any relevant network interfaces
   summary: Open MPI's old openib transport stepped aside for another. `--mca btl ^openib` silences it
   source: Open MPI help-mpi-btl-openib.txt
   examples: ["WARNING: There was an error initializing an OpenFabrics device."]
@@ -73,7 +92,10 @@
     - process group has NOT been destroyed
   summary: The framework prints this on healthy nodes too
   source: TensorFlow; PyTorch; vLLM
-  examples: ["[W socket.cpp:426] [c10d] The server socket cannot be initialized on [::]:29500 (errno: 97 - Address family not supported by protocol)."]
+  examples:
+    - >-
+      [W socket.cpp:426] [c10d] The server socket cannot be initialized on [::]:29500 (errno: 97 - Address family not
+      supported by protocol).
 
 - id: harmless.xid
   text: ["Xid ("]
@@ -84,6 +106,7 @@
 
 - id: harmless.no_cross_memory_attach
   text: ["Read -1, expected"]
-  summary: Open MPI may not read other processes' memory here, as in most containers, and copies through /dev/shm instead
+  summary: >-
+    Open MPI may not read other processes' memory here, as in most containers, and copies through /dev/shm instead
   source: Open MPI's shared-memory transport
   examples: ["[gpu01:04711] Read -1, expected 4096, errno = 1"]

@@ -1,5 +1,5 @@
 ---
-# NVIDIA's NCCL never mentions the IOMMU. It shows as a hang, as a protection error on the adapter, or in the kernel log.
+# NVIDIA's NCCL never mentions the IOMMU. It shows as a hang, as a protection error, or in the kernel log.
 
 - id: iommu.protection_error
   text: [Got completion, Got CQE with error]
@@ -14,29 +14,40 @@
   examples:
     - "NCCL WARN NET/IB : Got completion with error 4, opcode 1, len 0, vendor err 81"
     - "NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=4 opcode=129 len=0 vendor err 81 (Recv)"
-    - "NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=IBV_WC_LOC_PROT_ERR(4) opcode=IBV_WC_RECV(128)"
+    - >-
+      NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=IBV_WC_LOC_PROT_ERR(4)
+      opcode=IBV_WC_RECV(128)
 
 - id: iommu.local_protection
-  text: [Local protection, "synd 0x4 ", IBV_WC_LOC_PROT_ERR, "Failed status 4:", "completion with error 4,", "status: 4 "]
-  match: protection|synd|PROT_ERR|Failed status|completion|poll_cq
+  text:
+    - Local protection
+    - "synd 0x4 "
+    - IBV_WC_LOC_PROT_ERR
+    - "Failed status 4:"
+    - completion with error 4,
+    - "status: 4 "
+    - "005104 "
+  match: protection|synd|PROT_ERR|Failed status|completion|poll_cq|\b0{8} \w{4}5104 \w{8} \w{8}
   unless: HINT|NET/IB
   summary: >-
     The adapter got a local protection error. With GPU buffers that is the mark of PCIe ACS or a translating IOMMU
     between GPU and adapter
   advice: *bypass
   source: UCX uct/ib/mlx5; Open MPI; perftest; NVSHMEM; MVAPICH
-  examples: ["[gpu01:4711 :0:4711] ib_mlx5_log.c:171  Local protection error on mlx5_0:1/IB (synd 0x4 vend 0x51 hw_synd 0/2)"]
+  examples:
+    - "[gpu01:4711 :0:4711] ib_mlx5_log.c:171  Local protection error on mlx5_0:1/IB (synd 0x4 vend 0x51 hw_synd 0/2)"
 
 - id: iommu.remote_side
-  text: [Got completion, "synd 0x14 ", Remote operation error]
-  match: '(?:with error |status=(?:\w+\()?)11\b|Remote op'
+  text: [Got completion, "synd 0x14 ", Remote operation error, "Failed status 11:"]
+  match: '(?:with error |status=(?:\w+\()?)11\b|Remote op|Failed status'
   confidence: possible
   secondary: true
   shows: [failed]
   summary: The peer's adapter could not complete a write (status 11), often because ACS or the IOMMU blocks it there
   advice: Read the peer's log for status 4.
   source: NCCL transport/net_ib.cc; UCX
-  examples: ["NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 11, opcode 0, len 0, vendor err 137"]
+  examples:
+    - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 11, opcode 0, len 0, vendor err 137"
 
 - id: iommu.dma_fault
   text: [IO_PAGE_FAULT, Request device]
@@ -46,7 +57,9 @@
   advice: Check with lspci that the device is a GPU or an RDMA adapter. On bare metal, boot with iommu=pt.
   source: the kernel's iommu/intel/dmar.c and iommu/amd/iommu.c
   examples:
-    - "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] fault addr 0xc0139000 [fault reason 0x05] PTE Write access is not set"
+    - >-
+      DMAR: [DMA Write NO_PASID] Request device [3b:00.0] fault addr 0xc0139000 [fault reason 0x05] PTE Write access is
+      not set
     - "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0011 address=0xe0139070 flags=0x0020]"
 
 - id: iommu.acs_violation
@@ -84,7 +97,8 @@
   text: [Verification error @ element]
   summary: Peer-to-peer copies between GPUs deliver wrong data, as they do through a translating IOMMU
   advice: &local >-
-    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on bare metal, boot with iommu=pt and turn ACS off.
+    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on bare metal, boot with iommu=pt and turn ACS
+    off.
   source: CUDA's simpleP2P sample
   examples: ["Verification error @ element 1: val = 0.000000, ref = 4.000000"]
 
@@ -98,7 +112,8 @@
       as: iommu
       confidence: possible
       secondary: true
-      summary: One of the first collectives never finished. Between PCIe GPUs that is how a translating IOMMU or ACS shows
+      summary: >-
+        One of the first collectives never finished. Between PCIe GPUs that is how a translating IOMMU or ACS shows
       advice: *local
     - if: [multi_host]
       as: network
@@ -108,11 +123,21 @@
       advice: Name the right interface in NCCL_SOCKET_IFNAME and the right adapters in NCCL_IB_HCA.
   source: PyTorch ProcessGroupNCCL.cpp
   examples:
-    - "[Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLGATHER) ran for 600021 milliseconds before timing out."
+    - >-
+      [Rank 1] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLGATHER) ran for 600021
+      milliseconds before timing out.
 
 - id: iommu.log_stops
   last_line: true
-  text: [NCCL INFO, NCCL version, using nccl==, open libibverbs, distributed processes registered, "] INFO ", Using devices, "(us)"]
+  text:
+    - NCCL INFO
+    - NCCL version
+    - using nccl==
+    - open libibverbs
+    - distributed processes registered
+    - "] INFO "
+    - Using devices
+    - (us)
   match: NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)
   unless: 'Destroy|Abort|Closing|Unloading|-> \d+(?: \[\w+ thread\])?$'
   as: context
@@ -180,3 +205,11 @@
   as: context
   source: the kernel's iommu/iommu.c
   examples: ["[    1.204113] iommu: Default domain type: Passthrough (set via kernel command line)"]
+
+- id: iommu.unnamed_fault
+  text: ["DRHD: handling fault status", event 0x10 received]
+  confidence: possible
+  secondary: true
+  summary: The IOMMU blocked a device's DMA. The next lines of the kernel log name the device
+  source: the kernel's iommu/intel/dmar.c and arm-smmu-v3.c
+  examples: ["DMAR: DRHD: handling fault status reg 402"]

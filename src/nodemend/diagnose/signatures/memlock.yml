@@ -40,9 +40,10 @@
   examples: ["NCCL WARN Call to ibv_reg_mr failed with error Operation not permitted"]
 
 - id: memlock.verbs_no_reason
-  text: [Call to ibv_reg_mr, Call to ibv_create_qp, Call to ibv_create_cq]
-  match: 'Call to (?P<call>ibv_\w+) failed(?! with)'
-  summary: "{call} failed. This NCCL gives no reason; the usual one is a locked-memory limit (ulimit -l) that is too low"
+  text: [ibv_reg_mr, ibv_create_qp, ibv_create_cq]
+  match: '(?P<call>ibv_\w+)(?:\(\))? failed(?! with| ?[:(])'
+  unless: NCCL INFO|UCX +(?:DIAG|DEBUG)
+  summary: "{call} failed. The log gives no reason; the usual one is a locked-memory limit (ulimit -l) that is too low"
   advice: *raise
   cases: *context
   source: NCCL misc/ibvwrap.cc before 2.14.3; the RDMA SHARP plugin
@@ -57,7 +58,9 @@
   cases: *context
   source: UCX uct/ib/base/ib_log.c; Open MPI's openib help; Intel MPI
   examples:
-    - "UCX  ERROR ibv_reg_mr(length=37748736) failed: Cannot allocate memory : Please set max locked memory (ulimit -l) to 'unlimited' (current: 64 kbytes)"
+    - >-
+      UCX  ERROR ibv_reg_mr(length=37748736) failed: Cannot allocate memory : Please set max locked memory (ulimit -l)
+      to 'unlimited' (current: 64 kbytes)
     - memlock limits are set too low.  For most HPC installations, the
 
 - id: memlock.openmpi_limit
@@ -87,7 +90,8 @@
   summary: slurmd's hard locked-memory limit is below the submit host's, so the job got the lower one
   advice: Set LimitMEMLOCK=infinity for slurmd and restart it.
   source: Slurm slurmstepd/ulimits.c
-  examples: ["slurmstepd-gpu03: error: Can't propagate RLIMIT_MEMLOCK of 'unlimited' from submit host: Operation not permitted"]
+  examples:
+    - "slurmstepd-gpu03: error: Can't propagate RLIMIT_MEMLOCK of 'unlimited' from submit host: Operation not permitted"
 
 - id: memlock.ulimit_refused
   text: ["max locked memory: cannot modify limit"]
@@ -102,8 +106,8 @@
 - id: memlock.pinned_buffers
   text: [Cannot allocate memory, ENOMEM, "RC: -12", "(-12)", "errno=12", "errno 12"]
   match: >-
-    (?x)(?:regist|reg_?mr|_mr_|\bMR\b|\b[CS]R?Q\b|_cq|\bQP\b|_qp|completion.queue|queue.pair|umem|mlock|\bibv|verbs|rdma|
-    NET/OFI|NET/IB|libfabric|\bOFI|\befa|\bfi_|\bpsm|\bmlx).*(?:Cannot.allocate.memory|ENOMEM|-12\b|errno.12\b)
+    (?x)(?:regist|reg_?mr|_mr_|\bMR\b|\b[CS]R?Q\b|_cq|\bQP\b|_qp|completion.queue|queue.pair|umem|mlock|\bibv|
+    verbs|rdma|NET/OFI|NET/IB|libfabric|\bOFI|\befa|\bfi_|\bpsm|\bmlx).*(?:Cannot.allocate.memory|ENOMEM|-12\b|errno.12\b)
   unless: fork|huge ?page|UCX +(?:DIAG|DEBUG)|NCCL INFO
   fallback: true
   summary: An RDMA library could not pin memory for its queues or buffers; the usual reason is a low locked-memory limit
@@ -128,7 +132,8 @@
     - Failed to register memory region (MR)
     - Failed to create a completion queue (CQ)
     - Failed to create a queue pair (QP)
-  summary: MPI or libfabric could not create RDMA queues or register buffers; the usual reason is a low locked-memory limit
+  summary: >-
+    MPI or libfabric could not create RDMA queues or register buffers; the usual reason is a low locked-memory limit
   advice: *raise
   cases: *context
   source: MVAPICH; Open MPI; libfabric's EFA provider
@@ -148,7 +153,8 @@
   confidence: possible
   fallback: true
   secondary: true
-  summary: Registering memory for RDMA failed. For host memory that is the locked-memory limit; for GPU memory, GPUDirect
+  summary: >-
+    Registering memory for RDMA failed. For host memory that is the locked-memory limit; for GPU memory, GPUDirect
   advice: *raise
   cases:
     - if: [memlock_small]
@@ -160,3 +166,12 @@
       advice: Load nvidia-peermem, or use the open GPU modules on kernel 5.12 or later for DMA-BUF.
   source: NVSHMEM; perftest; Mooncake
   examples: ["ibrc.cpp:498: NULL value mem registration failed"]
+
+- id: memlock.hints
+  text: [allow registering part of your physical memory, "hfi_userinit: mmap", error setting rlimit type 8]
+  confidence: possible
+  secondary: true
+  summary: Less memory can be locked than was asked for
+  advice: *raise
+  source: Open MPI's openib help; PSM2; runc
+  examples: ["gpu03.4711 hfi_userinit: mmap of rcvhdrq at dabbad0004030000 failed: Resource temporarily unavailable"]

@@ -39,7 +39,8 @@
     - if: [nccl 2.24..2.26.2]
       confidence: likely
       secondary: false
-      summary: NCCL {nccl} allocates host memory through cuMem, which fails without NUMA support (default Docker, some VMs)
+      summary: >-
+        NCCL {nccl} allocates host memory through cuMem, which fails without NUMA support (default Docker, some VMs)
       advice: Move the job to NCCL 2.26.5 or later. Until then, set NCCL_CUMEM_HOST_ENABLE=0 or add --cap-add SYS_NICE.
   source: NCCL include/alloc.h, 2.24 to 2.26.2
   examples: ["gpu01:71:92 [0] include/alloc.h:65 NCCL WARN Cuda failure 1 'invalid argument'"]
@@ -68,7 +69,9 @@
     - if: [bundled_nccl]
       in_job: true
   source: NCCL init.cc from 2.23.4
-  examples: ["gpu01:71:92 [0] init.cc:720 NCCL WARN Mismatched NCCL version detected : rank 8 version 22304 rank 0 version 22605"]
+  examples:
+    - >-
+      gpu01:71:92 [0] init.cc:720 NCCL WARN Mismatched NCCL version detected : rank 8 version 22304 rank 0 version 22605
 
 - id: nccl.several_versions
   text: [NCCL version]
@@ -105,10 +108,16 @@
     Install the NCCL that the framework asks for in its environment (pip check), and take any other libnccl off
     LD_LIBRARY_PATH and LD_PRELOAD.
   source: the dynamic loader; NCCL
-  examples: ["ImportError: /venv/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so: undefined symbol: ncclCommRegister"]
+  examples:
+    - "ImportError: /venv/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so: undefined symbol: ncclCommRegister"
 
 - id: nccl.missing_library
-  text: ["libnccl.so.2: cannot open", "libnccl.so: cannot open", Failed to load NCCL library, Unable to load NCCL library]
+  text:
+    - "libnccl.so.2: cannot open"
+    - "libnccl.so: cannot open"
+    - Failed to load NCCL library
+    - Unable to load NCCL library
+    - "libnccl.so.1: cannot open"
   summary: The job cannot find libnccl
   advice: Install NCCL where the job runs, or add its directory to the loader's path.
   cases:
@@ -122,7 +131,8 @@
 
 - id: nccl.built_for_other_gpu
   text: [Cuda failure]
-  match: "Cuda failure (?:\\d+ )?'(?P<reason>invalid device function|no kernel image|named symbol not found|the provided PTX)"
+  match: >-
+    Cuda failure (?:\d+ )?'(?P<reason>invalid device function|no kernel image|named symbol not found|the provided PTX)
   summary: "This NCCL build has no code that this GPU and driver can run ({reason})"
   advice: Use an NCCL, or a framework that bundles one, built for this GPU and for a CUDA that the driver supports.
   cases: *image
@@ -156,8 +166,8 @@
   examples: ["gpu01:71:92 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)"]
 
 - id: nccl.crash
-  text: [libnccl.so]
-  match: 'libnccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at) \S*libnccl\.so[.\d]*$'
+  text: [libnccl.so, " ncclTopo", " ncclProxy"]
+  match: 'libnccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at) \S*libnccl\.so[.\d]*$|0x\w+ (?:in )?nccl(?:Topo|Proxy)'
   unless: Found nccl|load|INFO|found
   confidence: possible
   secondary: true
@@ -173,7 +183,8 @@
   confidence: possible
   secondary: true
   shows: [failed]
-  summary: The ranks disagree about sizes or algorithms. Their NCCL versions or NCCL_* settings differ, or their calls do
+  summary: >-
+    The ranks disagree about sizes or algorithms. Their NCCL versions or NCCL_* settings differ, or their calls do
   advice: Compare the NCCL version, /etc/nccl.conf and the NCCL_* variables on every host.
   source: NCCL transport/net_socket.cc, enqueue.cc
   examples: ["NCCL WARN NET/Socket : peer 192.0.2.2<4711> message truncated : receiving 1048576 bytes instead of 65536"]
@@ -188,7 +199,7 @@
   examples: ["gpu01:71:92 [0] bootstrap.cc:77 NCCL WARN Message truncated : received 1024 bytes instead of 256"]
 
 - id: nccl.wire_format
-  text: [is neither AF_INET, "socketFinalizeAccept: wrong type"]
+  text: [is neither AF_INET, "socketFinalizeAccept: wrong type", mismatch in info from procs]
   secondary: true
   shows: [failed]
   summary: A rank could not decode what a peer sent while connecting, as happens when their NCCL versions differ
@@ -213,7 +224,9 @@
 
 - id: nccl.refused_by_cuda
   text: [Cuda failure]
-  match: "'(?P<reason>invalid argument|operation not supported|peer access is not supported|API call is not supported|invalid resource handle)"
+  match: >-
+    '(?P<reason>invalid argument|operation not supported|peer access is not supported|API call is not supported|invalid
+    resource handle)
   confidence: possible
   fallback: true
   secondary: true
@@ -221,13 +234,24 @@
   summary: CUDA refused one of NCCL's own calls ({reason}), so this NCCL may not suit the driver or the GPU
   advice: Try a current NCCL built for the driver's CUDA version.
   source: NCCL's CUDACHECK
-  examples: ["gpu01:71:92 [0] transport/p2p.cc:275 NCCL WARN Cuda failure 217 'peer access is not supported between these two devices'"]
+  examples:
+    - >-
+      gpu01:71:92 [0] transport/p2p.cc:275 NCCL WARN Cuda failure 217 'peer access is not supported between these two
+      devices'
 
 - id: nccl.too_old_for_program
-  text: [requires NCCL, need NCCL 2, NCCL version is too old, Distributed package doesn't have NCCL built in, has not been built with NCCL, NCCL support has not been built]
+  text:
+    - requires NCCL
+    - need NCCL 2
+    - NCCL version is too old
+    - Distributed package doesn't have NCCL built in
+    - has not been built with NCCL
+    - NCCL support has not been built
+    - NCCL version mismatch
   match: Error
+  fallback: true
   in_job: true
-  summary: The framework was built without NCCL, or with an older one than the job needs
+  summary: The framework was built without NCCL, or with another one than the job needs
   advice: Install a build of the framework with a recent NCCL.
   source: PyTorch; Horovod
   examples: ["RuntimeError: Distributed package doesn't have NCCL built in"]

@@ -5,10 +5,11 @@
     - "NET/Socket : no interface found"
     - No usable listening interface found
     - "NET/IB : No IP interface found"
-    - verify NCCL_OOB_NET_IFNAME
+    - verify NCCL_OOB
   confidence: certain
   summary: NCCL found no network interface to use, almost always because NCCL_SOCKET_IFNAME names none that is up here
-  advice: Compare NCCL_SOCKET_IFNAME, from the job's environment or /etc/nccl.conf, with `ip -br addr` where the job runs.
+  advice: >-
+    Compare NCCL_SOCKET_IFNAME, from the job's environment or /etc/nccl.conf, with `ip -br addr` where the job runs.
   cases:
     - if: [context.ifname]
       summary: NCCL_SOCKET_IFNAME matches no interface that is up on this host
@@ -16,15 +17,21 @@
   examples: ["gpu01:71:71 [0] bootstrap.cc:114 NCCL WARN Bootstrap : no socket interface found"]
 
 - id: network.gloo_interface
-  text: ["Unable to find address for:", Unable to find a set of common task-to-task communication interfaces, No interface found in the same subnet]
+  text:
+    - "Unable to find address for:"
+    - Unable to find a set of common task-to-task communication interfaces
+    - No interface found in the same subnet
   summary: The job names an interface that this host lacks, or the hosts share none
   advice: Compare GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME with `ip -br addr` on every host.
   source: Gloo; Horovod; NCCL misc/socket.cc
-  examples: ["RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:83] ifa != nullptr. Unable to find address for: eth0"]
+  examples:
+    - "RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:83] ifa != nullptr. Unable to find address for: eth0"
 
 - id: network.unreachable
   text: [No route to host, Network is unreachable, Connection timed out, Cannot assign requested address]
-  match: '(?:\d (?:NCCL )?WARN|NCCL WARN|socket\w*Connect|Net : |\bConnect to \S+<\d+>|gloo|btl_tcp|Call to \w+ |UCX +ERROR).*?(?P<reason>No route to host|Network is unreachable|Connection timed out|Cannot assign requested address)'
+  match: >-
+    (?x)(?:\d\ WARN|NCCL\ WARN|socket\w*Connect|Net\ :|Connect\ to\ \S+<\d+>|gloo|btl_tcp|Call\ to|UCX\ +ERROR)
+    .*?(?P<reason>No.route.to.host|Network.is.unreachable|Connection.timed.out|Cannot.assign.requested.address)
   unless: NCCL INFO|ibv_|retrying
   secondary: true
   shows: [failed]
@@ -34,14 +41,16 @@
   source: NCCL misc/socket.cc; Gloo; Open MPI; UCX
   examples:
     - "gpu01:71:92 [0] include/socket.h:403 NCCL WARN Connect to 192.0.2.2<4711> failed : No route to host"
-    - "socketPollConnect: Connect to 192.0.2.2<4711> returned 113(No route to host) errno 115(Operation now in progress)"
+    - >-
+      socketPollConnect: Connect to 192.0.2.2<4711> returned 113(No route to host) errno 115(Operation now in progress)
 
 - id: network.local_address
   text: [Connect to 172.17., Connect to 127., "Connect to fe80:", Connect to 169.254., Connect to 192.168.122.]
   match: 'Connect to (?P<address>[\w.:%]+)<\d+> .*(?:failed|exceeded|returned)'
   unless: NCCL INFO|retrying
   secondary: true
-  summary: A rank tried to reach its peer at {address}, a bridge, loopback or link-local address that other hosts cannot use
+  summary: >-
+    A rank tried to reach its peer at {address}, a bridge, loopback or link-local address that other hosts cannot use
   advice: *interface
   cases:
     - if: [not multi_host, network.loopback]
@@ -57,7 +66,13 @@
   examples: ["NCCL WARN Connect to 127.0.0.1<4711> failed : Connection refused"]
 
 - id: network.connect_failed
-  text: ["connect to ", exceeded retries, exceeded timeouts, exceeded error retry count, Call to connect failed, Call to connect timeout]
+  text:
+    - "connect to "
+    - exceeded retries
+    - exceeded timeouts
+    - exceeded error retry count
+    - Call to connect failed
+    - Call to connect timeout
   match: 'connect to \S+<\d+>.*(?:failed|exceeded|returned)|socket\w+: exceeded|Call to connect (?:failed|timeout)'
   unless: NCCL INFO|retrying
   fallback: true
@@ -68,6 +83,9 @@
   cases:
     - if: [multi_host, network.local_interface]
       summary: A rank could not connect to a peer, and NCCL is using a loopback, bridge or virtual interface
+    - &peer_may_have_died
+      if: [after_error]
+      confidence: possible
     - if: [initialised]
       confidence: possible
     - if: [single_host]
@@ -75,11 +93,13 @@
   source: NCCL misc/socket.cc
   examples:
     - "NCCL WARN socketStartConnect: Connect to 192.0.2.2<4711> failed : Software caused connection abort"
-    - "NCCL WARN socketPollConnect: connect to 192.0.2.2<4711> returned Connection refused, exceeded error retry count after 35 attempts"
+    - >-
+      NCCL WARN socketPollConnect: connect to 192.0.2.2<4711> returned Connection refused, exceeded error retry count
+      after 35 attempts
 
 - id: network.queue_pair_route
-  text: [ibv_modify_qp, ibv_create_ah]
-  match: 'ibv_\w+.*failed'
+  text: [ibv_modify_qp, ibv_create_ah, Failed to modify QP]
+  match: 'ibv_\w+.*failed|to RTR'
   unless: NCCL INFO|retrying|Cannot allocate memory
   summary: >-
     An RDMA connection could not be routed. The RoCE GID index is wrong, or the two adapters are on networks that do not
@@ -88,7 +108,9 @@
   source: NCCL misc/ibvwrap.cc; UCX
   examples:
     - "NCCL WARN Call to ibv_modify_qp failed with error Invalid argument"
-    - "NCCL WARN Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_0:1, curr state INIT, next state RTR"
+    - >-
+      NCCL WARN Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_0:1, curr state INIT, next state
+      RTR
 
 - id: network.mixed_link_layers
   text: [different link_layer, merge incompatible devices, connect incompatible devices]
@@ -99,23 +121,31 @@
   examples: ["NCCL WARN NET/IB : Attempted to connect incompatible devices: [0]mlx5_0:1/IB and [2]mlx5_2:1/RoCE."]
 
 - id: network.retries_exceeded
-  text: [Got completion, Transport retry count exceeded, RETRY EXCEEDED ERROR, transport retry counter exceeded, "Failed status 12:"]
+  text:
+    - Got completion
+    - Transport retry count exceeded
+    - RETRY EXCEEDED ERROR
+    - transport retry counter exceeded
+    - "Failed status 12:"
   match: '(?:with error |status=(?:\w+\()?)12\b|Transport retry|(?<!READY )RETRY EXCEEDED|status 12'
   secondary: true
   shows: [failed]
   summary: >-
-    An adapter gave up on a peer (status 12, retries exceeded). The fabric does not carry traffic between the two, unless
-    that peer had already died
+    An adapter gave up on a peer (status 12, retries exceeded). The fabric does not carry traffic between the two,
+    unless that peer had already died
   advice: >-
     Read the peer's log first. Then test the pair with ib_write_bw, and check NCCL_IB_HCA, the RoCE GID index and flow
     control. On a large fabric, raise NCCL_IB_TIMEOUT.
   cases:
+    - *peer_may_have_died
     - if: [progress]
       confidence: possible
   source: NCCL transport/net_ib.cc; UCX; Open MPI; perftest
   examples:
     - "NCCL WARN NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129"
-    - "NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=IBV_WC_RETRY_EXC_ERR(12) opcode=IBV_WC_SEND(0)"
+    - >-
+      NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=IBV_WC_RETRY_EXC_ERR(12)
+      opcode=IBV_WC_SEND(0)
 
 - id: network.efa_unreachable
   text: [Unresponsive receiver, Unreachable remote, "Error: 13 (", "Error: 15 ("]
@@ -125,6 +155,7 @@
   summary: EFA got no answer from a peer. A security group blocks the traffic, unless that peer had already died
   advice: The security group must allow all traffic to and from itself.
   cases:
+    - *peer_may_have_died
     - if: [progress]
       confidence: possible
   source: aws-ofi-nccl; libfabric's EFA provider
@@ -163,7 +194,8 @@
   summary: The ranks did not all reach the rendezvous. Its address or port is wrong or blocked, or a rank never started
   advice: Check that MASTER_ADDR resolves to the first host's real address on every host, and that its port is open.
   source: PyTorch c10d and torchrun; Gloo
-  examples: ["[E socket.cpp:860] [c10d] The client socket has timed out after 900s while trying to connect to (gpu01, 29500)."]
+  examples:
+    - "[E socket.cpp:860] [c10d] The client socket has timed out after 900s while trying to connect to (gpu01, 29500)."
 
 - id: network.local_interface
   text: ["INFO Bootstrap :", "INFO Bootstrap:", "INFO NET/Socket : Using", "NET : Using interface"]
@@ -206,7 +238,13 @@
   examples: ["NCCL WARN Net : Socket creation failed : Address family not supported by protocol"]
 
 - id: network.same_address_everywhere
-  text: [received unexpected process identifier, "connect [127.", "remote=[127.", "remote=[172.17."]
+  text:
+    - received unexpected process identifier
+    - connect [127.
+    - remote=[127.
+    - remote=[172.17.
+    - connect() to 172.17.
+    - dest_addr=172.17.
   match: identifier|refused|timed out
   secondary: true
   summary: A rank dialled an address that means another machine on each host, such as loopback or Docker's bridge
@@ -227,4 +265,5 @@
   summary: A transfer between hosts failed. This status mostly follows an earlier error, here or on the peer
   advice: Read the peer's log first. Then check that the adapters in NCCL_IB_HCA all reach each other.
   source: NCCL transport/net_ib.cc, misc/socket.cc; aws-ofi-nccl
-  examples: ["NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"]
+  examples:
+    - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"

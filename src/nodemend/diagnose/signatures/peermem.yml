@@ -1,9 +1,11 @@
 ---
 - id: peermem.registration
   text: [ibv_reg_mr, ibv_reg_dmabuf_mr, umem_reg, mem registration failed, ibv_exp_reg_mr]
-  match: 'failed.*?(?P<reason>Bad address|Invalid argument|Operation not supported|Protocol not supported|Input/output error)'
+  match: >-
+    failed.*?(?P<reason>Bad address|Invalid argument|Operation not supported|Protocol not supported|Input/output error)
   unless: UCX +(?:DIAG|DEBUG)|NCCL INFO
-  summary: "The adapter could not register GPU memory ({reason}): neither nvidia-peermem nor DMA-BUF serves GPUDirect RDMA"
+  summary: >-
+    The adapter could not register GPU memory ({reason}): neither nvidia-peermem nor DMA-BUF serves GPUDirect RDMA
   advice: &load >-
     Load nvidia-peermem, or use the open GPU modules on kernel 5.12 or later for DMA-BUF. NCCL_NET_GDR_LEVEL=LOC avoids
     GPUDirect meanwhile. The locked-memory limit does not cause this error.
@@ -32,9 +34,14 @@
 
 - id: peermem.will_not_load
   text: [nvidia_peermem, nvidia-peermem, nv_peer_mem]
-  match: could not insert|Unknown symbol|disagrees about version|Module \S+ not found|Failed to (?:insert|find|load|start)|modprobe.*(?:ERROR|FATAL|fail)
-  summary: The peer-memory module does not load. It is missing, or was built without the adapter driver's peer-memory symbols
+  match: >-
+    could not insert|Unknown symbol|disagrees about version|Module \S+ not found|Failed to (?:insert|find|load|start)|is
+    not loaded|modprobe.*(?:ERROR|FATAL|fail)
+  summary: The peer-memory module is not loaded. It is missing, or was built without the adapter driver's symbols
   advice: Rebuild the GPU driver after installing OFED, or use DMA-BUF, which needs no such module.
+  cases:
+    - if: [outlived]
+      confidence: possible
   source: modprobe; the kernel's module loader
   examples: ["modprobe: ERROR: could not insert 'nvidia_peermem': Invalid argument"]
 
@@ -61,20 +68,33 @@
   examples: ["gpu01:71:92 [0] NCCL INFO NET/IB : GPU Direct RDMA Disabled for HCA 0 'mlx5_0'"]
 
 - id: peermem.bad_address
-  text: [Bad address, " EFAULT"]
-  match: '(?:regist|reg_?mr|_mr_|\bMR\b|umem|\bibv|rdma).*(?:Bad address|\bEFAULT)'
+  text: [Bad address, " EFAULT", (-14), errno 14, errno=14, failed to register address]
+  match: >-
+    (?:regist|reg_?mr|_mr_|\bMR\b|umem|\bibv|rdma).*(?:Bad address|\bEFAULT|\(-14\)|errno.14\b|\(cuda\).*(?:mlx|ib))
   unless: UCX +(?:DIAG|DEBUG)|NCCL INFO
   fallback: true
-  summary: The adapter's driver did not know the address that it was to register, as with GPU memory without GPUDirect RDMA
+  summary: >-
+    The adapter's driver did not know the address that it was to register, as with GPU memory without GPUDirect RDMA
   advice: *load
   source: Mooncake; libfabric; MPI libraries
   examples: ["rdma_context.cpp:203] Failed to register memory 0x7f0000000000: Bad address [14]"]
 
 - id: peermem.gpu_registration
-  text: [register GPU, register CUDA, register device memory, nvidia_p2p_get_pages, nvidia_p2p_dma_map_pages, Failed to register dmabuf, "PeerDirect : Disabled"]
-  match: (?:fail|n't|not|unable)\w* (?:to )?register (?:GPU|CUDA|device|dmabuf) ?(?:MR|mem|buf|$)|error.*nvidia_p2p|nvidia_p2p\w+.*fail|PeerDirect
+  text:
+    - register GPU
+    - register CUDA
+    - register device memory
+    - nvidia_p2p_get_pages
+    - nvidia_p2p_dma_map_pages
+    - Failed to register dmabuf
+    - "PeerDirect : Disabled"
+  match: >-
+    (?:fail|n't|not|unable)\w* (?:to )?register (?:GPU|CUDA|device|dmabuf)
+    ?(?:MR|mem|buf|$)|error.*nvidia_p2p|nvidia_p2p\w+.*fail|PeerDirect
   unless: Cannot allocate memory
   summary: GPU memory could not be registered with the adapter, so GPUDirect RDMA does not work on this host
   advice: *load
   source: GPUDirect test programs; nvidia-peermem; gdscheck
-  examples: ["nvidia-peermem nv_mem_get_pages:443 ERROR error -22 while calling nvidia_p2p_get_pages()", "Couldn't register GPU MR"]
+  examples:
+    - nvidia-peermem nv_mem_get_pages:443 ERROR error -22 while calling nvidia_p2p_get_pages()
+    - Couldn't register GPU MR

@@ -33,8 +33,8 @@
       fatal: false
       summary: The host has an RDMA adapter that NCCL cannot use. If the job spans hosts, it ran over TCP sockets
       advice: >-
-        Where the job runs it needs libibverbs, the adapter's provider (ibverbs-providers), /dev/infiniband and an active
-        port. In a container, the first two must be in the image.
+        Where the job runs it needs libibverbs, the adapter's provider (ibverbs-providers), /dev/infiniband and an
+        active port. In a container, the first two must be in the image.
     - &wanted
       <<: *unproven
       if: [rdma_wanted, not single_host, not rdma_works]
@@ -48,8 +48,8 @@
   text: ["NET/IB : No device found", "NET/IB: No device found"]
   as: harmless
   summary: >-
-    NCCL found no usable RDMA adapter. That matters only for a job on several hosts that have one, and nothing here shows
-    both
+    NCCL found no usable RDMA adapter. That matters only for a job on several hosts that have one, and nothing here
+    shows both
   cases:
     - *chosen
     - *plugin
@@ -74,17 +74,22 @@
 
 - id: rdma.sockets
   text: [Using network Socket, Using internal Network Socket, via NET/Socket]
+  match: (?P<transport>Socket)
   as: context
   cases:
     - if: [multi_host, rdma_hardware, sockets_chosen]
       as: harmless
-      summary: The hosts have RDMA adapters, but the job chose TCP sockets (NCCL_IB_DISABLE or NCCL_NET), which is slower
+      summary: >-
+        The hosts have RDMA adapters, but the job chose TCP sockets (NCCL_IB_DISABLE or NCCL_NET), which is slower
     - if: [multi_host, rdma_hardware]
       as: rdma
       fatal: false
       secondary: true
       summary: The job ran over TCP sockets on hosts with RDMA adapters, at a fraction of their speed
       advice: NCCL_NET=IB makes such a fall back an error.
+    - <<: *unproven
+      if: [rdma_hardware, not single_host, not sockets_chosen, not rdma_works]
+      secondary: true
   source: NCCL init.cc
   examples: ["gpu01:71:71 [0] NCCL INFO Using network Socket"]
 
@@ -95,7 +100,10 @@
   examples: ["gpu01:71:71 [0] NCCL INFO NET/OFI Selected Provider is efa"]
 
 - id: rdma.no_provider
-  text: [no userspace device-specific driver found, couldn't open config directory '/etc/libibverbs.d, does not support the kernel ABI]
+  text:
+    - no userspace device-specific driver found
+    - couldn't open config directory '/etc/libibverbs.d
+    - does not support the kernel ABI
   fatal: false
   shows: [rdma_hardware]
   summary: The kernel has an RDMA adapter, but libibverbs has no working provider for it, so jobs cannot use it
@@ -118,11 +126,13 @@
   source: rdma-core libibverbs/init.c, dynamic_driver.c
   examples:
     - "libibverbs: Warning: no userspace device-specific driver found for /sys/class/infiniband_verbs/uverbs0"
-    - "libibverbs: Warning: Driver bnxt_re does not support the kernel ABI of 6 (supports 1 to 1) for device /sys/class/infiniband/bnxt_re0"
+    - >-
+      libibverbs: Warning: Driver bnxt_re does not support the kernel ABI of 6 (supports 1 to 1) for device
+      /sys/class/infiniband/bnxt_re0
 
 - id: rdma.own_provider
   text: [couldn't load driver]
-  match: "load driver '[^']*(?P<provider>mlx5|efa|bnxt_re)"
+  match: "load driver '[^']*(?P<provider>mlx[45]|efa|bnxt_re)"
   confidence: possible
   fatal: false
   summary: libibverbs could not load the {provider} provider, so it cannot use adapters of that kind
@@ -134,12 +144,23 @@
     - if: [rdma.no_device, multi_host]
       confidence: likely
   source: rdma-core libibverbs/dynamic_driver.c
-  examples: ["libibverbs: Warning: couldn't load driver 'libmlx5-rdmav34.so': libmlx5-rdmav34.so: cannot open shared object file"]
+  examples:
+    - >-
+      libibverbs: Warning: couldn't load driver 'libmlx5-rdmav34.so': libmlx5-rdmav34.so: cannot open shared object file
 
 - id: rdma.cannot_open
-  text: [Unable to open device, ibv_open_device, Unable to query device, Failed to open device mlx, ibv_alloc_pd, Couldn't get context for]
-  match: 'NET/IB|ibv_\w+.*failed|Failed to open device|get context'
-  unless: UCX +(?:DIAG|DEBUG)
+  text:
+    - Unable to open device
+    - ibv_open_device
+    - Unable to query device
+    - Failed to open device
+    - ibv_alloc_pd
+    - Couldn't get context for
+    - Unable to query port
+    - Couldn't open a fabric
+    - IB device mlx
+  match: 'NET/IB|ibv_\w+.*failed|Failed to open device(?: mlx|$)|get context|open a fabric|IB device \w+ not found'
+  unless: UCX +(?:DIAG|DEBUG)|Cannot allocate memory
   fatal: false
   shows: [rdma_hardware]
   summary: An RDMA adapter is listed but cannot be opened; its /dev/infiniband node is missing or not permitted
@@ -167,10 +188,15 @@
       in_job: true
       advice: Install libibverbs and its providers in the image, from one source and at one version.
   source: NCCL misc/ibvsymbols.cc; the dynamic loader
-  examples: ["NCCL WARN dlvsym failed on ibv_get_device_list - /usr/lib/libibverbs.so: undefined symbol version IBVERBS_1.1"]
+  examples:
+    - "NCCL WARN dlvsym failed on ibv_get_device_list - /usr/lib/libibverbs.so: undefined symbol version IBVERBS_1.1"
 
 - id: rdma.library_required
-  text: ["libibverbs.so.1: cannot open", "librdmacm.so.1: cannot open", "libmlx5.so.1: cannot open", "libefa.so.1: cannot open"]
+  text:
+    - "libibverbs.so.1: cannot open"
+    - "librdmacm.so.1: cannot open"
+    - "libmlx5.so.1: cannot open"
+    - "libefa.so.1: cannot open"
   unless: NCCL INFO|ignored|Plugin|warn|not open libibverbs
   summary: The program is linked against an RDMA library that is not installed
   advice: Install libibverbs, its providers and librdmacm.
@@ -179,10 +205,11 @@
   examples: ["ImportError: libibverbs.so.1: cannot open shared object file: No such file or directory"]
 
 - id: rdma.forced_network
-  text: ["Error: network ", Failed to initialize any NET plugin]
+  text: ["Error: network ", Failed to initialize any NET]
   match: network .{1,24} not found|any NET plugin
   shows: [rdma_hardware, multi_host]
-  summary: The job demands a network (NCCL_NET) that did not initialise, because its library, plugin or adapter is missing
+  summary: >-
+    The job demands a network (NCCL_NET) that did not initialise, because its library, plugin or adapter is missing
   advice: The NET/ lines just before this one say which. Unset NCCL_NET if the hosts have no such network.
   source: NCCL net.cc, plugin/net.cc
   examples: ["gpu01:71:71 [0] net.cc:579 NCCL WARN Error: network IB not found."]
@@ -204,7 +231,8 @@
       secondary: true
       fatal: false
       confidence: possible
-      summary: The libfabric plugin found no fabric, so NCCL uses TCP sockets between hosts. On hosts with EFA that is a fault
+      summary: >-
+        The libfabric plugin found no fabric, so NCCL uses TCP sockets between hosts. On hosts with EFA that is a fault
       advice: "`fi_info -p efa` must list a device where the job runs; a container needs /dev/infiniband."
   source: aws-ofi-nccl
   examples: ["gpu01:71:71 [0] nccl_net_ofi_create_plugin:261 NCCL WARN NET/OFI aws-ofi-nccl initialization failed"]
@@ -229,6 +257,10 @@
     - "fi_getinfo() failed"
     - "fi_getinfo: -61"
     - can't read ABI version from /sys/class/infiniband
+    - couldn't read uverbs ABI version
+    - Module ib_uverbs not found
+    - Module mlx5_ib not found
+    - fi_getinfo failed
   unless: '\d0 HCAs'
   secondary: true
   summary: No RDMA adapter with an active port is visible
@@ -244,7 +276,8 @@
   match: 'Call to (?P<call>ibv_\w+) failed with error (?P<reason>[A-Za-z/ ]+?)(?: errno|$|[^A-Za-z/ ])'
   unless: NCCL INFO|_ece
   fallback: true
-  summary: "The adapter's driver rejected {call} ({reason}); the provider may not match the kernel driver or the adapter"
+  summary: >-
+    The adapter's driver rejected {call} ({reason}); the provider may not match the kernel driver or the adapter
   advice: Use the vendor's stack on both sides of a container. EFA needs the aws-ofi-nccl plugin, not NCCL's own verbs.
   source: NCCL misc/ibvwrap.cc
   examples: ["NCCL WARN Call to ibv_create_qp failed with error Operation not supported"]
@@ -263,7 +296,16 @@
     - "NCCL WARN NET/IB : mlx5_2:1 Got non-fatal async event: port error(10)"
 
 - id: rdma.link_down
-  text: ["Link down", "state: PORT_DOWN", PORT_DOWN (1), PORT_INIT (2), "State: Initializing", "Physical state: Polling", state is Down, no active ports detected, Cable unplugged]
+  text:
+    - Link down
+    - "state: PORT_DOWN"
+    - PORT_DOWN (1)
+    - PORT_INIT (2)
+    - "State: Initializing"
+    - "Physical state: Polling"
+    - state is Down
+    - no active ports detected
+    - Cable unplugged
   match: 'mlx\d_core.*Link down|PORT_|State:|Port number|no active ports|Port module event'
   confidence: possible
   secondary: true
@@ -273,7 +315,11 @@
   examples: ["mlx5_core 0000:0c:00.0 ens1np0: Link down", "        state:   PORT_DOWN (1)"]
 
 - id: rdma.module_mismatch
-  text: [disagrees about version of symbol ib_, disagrees about version of symbol mlx, Unknown symbol ib_, Unknown symbol mlx]
+  text:
+    - disagrees about version of symbol ib_
+    - disagrees about version of symbol mlx
+    - Unknown symbol ib_
+    - Unknown symbol mlx
   unless: peer_?mem
   summary: RDMA kernel modules from two builds are mixed, usually the distribution's and OFED's
   advice: Rebuild the vendor stack for the running kernel, and reboot.
@@ -292,7 +338,11 @@
   examples: ["UCX  WARN  network device 'mlx5_0:1' is not available, please use one or more of: 'eth0'(tcp)"]
 
 - id: rdma.plugin_broken
-  text: ["libfabric.so.1: cannot open", "libhwloc.so.15: cannot open", Selected Provider is tcp, Selected Provider is sockets]
+  text:
+    - "libfabric.so.1: cannot open"
+    - "libhwloc.so.15: cannot open"
+    - Selected Provider is tcp
+    - Selected Provider is sockets
   match: NET/
   confidence: possible
   fatal: false
@@ -301,4 +351,5 @@
   advice: "`fi_info -p efa` must list a device where the job runs, and libfabric must be on its library path."
   cases: [*chosen, *alone]
   source: NCCL plugin/net.cc; aws-ofi-nccl
-  examples: ["NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libfabric.so.1: cannot open shared object file"]
+  examples:
+    - "NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libfabric.so.1: cannot open shared object file"

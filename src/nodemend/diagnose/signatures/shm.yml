@@ -16,7 +16,12 @@
     - "misc/shmutils.cc:72 NCCL WARN Error: failed to extend /dev/shm/nccl-Xb3kQ1 to 9637892 bytes"
 
 - id: shm.cannot_create
-  text: [Error while creating shared memory segment, failed to create shared memory file, Unable to allocate shared memory, Call to shm_open failed, Call to posix_fallocate failed]
+  text:
+    - Error while creating shared memory segment
+    - failed to create shared memory file
+    - Unable to allocate shared memory
+    - Call to shm_open failed
+    - Call to posix_fallocate failed
   fallback: true
   secondary: true
   summary: NCCL could not create a shared-memory segment; /dev/shm is usually too small, or has the wrong mode
@@ -26,7 +31,11 @@
   examples: ["Error while creating shared memory segment /dev/shm/nccl-Xb3kQ1 (size 9637888)"]
 
 - id: shm.removed
-  text: [unlink shared memory, Error while attaching to shared memory segment, Call to open failed, Call to shm_unlink failed]
+  text:
+    - unlink shared memory
+    - Error while attaching to shared memory segment
+    - Call to open failed
+    - Call to shm_unlink failed
   match: attaching|No such file
   secondary: true
   summary: >-
@@ -56,7 +65,9 @@
 
 - id: shm.path_error
   text: [/dev/shm]
-  match: '(?:No space left on device|Permission denied|Read-only file system)\W+/dev/shm|/dev/shm\S* (?:No space left|Permission denied)'
+  match: >-
+    (?:No space left on device|Permission denied|Read-only file system)\W+/dev/shm|/dev/shm\S* (?:No space
+    left|Permission denied)
   summary: A write to /dev/shm failed, because it is full or has the wrong mode
   advice: /dev/shm needs free space and mode 1777.
   cases: *where
@@ -97,17 +108,22 @@
   examples: ["NCCL WARN Error: failed to create shared memory file /dev/shm/nccl-Xb3kQ1, error Permission denied (13)"]
 
 - id: shm.other_user
-  text: [shm_open, shmget, shared memory, shared_memory, shmem]
+  text: [shm_open, shmget, shared memory, shared_memory, shmem, shmutils.cc]
   match: No space left on device
   fallback: true
   summary: There was no room for a shared-memory segment
   advice: *enlarge
   cases: *where
   source: UCX; Open MPI; libfabric; Triton
-  examples: ["mm_sysv.c:114  UCX  ERROR shmget(size=2097152 flags=0x7b0) for mm_recv_desc failed: No space left on device"]
+  examples:
+    - "mm_sysv.c:114  UCX  ERROR shmget(size=2097152 flags=0x7b0) for mm_recv_desc failed: No space left on device"
 
 - id: shm.python_objects_removed
-  text: [could not unlink the shared memory file, SemLock._rebuild, "directory: '/psm_", unable to open shared memory object]
+  text:
+    - could not unlink the shared memory file
+    - SemLock._rebuild
+    - "directory: '/psm_"
+    - unable to open shared memory object
   unless: Too many open files|Permission denied
   confidence: possible
   secondary: true
@@ -115,3 +131,14 @@
   advice: Set RemoveIPC=no in logind.conf.
   source: PyTorch; Python's multiprocessing
   examples: ["RuntimeError: could not unlink the shared memory file /torch_4711_1 : No such file or directory"]
+
+- id: shm.cannot_map
+  text: [Could not map /dev/shm, exceeds /dev/shm size, unable to mmap, shm_open(]
+  match: /dev/shm|/torch_|UCX +ERROR
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: A shared-memory segment could not be opened or mapped
+  advice: Check the size of /dev/shm, and that all ranks of a host share the same one.
+  source: NCCL misc/shmutils.cc; Ray; PyTorch; UCX
+  examples: ["NCCL WARN Error: Could not map /dev/shm/nccl-Xb3kQ1 size 9637888, error: Cannot allocate memory (12)"]

@@ -33,12 +33,17 @@
   examples: ["Mar  3 10:00:01 gpu05 systemd[1]: slurmd.service: Failed with result 'exit-code'."]
 
 - id: slurmd.gpu_count
-  text: [count reported lower than configured, gres/gpu count too low, Waiting for gres.conf file, "stat gres.conf file /dev"]
+  text:
+    - count reported lower than configured
+    - gres/gpu count too low
+    - Waiting for gres.conf file
+    - stat gres.conf file /dev
   secondary: true
   summary: slurmd found fewer GPUs than slurm.conf gives the node
   advice: If nvidia-smi lists them all, slurmd started before the driver did; restart it. If not, a GPU is missing.
   source: Slurm interfaces/gres.c
-  examples: ["error: Setting node gpu05 state to INVAL with reason:gres/gpu count reported lower than configured (7 < 8)"]
+  examples:
+    - "error: Setting node gpu05 state to INVAL with reason:gres/gpu count reported lower than configured (7 < 8)"
 
 - id: slurmd.protocol
   text:
