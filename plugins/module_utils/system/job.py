@@ -15,7 +15,7 @@ _CAP_IPC_LOCK = 14
 _TRACES = {
     APPTAINER: (("APPTAINER_CONTAINER", "SINGULARITY_CONTAINER"), ("/.singularity.d",)),
     ENROOT: ((), ("/.lock",)),
-    KUBERNETES: (("KUBERNETES_SERVICE_HOST",), ("/var/run/secrets/kubernetes.io",)),
+    KUBERNETES: (("KUBERNETES_SERVICE_HOST",), ()),
     PODMAN: ((), ("/run/.containerenv",)),
 }
 
