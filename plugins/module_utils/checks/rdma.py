@@ -55,8 +55,8 @@ LINK = Check(
 
 #: rdma-core is left out on purpose: its udev rules would rename the adapters at the next boot.
 _PACKAGES = {
-    host.DEBIAN: ["libibverbs1", "ibverbs-providers", "ibverbs-utils", "librdmacm1"],
-    host.REDHAT: ["libibverbs", "libibverbs-utils", "librdmacm"],
+    host.DEBIAN: ["libibverbs1", "ibverbs-providers", "ibverbs-utils"],
+    host.REDHAT: ["libibverbs", "libibverbs-utils"],
 }
 _UVERBS = "ib_uverbs"
 
@@ -180,7 +180,7 @@ def _supply(node: Node, providers: Sequence[str], undeclared: bool = False) -> R
         return Remedy(f"Reinstall the RDMA libraries with {stack}. The distribution's packages must not go on top")
     if not wanted:
         return Remedy("Install libibverbs and its providers with this distribution's package manager")
-    essential = [name for name in wanted if not name.endswith("-utils") and "verbs" in name]
+    essential = [name for name in wanted if not name.endswith("-utils")]
     if len(packages.installed(node, *essential)) < len(essential):
         params = {"packages": wanted, "providers": list(providers)}
         return Remedy(f"Install {_names(wanted)}", "rdma", [INSTALL], rdma.naming_masks(node), params)
@@ -251,9 +251,8 @@ def listed(node: Node, policy: Policy) -> Finding:
 def _link_advice(ports: Sequence[rdma.Port]) -> Remedy:
     if any(port.physical == "LinkUp" and port.layer == "InfiniBand" for port in ports):
         return Remedy("The link is up but not configured: check that a subnet manager runs on the fabric")
-    if all(port.layer == "Ethernet" for port in ports):
-        return Remedy("Bring the port's network interface up, and check its cable and switch port")
-    return Remedy("Check the cable and the switch port. If this node has no fabric, set rdma_required=false")
+    also = ", and that the network interface is up" if any(port.layer == "Ethernet" for port in ports) else ""
+    return Remedy(f"Check the cable and the switch port{also}. If this node has no fabric, set rdma_required=false")
 
 
 def link(node: Node, policy: Policy) -> Finding:

@@ -102,6 +102,10 @@ class Adapter:
         return self.pci.address.partition(".")[0] if self.pci else str(self)
 
     @property
+    def connectx(self) -> bool:
+        return self.provider in ("mlx4", "mlx5")
+
+    @property
     def software(self) -> bool:
         return self.driver in (_SOFT_ROCE, _SOFT_IWARP)
 
@@ -188,29 +192,32 @@ def adapters(node: Node) -> list[Adapter]:
     return found
 
 
-def _only_for_rdma(adapter: Adapter, neighbours: list[Adapter]) -> bool:
+def _only_for_rdma(adapter: Adapter, present: list[Adapter]) -> bool:
     if adapter.software or adapter.provider == "efa":
         return True
     # The spare port of a card that serves as Ethernet often stays in InfiniBand mode, as it left the factory.
-    mixed = any(port.layer == "Ethernet" for each in neighbours if each.card == adapter.card for port in each.ports)
-    spare = mixed and not any(port.cabled for port in adapter.ports if port.layer == "InfiniBand")
-    return adapter.infiniband and not spare
+    card = [each for each in present if each.card == adapter.card]
+    mixed = any(not each.infiniband or any(port.layer == "Ethernet" for port in each.ports) for each in card)
+    cabled = any(port.cabled for port in adapter.ports if port.layer == "InfiniBand")
+    return adapter.infiniband and (cabled or not mixed)
 
 
 def _rails(node: Node, ethernet: list[Adapter]) -> list[Adapter]:
     """Ethernet cards that look like a RoCE fabric: several fast ones beside GPUs."""
 
     def slow(adapter: Adapter) -> bool:
+        # A port without a link has no speed.
         return any(port.active and port.gbps < _FABRIC_GBPS for port in adapter.ports)
 
-    def down(adapter: Adapter) -> bool:
-        return bool(adapter.ports) and not any(port.active for port in adapter.ports)
+    def linked_alone(adapter: Adapter) -> bool:
+        bonded = adapter.pci and node.glob(f"{adapter.pci.path}/net/*/master")
+        return adapter.connectx and any(port.active for port in adapter.ports) and not bonded
 
     ordinary = {each.card for each in ethernet if slow(each)}
     fast = [each for each in ethernet if each.pci and each.card not in ordinary]
-    # A port without a link has no speed. One uplink and a spare card are no fabric; four such cards are.
-    cards, linked = {each.card for each in fast}, {each.card for each in fast if each.ports and not down(each)}
-    return fast if hardware.gpus(node) and (len(linked) >= 2 or len(cards) >= 4) else []
+    # Two cards are often just a redundant uplink, so they take more evidence than four.
+    several = len({each.card for each in fast}) >= 4 or len({each.card for each in fast if linked_alone(each)}) >= 2
+    return fast if several and hardware.gpus(node) else []
 
 
 def demand(node: Node, policy: Policy) -> Demand:
@@ -223,10 +230,9 @@ def demand(node: Node, policy: Policy) -> Demand:
     fabric += _rails(node, ethernet)
     if fabric:
         return Demand(fabric, True)
-    connectx = [each for each in ethernet if each.provider in ("mlx4", "mlx5")]
     if policy.rdma_required is True or (ethernet and nccl_env.asks_for_verbs(node)):
         return Demand(present, True)
-    return Demand(connectx, False)
+    return Demand([each for each in ethernet if each.connectx], False)
 
 
 def vendor_stack(node: Node) -> str | None:

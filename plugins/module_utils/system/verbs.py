@@ -33,9 +33,9 @@ for name in ("libibverbs.so", "libibverbs.so.1"):
     except OSError as error:
         answer = {"error": str(error)}
         continue
-    with open("/proc/self/maps", errors="replace") as maps:
-        path = next((line.split(None, 5)[5].strip() for line in maps if "/libibverbs.so" in line), name)
-    answer = {"path": path, "dmabuf": hasattr(verbs, "ibv_reg_dmabuf_mr"), "devices": []}
+    with open("/proc/self/maps", "rb") as maps:
+        path = next((line.split(None, 5)[5].strip() for line in maps if b"/libibverbs.so" in line), name)
+    answer = {"path": os.fsdecode(path), "dmabuf": hasattr(verbs, "ibv_reg_dmabuf_mr"), "devices": []}
     if listing:
         count = ctypes.c_int()
         verbs.ibv_get_device_list.restype = ctypes.POINTER(ctypes.c_void_p)

@@ -55,13 +55,24 @@ def test_only_fast_ethernet_cards_beside_gpus_are_a_roce_fabric(node, gpu, gbps,
     assert trouble(node) == {"rdma.library": status}
 
 
-@pytest.mark.parametrize(("vendor", "driver", "name"), [(0x8086, "ice", "irdma0"), (0x14E4, "bnxt_en", "bnxt_re0")])
-def test_an_ordinary_card_that_registers_an_rdma_device_is_left_alone(node, vendor, driver, name):
+def test_two_fast_connectx_cards_are_a_fabric_unless_they_are_a_bonded_uplink(node):
     node.gpu()
-    rdma.register(node, name, node.pci("0000:31:00.0", vendor, 0x159B, 0x020000, driver), "Ethernet", gbps=25)
+    cards = [rdma.adapter(node, f"mlx5_{index}", f"0000:2{index}:00.0", layer="Ethernet") for index in range(2)]
+    assert trouble(node) == {"rdma.library": "fault"}
+    for card in cards:
+        node.mkdir(f"{card}/net/eth0/master")
+    assert trouble(node) == {"rdma.library": "warn"}
+
+
+@pytest.mark.parametrize(("vendor", "driver", "name"), [(0x8086, "ice", "irdma"), (0x14E4, "bnxt_en", "bnxt_re")])
+def test_ordinary_cards_that_register_an_rdma_device_are_left_alone(node, vendor, driver, name):
+    node.gpu()
+    for index in range(2):
+        card = node.pci(f"0000:3{index}:00.0", vendor, 0x159B, 0x020000, driver)
+        rdma.register(node, f"{name}{index}", card, "Ethernet", gbps=100)
     assert skipped(node)
     rdma.verbs(node)
-    assert name.rstrip("0") in node.finding("rdma.provider", rdma_required=True).summary
+    assert name in node.finding("rdma.provider", rdma_required=True).summary
 
 
 @pytest.mark.parametrize("driver", ["vfio-pci", "mlx5_vfio_pci", "pci-stub"])
@@ -94,6 +105,7 @@ def test_a_spare_infiniband_port_does_not_make_an_ethernet_card_a_fabric(node):
 
 def test_ethernet_cards_whose_rdma_module_is_blacklisted_are_left_alone(node):
     rdma.adapter(node, None, layer="Ethernet")
+    rdma.adapter(node, None, "0000:18:00.1")
     node.put("/etc/modprobe.d/site.conf", "blacklist mlx5_ib\n")
     assert skipped(node)
 

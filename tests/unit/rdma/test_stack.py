@@ -9,7 +9,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import 
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import verbs
 from support import packages, rdma
 
-DEBIAN = ["libibverbs1", "ibverbs-providers", "ibverbs-utils", "librdmacm1"]
+DEBIAN = ["libibverbs1", "ibverbs-providers", "ibverbs-utils"]
 MASK = "/etc/udev/rules.d/60-rdma-persistent-naming.rules"
 PROVIDER = f"{rdma.LIBRARIES}/libibverbs/libmlx5-rdmav34.so"
 UVERBS = "/dev/infiniband/uverbs0"
@@ -61,7 +61,7 @@ def test_on_red_hat_the_renaming_rule_is_masked_unless_it_is_in_force_already(no
     if rule_present:
         node.put(MASK.replace("/etc", "/usr/lib"))
     remedy = only_fault(node, "rdma.library").remedy
-    assert remedy.params["packages"] == ["libibverbs", "libibverbs-utils", "librdmacm"]
+    assert remedy.params["packages"] == ["libibverbs", "libibverbs-utils"]
     packages.rpms(node, **dict.fromkeys(remedy.params["packages"], "48.0-1"))
     with node.writer() as writer:
         repair.supply_libraries(writer, **remedy.params)

@@ -1,0 +1,29 @@
+import pytest
+
+
+def test_a_user_sees_both_adapters_under_their_old_names(node):
+    rows = node.output("ibv_devices", user="researcher").splitlines()[2:]
+    assert sorted(row.split()[0] for row in rows) == ["mlx5_0", "mlx5_1"]
+
+
+def test_nothing_was_installed_that_renames_adapters(host):
+    assert not host.package("rdma-core").is_installed
+    assert not host.file("/lib/udev/rules.d/60-rdma-persistent-naming.rules").exists
+
+
+@pytest.mark.on("debian12")
+def test_systemd_will_load_the_modules_at_boot(node):
+    assert {"mlx5_ib", "ib_uverbs"} <= set(node.output("systemd-analyze cat-config modules-load.d").splitlines())
+
+
+@pytest.mark.on("debian13")
+def test_modules_that_were_loaded_are_left_alone(host):
+    assert not host.file("/etc/modules-load.d/nodemend-rdma.conf").exists
+
+
+def test_check_agrees_and_reads_the_release_that_dpkg_installed(lab):
+    result = lab.nodemend("check", "--only", "rdma", "--format", "json")
+    for report in result.json()["nodes"]:
+        assert {finding["status"] for finding in report["findings"]} == {"ok"}
+        version = lab[report["name"]].output("dpkg-query -W -f '${Version}' libibverbs1")
+        assert version.startswith(report["facts"]["rdma_core"] + "-")
