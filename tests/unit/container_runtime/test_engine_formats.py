@@ -21,9 +21,9 @@ VALUES = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=2) | st.di
 TOML_LINES = [
     "[a]", "[a.b]", "  [ a . 'b' . a ] # c", '["io.containerd.cri".a]', "[[b]]", "[b.a]", "[[a.a]]", "", "# a = 1",
     "a = 1", "\tb = 0x1F # c", "a.b = true", "b.a.a = -1_0.5e3", "a = {b = 'x', a.a = []}", "b = {}", "b = {a = 1,}",
-    'a = """\nx\\\n  y""""', "b = '''\n[a]'''", 'a = "\\u00e9\\n"', 'a = "\\q"', "b = [\n 1, # c\n 'x',\n]", "a = [1 2]",
+    'a = """\nx\\\n  y""""', "b = '''\n[a]'''", 'a = "\\u00e9\\n"', 'a = "\\q"', "b = [\n 1, # c\n 'x',\n]",
     "b = 1979-05-27T07:32:00", "a = 01", "a = 1 b", "a =", "[a", "a = inf", '"" = 1', "b = [{a = 1}]",
-    "a = truex",
+    "a = truex", "a = [1 2]",
 ]  # fmt: skip
 TOML = st.builds(str.join, st.sampled_from(["\n", "\r\n"]), st.lists(st.sampled_from(TOML_LINES), max_size=5))
 
