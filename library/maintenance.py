@@ -45,6 +45,9 @@ options:
   failure:
     description: For V(release), what went wrong.
     type: str
+  private:
+    description: Variables that may hold a password. The action plugin fills this in.
+    type: dict
   dead:
     description: Runs whose lock may be taken over. The action plugin fills this in.
     type: list
@@ -88,7 +91,7 @@ node:
   type: dict
 """
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import PRIVATE, Spec, serve
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair.maintenance import take_step
 
 SPEC: Spec = {
@@ -103,6 +106,7 @@ SPEC: Spec = {
     "approved": {"type": "dict"},
     "after": {"type": "dict"},
     "failure": {"type": "str"},
+    **PRIVATE,
     "dead": {"type": "list", "elements": "str", "default": []},
     "controller_boot": {"type": "str", "default": ""},
 }

@@ -23,7 +23,7 @@ class ActionModule(NodemendAction):
         task_vars = task_vars or {}
         args = self.validate_argument_spec(SPEC)[1]
         try:
-            policy = self.limited_to_areas(self.host_policy(task_vars, args["use_tags"])).to_json()
+            policy = self.limited_to_areas(self.host_policy(task_vars, args["use_tags"])).public()
         except PolicyError as error:
             return {"failed": True, "bad_input": True, "msg": str(error)}
 

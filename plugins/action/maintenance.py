@@ -35,7 +35,7 @@ class ActionModule(NodemendAction):
         self.policy = Policy(self.state["run"]["policy"])
         self.changes: list[dict[str, str]] = []
         try:
-            answer = {"drain": self._drain, "release": self._release}.get(step, self._step)()
+            answer = {"drain": self._drain, "verify": self._verify, "release": self._release}.get(step, self._step)()
         except (RepairError, CannotLook) as error:
             answer = {"failed": True, "msg": str(error)}
         so_far = [*self.state["so_far"], *self.changes]
@@ -47,7 +47,7 @@ class ActionModule(NodemendAction):
             policy = self.limited_to_areas(Policy(given) if given else self.host_policy(self.vars))
         except PolicyError as error:
             return {"failed": True, "bad_input": True, "msg": str(error)}
-        run, task = {**controller.run(), "policy": policy.to_json()}, self.args.get("task", "repair")
+        run, task = {**controller.run(), "policy": policy.public()}, self.args.get("task", "repair")
         args = {"step": "begin", "task": task, "approved": self.args.get("approved"), "after": {"run": run}}
         answer = self.call("maintenance", args, self.vars)
         if "holder" in answer and controller.has_died(answer["holder"]):
@@ -65,15 +65,18 @@ class ActionModule(NodemendAction):
         self.state.update({key: answer[key] for key in ("plan", "kubernetes") if answer.get(key)})
         return answer
 
-    def _step(self) -> Result:
-        answer = self._ask()
+    def _step(self, **args: Any) -> Result:
+        answer = self._ask(**args)
         if "error" in answer:
             raise RepairError(answer["error"])
         return answer
 
+    def _verify(self) -> Result:
+        return self._step(private={"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command})
+
     def _cluster(self) -> kubernetes.KubernetesNode | None:
         name = self.state["kubernetes"]
-        return kubernetes.of_node(self.policy.nodemend_kubectl, name) if name else None
+        return kubernetes.of_node(self.host_policy(self.vars).nodemend_kubectl, name) if name else None
 
     def _did(self, summaries: list[str]) -> None:
         self.changes += [{"summary": summary} for summary in summaries]

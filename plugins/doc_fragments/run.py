@@ -10,6 +10,11 @@ options:
       - It holds the C(id) under which the change is journalled, and the C(policy).
     type: dict
     required: true
+  private:
+    description:
+      - Variables of the policy that may hold a password, and so are not in O(run). They are never logged.
+      - The C(maintenance) role provides them as C(maintenance_private).
+    type: dict
 attributes:
   check_mode:
     description: Reports what would change, and changes nothing.

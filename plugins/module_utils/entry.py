@@ -17,7 +17,8 @@ from .repair.atomic import RepairError
 from .repair.writer import Writer
 
 Spec = Mapping[str, Mapping[str, Any]]
-RUN: Spec = {"run": {"type": "dict", "required": True}}
+PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
+RUN: Spec = {"run": {"type": "dict", "required": True}, **PRIVATE}
 
 
 def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
@@ -37,14 +38,14 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
     module.exit_json(**result)
 
 
-def serve_writer(spec: Spec, apply: Callable[..., None]) -> None:
+def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> None:
     """Serve a module that changes the node by `apply(writer, **options)`, as part of the run given in `run`."""
 
     def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
-        run = lease.Run.from_json(params["run"])
+        run = lease.Run.from_json(params["run"], params["private"])
         node.timeout = run.policy.nodemend_command_timeout
         with lease.held(node, run, check_mode), Writer(node, run.policy, run.id, check_mode) as writer:
-            apply(writer, **{name: params[name] for name in spec})
-        return {"changes": writer.changes}
+            more = apply(writer, **{name: params[name] for name in spec})
+        return {**(more or {}), "changes": writer.changes}
 
     serve({**spec, **RUN}, work)

@@ -12,6 +12,9 @@ from .formats.size import Size
 T = TypeVar("T")
 NVIDIA_REPOSITORY = "https://nvidia.github.io/libnvidia-container"
 
+#: These may hold a password. No check reads them, so they stay out of task results, logs and the probe.
+PRIVATE = ("container_runtime_repo_url", "container_runtime_repo_key", "nodemend_site_command", "nodemend_kubectl")
+
 
 class PolicyError(ValueError):
     """A variable is wrong. The message is one line, and names it."""
@@ -131,6 +134,9 @@ class Policy:
             name: ("unlimited" if value.unlimited else value.kib) if isinstance(value, Size) else value
             for name, value in self.values.items()
         }
+
+    def public(self) -> dict[str, Any]:
+        return {name: value for name, value in self.to_json().items() if name not in PRIVATE}
 
 
 VARIABLES: dict[str, Variable[Any]] = {name: it for name, it in vars(Policy).items() if isinstance(it, Variable)}

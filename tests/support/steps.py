@@ -13,7 +13,14 @@ class Steps:
     def __call__(self, step, **params):
         self.node.forget()
         after = {"run": self.run, "plan": self.plan}
-        given = {"approved": None, "dead": [], "failure": None, "controller_boot": "another-boot", **params}
+        given = {
+            "approved": None,
+            "dead": [],
+            "failure": None,
+            "private": None,
+            "controller_boot": "another-boot",
+            **params,
+        }
         result = take_step(self.node, {"step": step, "task": self.task, "after": after, **given}, self.check_mode)
         self.plan = result["plan"]
         if step == "drain":

@@ -30,10 +30,11 @@ class Run(NamedTuple):
     pid: int = 0
 
     @classmethod
-    def from_json(cls, run: Mapping[str, Any]) -> Run:
+    def from_json(cls, run: Mapping[str, Any], private: Mapping[str, Any] | None = None) -> Run:
         if not run.get("id"):
             raise RepairError("`run` needs an `id`; pass the maintenance role's `maintenance_run`")
-        return cls(str(run["id"]), Policy(run.get("policy")), run.get("controller", ""), int(run.get("pid", 0)))
+        policy = Policy({**(run.get("policy") or {}), **(private or {})})
+        return cls(str(run["id"]), policy, run.get("controller", ""), int(run.get("pid", 0)))
 
 
 class Locked(RepairError):
@@ -91,6 +92,11 @@ def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
     with _alone(node):
         _refuse_if_taken(node, (run.id, *dead))
         _renew(node, run)
+
+
+def is_taken(node: Node) -> bool:
+    holder = _holder(node)
+    return holder is not None and holder["expires"] > time.time()
 
 
 def is_ours(node: Node, run: Run) -> bool:

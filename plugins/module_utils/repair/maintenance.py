@@ -270,7 +270,7 @@ class Maintenance:
 def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
     """Serve the `maintenance` module. A step that fails still reports what it has changed."""
     step, after = params["step"], params["after"]
-    run = lease.Run.from_json(after["run"])
+    run = lease.Run.from_json(after["run"], params["private"])
     plan = Plan(params["task"]) if step == "begin" else Plan.from_json(after["plan"])
     work = Maintenance(node, run, plan, params["controller_boot"], check_mode)
     try:

@@ -48,7 +48,6 @@ def is_container(node: Node) -> bool:
         "/run/.containerenv",
         "/run/systemd/container",
         "/.singularity.d",
-        "/var/run/secrets/kubernetes.io",
     )
     variables = ("container", "KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER", "SINGULARITY_CONTAINER")
     # enroot leaves no other trace than the lock that it mounts.

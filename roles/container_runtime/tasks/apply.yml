@@ -2,6 +2,7 @@
 - name: Install the container toolkit
   nodemend.gpu.container_toolkit:
     run: "{{ maintenance_run }}"
+    private: "{{ maintenance_private }}"
     packages: "{{ __container_runtime_packages }}"
     at_least: "{{ maintenance_todo['container_runtime.security'].at_least | default(omit) }}"
     remove_old_lists: "{{ 'container_runtime.apt_lists' in maintenance_todo }}"

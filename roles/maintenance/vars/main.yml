@@ -6,4 +6,7 @@ __maintenance_end: "{{ __maintenance_release if __maintenance_begin.plan.work el
 
 # What each area's tasks/apply.yml reads.
 maintenance_run: "{{ __maintenance_begin.run }}"
+maintenance_private:
+  container_runtime_repo_url: "{{ container_runtime_repo_url | default('') }}"
+  container_runtime_repo_key: "{{ container_runtime_repo_key | default('') }}"
 maintenance_todo: "{{ __maintenance_ready.plan.todo }}"
