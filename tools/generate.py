@@ -3,6 +3,7 @@
 Run `python tools/generate.py` after changing a variable or a check. A test fails while any of them is out of date.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,14 @@ MAINTENANCE_OPTIONS = {
     "maintenance_fail": ("bool", "Whether a failed repair fails the host. `nodemend_result` has it either way."),
     "maintenance_policy": ("dict", "A policy from the `check` module, in place of the host's variables."),
     "maintenance_approved": ("dict", "The `ids` and the `disruption` that a person approved. The rest is deferred."),
+}
+HEALTHCHECK = "Install the checks as Slurm's health check, as an NHC check, or on a systemd timer"
+HEALTHCHECK_OPTIONS = {
+    "healthcheck_hook": ("str", "What runs the check: `timer`, `slurm` or `nhc`."),
+    "healthcheck_drain": ("bool", "Whether a fault drains the node in Slurm, until it is gone."),
+    "healthcheck_interval": ("int", "Seconds between two runs, unless slurm.conf or NHC decides."),
+    "healthcheck_textfile": ("str", "The file for node_exporter's textfile collector. Empty means none."),
+    "healthcheck_manage_slurm_conf": ("bool", "Whether the cluster-wide slurm.conf may be edited."),
 }
 RESULTS = """\
 The role needs root and no facts, and changes nothing on a healthy node. It sets two variables:
@@ -82,9 +91,16 @@ def _role(name: str, summary: str, options: dict[str, Any], table: str) -> Itera
     meta = {"galaxy_info": {**info, "min_ansible_version": "2.14", "platforms": platforms}, "dependencies": []}
     yield f"roles/{name}/meta/main.yml", _yaml(meta)
     use = f"```yaml\n- ansible.builtin.include_role:\n    name: nodemend.gpu.{name}\n```\n"
-    more = "fleet.md" if name == "maintenance" else f"areas/{name}.md"
+    more = {"maintenance": "fleet.md", "healthcheck": "integrations.md"}.get(name, f"areas/{name}.md")
     links = f"See [the manual](../../docs/{more}) and [all variables](../../docs/variables.md).\n"
-    parts = (f"<!-- {NOTICE} -->\n# nodemend.gpu.{name}\n", f"{summary}.\n", use, table, RESULTS, links)
+    parts = (
+        f"<!-- {NOTICE} -->\n# nodemend.gpu.{name}\n",
+        f"{summary}.\n",
+        use,
+        table,
+        RESULTS * (name != "healthcheck"),
+        links,
+    )
     yield f"roles/{name}/README.md", "\n".join(filter(None, parts))
 
 
@@ -94,13 +110,21 @@ def _roles() -> Iterator[tuple[str, str]]:
         include = {"ansible.builtin.include_role": {"name": "nodemend.gpu.maintenance"}}
         task = {"name": f"Check, repair and verify {name}", **include, "vars": {"maintenance_areas": [name]}}
         yield f"roles/{name}/tasks/main.yml", _yaml([task])
-    defaults = yaml.safe_load((ROOT / "roles/maintenance/defaults/main.yml").read_text())
+    yield from _own_role("maintenance", MAINTENANCE, MAINTENANCE_OPTIONS)
+    yield from _own_role("healthcheck", HEALTHCHECK, HEALTHCHECK_OPTIONS)
+
+
+def _own_role(role: str, summary: str, described: dict[str, tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """One whose variables are not policy, and have their defaults in the role."""
+    defaults = yaml.safe_load((ROOT / f"roles/{role}/defaults/main.yml").read_text())
     options = {
         name: {"type": kind, "default": defaults[name], "description": meaning}
-        for name, (kind, meaning) in MAINTENANCE_OPTIONS.items()
+        for name, (kind, meaning) in described.items()
     }
-    table = "".join(f"| `{name}` | {meaning} |\n" for name, (_, meaning) in MAINTENANCE_OPTIONS.items())
-    yield from _role("maintenance", MAINTENANCE, options, f"| variable | meaning |\n|---|---|\n{table}")
+    rows = "".join(
+        f"| `{name}` | `{json.dumps(it['default'])}` | {it['description']} |\n" for name, it in options.items()
+    )
+    yield from _role(role, summary, options, f"| variable | default | meaning |\n|---|---|---|\n{rows}")
 
 
 def _variables_page() -> str:

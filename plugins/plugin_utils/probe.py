@@ -10,9 +10,6 @@ from pathlib import Path
 from ..module_utils.policy import Policy
 
 _ROOT = Path(__file__).parent.parent / "module_utils"
-_MAIN = "probe.py"
-#: No check reads these, and they may hold a secret, which a file that is handed around must not.
-_PRIVATE = ("container_runtime_repo_url", "container_runtime_repo_key", "nodemend_site_command", "nodemend_kubectl")
 
 # Python 2 can parse this frame too, so that an old interpreter gets as far as the message.
 _HEAD = '''\
@@ -73,7 +70,7 @@ if __name__ == "__main__":
         del sys.path[0]
     sys.dont_write_bytecode = True
     sys.meta_path.insert(0, Importer())
-    from nodemend_probe.probe import main
+    from nodemend_probe.{main} import main
 
     sys.exit(main(sys.argv[1:], DEFAULTS, FORMAT))
 '''
@@ -90,10 +87,10 @@ def _imports(name: str, source: str) -> Iterator[str]:
                     yield from (f"{stem}.py", f"{stem}/__init__.py")
 
 
-def sources() -> dict[str, str]:
+def sources(main: str = "probe") -> dict[str, str]:
     """Only what the checks import, by its path below module_utils."""
     found: dict[str, str] = {}
-    due = [_MAIN]
+    due = [f"{main}.py"]
     while due:
         name = due.pop()
         if name not in found and (_ROOT / name).is_file():
@@ -109,9 +106,13 @@ def literal(source: str) -> str:
     return "'''" + source.replace("\\", "\\\\").replace("'", "\\'") + "'''"
 
 
-def build(policy: Policy | None = None, output: str = "table") -> str:
-    """The probe's text, with `policy` and the format `output` as its defaults. The same input gives the same text."""
-    usual, given = Policy().to_json(), (policy or Policy()).to_json()
-    defaults = {name: value for name, value in given.items() if value != usual[name] and name not in _PRIVATE}
-    modules = (f'\n# {"-" * 118}\nSOURCES["{name}"] = {literal(source)}\n' for name, source in sources().items())
-    return _HEAD.format(defaults=pprint.pformat(defaults, width=100), output=output) + "".join(modules) + _TAIL
+def build(policy: Policy | None = None, output: str = "table", main: str = "probe") -> str:
+    """The probe's text, with `policy` and the format `output` as its defaults. `main` is the module that runs."""
+    usual, given = Policy().public(), (policy or Policy()).public()
+    defaults = {name: value for name, value in given.items() if value != usual[name]}
+    modules = (f'\n# {"-" * 118}\nSOURCES["{name}"] = {literal(source)}\n' for name, source in sources(main).items())
+    return (
+        _HEAD.format(defaults=pprint.pformat(defaults, width=100), output=output)
+        + "".join(modules)
+        + _TAIL.format(main=main)
+    )

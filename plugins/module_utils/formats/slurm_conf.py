@@ -111,8 +111,12 @@ def without_memlock(text: str, line: Setting | None) -> str:
     """`text` with `line` corrected, or with a new line if there is none."""
     if line:
         return text[: line.start] + corrected(line) + text[line.end :]
+    return appended(text, EXCEPT_MEMLOCK)
+
+
+def appended(text: str, line: str) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     text += newline if text and not text.endswith("\n") else ""
     # An empty line ends a continuation that the file left open.
     continued = "\\" in text[:-1].rpartition("\n")[2]
-    return text + (newline if continued else "") + EXCEPT_MEMLOCK + newline
+    return text + (newline if continued else "") + line + newline

@@ -14,6 +14,8 @@ class SlurmNode(NamedTuple):
     base: str
     flags: frozenset[str]
     reason: str
+    #: The tag of whoever is asking.
+    tag: str = TAG
 
     @property
     def held(self) -> bool:
@@ -22,7 +24,7 @@ class SlurmNode(NamedTuple):
 
     @property
     def ours(self) -> bool:
-        return self.held and self.reason.startswith(TAG)
+        return self.held and self.reason.startswith(self.tag)
 
     @property
     def theirs(self) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from .. import disruption
-from ..formats.slurm_node import TAG, SlurmNode
+from ..formats.slurm_node import SlurmNode
 from ..node import Node
 from ..policy import Policy
 from ..system import scheduler, slurm
@@ -26,16 +26,16 @@ def _update(node: Node, state: SlurmNode, *settings: str) -> None:
     )
 
 
-def _reason(text: str) -> str:
+def _reason(state: SlurmNode, text: str) -> str:
     # scontrol strips quotes, and sinfo's parsable output splits at bars.
-    return "Reason=" + TAG + re.sub(r"[\s\"|]+", " ", text)[:_REASON_LENGTH].strip()
+    return "Reason=" + state.tag + re.sub(r"[\s\"|]+", " ", text)[:_REASON_LENGTH].strip()
 
 
 def take(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
     """Drain each that nobody holds yet, and say what was done."""
     free = [state for state in states if not state.ours and not state.theirs]
     for state in free:
-        _update(node, state, "State=DRAIN", _reason(why))
+        _update(node, state, "State=DRAIN", _reason(state, why))
     return [f"drain {state.name} in Slurm" for state in free]
 
 
@@ -43,7 +43,7 @@ def keep(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
     """Leave our drain in place, with what went wrong as its reason."""
     ours = [state for state in states if state.ours]
     for state in ours:
-        _update(node, state, "State=DRAIN", _reason(why))
+        _update(node, state, "State=DRAIN", _reason(state, why))
     return [f"{state.name} stays drained. Mend it and run nodemend again, or: {_resume(state)}" for state in ours]
 
 

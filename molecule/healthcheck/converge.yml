@@ -1,0 +1,8 @@
+---
+- name: Install the health check
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Run the role
+      ansible.builtin.include_role:
+        name: nodemend.gpu.healthcheck

@@ -1,0 +1,29 @@
+"""Build the health program with the host's policy, and hand it to the module."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils.formats import values
+from ..module_utils.policy import PolicyError
+from ..plugin_utils import controller, probe
+from ..plugin_utils.action import NodemendAction
+
+
+class ActionModule(NodemendAction):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        args = dict(self._task.args)
+        try:
+            policy = self.host_policy(task_vars or {})
+            values.at_least(1)(args.get("interval", 1))
+        except PolicyError as error:
+            return {"failed": True, "msg": str(error)}
+        except ValueError as error:
+            return {"failed": True, "msg": f"healthcheck_interval: {error}"}
+        if args.get("state") != "live":
+            args["code"] = probe.build(policy, main="health")
+        args["run"] = {"id": controller.run()["id"], "policy": policy.public()}
+        result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
+        self._remove_temporary_files()
+        return result

@@ -1,0 +1,26 @@
+---
+# Two tasks, so that every host has its slurm.conf before the controller reconfigures the cluster.
+- name: Install the health check
+  nodemend.gpu.healthcheck:
+    hook: "{{ healthcheck_hook }}"
+    drain: "{{ healthcheck_drain }}"
+    interval: "{{ healthcheck_interval }}"
+    textfile: "{{ healthcheck_textfile }}"
+    manage_slurm_conf: "{{ healthcheck_manage_slurm_conf }}"
+
+- name: Make it live
+  nodemend.gpu.healthcheck:
+    state: live
+    hook: "{{ healthcheck_hook }}"
+    interval: "{{ healthcheck_interval }}"
+    manage_slurm_conf: "{{ healthcheck_manage_slurm_conf }}"
+  register: __healthcheck_live
+
+- name: Publish what is left to do
+  ansible.builtin.set_fact:
+    healthcheck_pending: "{{ __healthcheck_live.pending }}"
+
+- name: Say what is left to do
+  ansible.builtin.debug:
+    var: healthcheck_pending
+  when: healthcheck_pending | length > 0
