@@ -27,6 +27,11 @@ def _hosts(names: str) -> list[str]:
         return [names]
 
 
+def _lines(text: str) -> Iterator[str]:
+    """One at a time: a list of them would be one more copy of a fleet's results."""
+    return (match[0] for match in re.finditer(r"[^\n]+", text))
+
+
 def _unseen(name: str, why: str) -> Node:
     return {
         "name": name,
@@ -126,7 +131,7 @@ class Reader:
         parts = _GATHERED.split(text)
         for names, block in zip(["", *parts[1::2]], parts[::2], strict=True):
             gathered = _hosts(names) if names else []
-            for line in block.split("\n"):
+            for line in _lines(block):
                 if tool := _TOOL.match(line):
                     hosts, line = _hosts(tool[1]), tool[2]
                 elif not gathered and (label := _LABEL.match(line)) and label[1] not in ("clush", "srun"):
@@ -135,7 +140,7 @@ class Reader:
                     hosts = gathered
                 for host in hosts:
                     said.setdefault(host, []).append(line)
-        if not _START.search(text) and '"schema"' not in text and not any(map(_TOOL.match, text.split("\n"))):
+        if not _START.search(text) and '"schema"' not in text and not any(map(_TOOL.match, _lines(text))):
             return
         while said:
             label_name = next(iter(said))
