@@ -16,7 +16,7 @@
           mkdir -p /opt/stand-in-modules
           cd /opt/stand-in-modules
           mkdir -p mlx5_ib/root/sys/class ib_uverbs/root/sys/class ib_uverbs/root/dev
-          echo ib_core | tee mlx5_ib/depends >ib_uverbs/depends
+          touch mlx5_ib/depends ib_uverbs/depends
           mv /sys/class/infiniband mlx5_ib/root/sys/class/
           mv /sys/class/infiniband_verbs ib_uverbs/root/sys/class/
           mv /dev/infiniband ib_uverbs/root/dev/
