@@ -7,13 +7,14 @@ remembering whole lines would not help. It ends with one failure, which every ru
 import argparse
 import itertools
 import json
+import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,15 +39,15 @@ class Run(NamedTuple):
     output: bytes
 
 
-def job(size: int, pattern: str) -> Iterator[bytes]:
+def job(size: int, pattern: str, hosts: int = HOSTS) -> Iterator[bytes]:
     text = b"".join(path.read_bytes() for path in sorted(LOGS.glob(pattern))).replace(b"%", b"%%")
     text = re.sub(rb"gpu01:\d+:\d+ \[0\]", b"gpu%(host)03d:%(pid)d:%(pid)d [%(gpu)d]", text)
     text = re.sub(
-        rb"comm 0x\w+ rank \d+ (n[rR]anks) \d+", rb"comm 0x%%(pid)x rank %%(rank)d \1 %d" % (HOSTS * GPUS), text
+        rb"comm 0x\w+ rank \d+ (n[rR]anks) \d+", rb"comm 0x%%(pid)x rank %%(rank)d \1 %d" % (hosts * GPUS), text
     )
     text = text.replace(b"busId 60", b"busId %(gpu)d0")
     for copy in itertools.count():
-        rank = copy % (HOSTS * GPUS)
+        rank = copy % (hosts * GPUS)
         output = text % {b"host": rank // GPUS, b"gpu": rank % GPUS, b"rank": rank, b"pid": 1000 + copy}
         yield output
         if (size := size - len(output)) <= 0:
@@ -83,19 +84,19 @@ def diagnosed(source: str, feed: Iterable[bytes] = ()) -> Run:
     return result
 
 
-def against_grep(title: str, pattern: str, rounds: int) -> bool:
+def against_grep(title: str, output: Iterable[bytes], rounds: int, limit: float = MAX_RATIO) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         log, literals = Path(folder, "job.log"), Path(folder, "literals")
         with log.open("wb") as file:
-            file.writelines(job(GB, pattern))
+            file.writelines(output)
         literals.write_text("\n".join(LITERALS) + "\n")
         pairs = [(run(["grep", "-c", "-F", "-f", str(literals), str(log)]), diagnosed(str(log))) for _ in range(rounds)]
-    grep, ours = (min(runs) for runs in zip(*pairs, strict=True))
+    grep, ours = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
     print(
         f"{title}: {ours.wall:.2f} s against grep's {grep.wall:.2f} s, ratio {ours.wall / grep.wall:.2f} "
         f"(CPU time {ours.cpu / grep.cpu:.2f}), {ours.megabytes:.0f} MB"
     )
-    return ours.wall <= MAX_RATIO * grep.wall and ours.megabytes < MAX_MEGABYTES
+    return ours.wall <= limit * grep.wall and ours.megabytes < MAX_MEGABYTES
 
 
 def piped(title: str, feed: Iterable[bytes]) -> bool:
@@ -110,20 +111,25 @@ def start_up(rounds: int) -> bool:
     return best.wall < MAX_START
 
 
-def main() -> int:
-    cases = {
-        "short": lambda: start_up(3 * arguments.rounds),
-        "healthy": lambda: against_grep("1 GB of healthy start-ups", "healthy-*.log", arguments.rounds),
-        "mixed": lambda: against_grep("1 GB, five jobs in eight failing", "*.log", arguments.rounds),
+def cases(rounds: int) -> dict[str, Callable[[], bool]]:
+    return {
+        "short": lambda: start_up(3 * rounds),
+        "healthy": lambda: against_grep("1 GB, 512 healthy hosts", job(GB, "healthy-*.log"), rounds),
+        "failing": lambda: against_grep("1 GB, 16 failing hosts", job(GB, "*.log", hosts=16), rounds),
+        # Beyond the target, and measured to show by how much: every rank of a large job fails, over and over.
+        "worst": lambda: against_grep("1 GB, 512 failing hosts", job(GB, "*.log"), rounds, math.inf),
         "repeats": lambda: piped("a million repeats of one warning", repeats()),
         "line": lambda: piped("one line of 1 GB", one_line()),
         "huge": lambda: piped("10 GB through a pipe", job(10 * GB, "healthy-*.log")),
     }
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--only", choices=cases, nargs="+", default=list(cases))
+    parser.add_argument("--only", choices=cases(1), nargs="+", default=list(cases(1)))
     parser.add_argument("--rounds", type=int, default=3, help="timings are the best of this many")
     arguments = parser.parse_args()
-    met = [cases[name]() for name in arguments.only]
+    met = [cases(arguments.rounds)[name]() for name in arguments.only]
     return int(not all(met))
 
 

@@ -84,9 +84,10 @@ class Signature:
 
     @cached_property
     def same_on_any_host(self) -> bool:
-        """Neither its verdict nor what it collects depends on who printed it."""
-        groups = set(re.findall(r"\(\?P<(\w+)>", self.match)) - {"transport"}
-        return self.verdict.kind in ("harmless", "fallout", "context") and not (self.site or self.cases or groups)
+        """It describes no rank, and it never leads a list of hosts to repair."""
+        describes = re.search(r"\(\?P<(?:version|rank|host)>", self.match)
+        blames = any(case.kind in AREAS and not case.secondary for case in self.cases)
+        return self.routine and self.verdict.kind != "error" and not (describes or blames)
 
     @cached_property
     def patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:

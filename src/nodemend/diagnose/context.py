@@ -67,7 +67,9 @@ class Context:
         if condition.startswith("not "):
             return not self.holds(condition.removeprefix("not "), place)
         if place and condition == "outlived":
-            return "failed" not in self.facts and any(sign.file != place.file or sign > place for sign in self._running)
+            return "failed" not in self.facts and any(
+                sign.file == place.file and sign > place for sign in self._running
+            )
         if place and condition == "after_error":
             return any(error.file == place.file and error < place for error in self._errors)
         if wanted := VERSION_RANGE.fullmatch(condition):

@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
 
 import hyperscan
@@ -62,11 +61,12 @@ class Scanner:
         self._idle = 0
         self._known.clear()
         before, tail = 0, b""
-        for number, (chunk, count) in enumerate(_one_ahead(map(_prepared, chunks))):
+        for number, chunk in enumerate(map(lines.plain, chunks)):
             if number == 0:
                 tally.files.append(name)
             if self._idle < PATIENCE or self._read(self._sampling, chunk, before, tally):
                 self._read(self._brief if self._lines_read > PATIENCE else self._everything, chunk, before, tally)
+            count = len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as count()
             before += count
             tally.lines += count
             tail = (tail + chunk[-2 * REACH :])[-2 * REACH :]
@@ -143,21 +143,6 @@ class Scanner:
                     place = partial(Place, len(tally.files) - 1, number - back)
                     tally.add(text, [Match(signature, values, len(text))], place)
             return
-
-
-def _prepared(chunk: bytes) -> tuple[bytes, int]:
-    chunk = lines.plain(chunk)
-    return chunk, len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as count()
-
-
-def _one_ahead(items: Iterator[tuple[bytes, int]]) -> Iterator[tuple[bytes, int]]:
-    """Read, decompress and prepare the next chunk while Hyperscan, which releases the GIL, works on this one."""
-    item = next(items, None)
-    with ThreadPoolExecutor(max_workers=1) as reader:
-        while item:
-            following = reader.submit(next, items, None)
-            yield item
-            item = following.result()
 
 
 def _phrases_in(database: hyperscan.Database, text: bytes) -> list[tuple[int, int]]:

@@ -98,9 +98,10 @@ class Tally:
     def add(self, text: str, matches: Sequence[Match], place: Callable[[], Place]) -> bool:
         """Record a line's matches, and say whether they told anything new."""
         origin = lines.origin(text, max(match.position for match in matches))
+        writer = self._host(origin.host, origin)
         news = False
         for signature, values, position in matches:
-            host = self._host(origin.host or values.get("host", ""), origin)
+            host = writer or self._host(values.get("host", ""), origin)
             sighting = self.sightings.get(signature.id)
             if sighting is None:
                 shown = {name: lines.excerpt(value, 0, 100) for name, value in values.items()}

@@ -104,3 +104,9 @@ def test_signatures_named_in_the_environment_are_loaded(tmp_path, monkeypatch, d
 def test_a_mistake_in_a_site_file_is_named(site, entries, complaint):
     with pytest.raises(BadInput, match=complaint):
         site(entries)
+
+
+def test_no_phrase_of_a_fault_occurs_in_a_healthy_log(logs):
+    """Such a phrase is never sampled, so it would slow down every large log."""
+    healthy = "".join(path.read_text() for path in logs.glob("h200/healthy-*.log")).lower()
+    assert [text for each in SIGNATURES if not each.routine for text in each.text if text.lower() in healthy] == []

@@ -122,6 +122,7 @@ def test_the_way_a_hung_job_was_stopped_does_not_hide_the_hang(logs, diagnosed, 
 def test_a_complaint_that_the_job_outlived_is_only_possible(diagnosed):
     assert diagnosed(MEMLOCK + "step 1 loss=2.3\n").causes[0].confidence == "possible"
     assert diagnosed("step 1 loss=2.3\n" + MEMLOCK).causes[0].confidence == "likely"
+    assert diagnosed(MEMLOCK, "step 1 loss=2.3\n").causes[0].confidence == "likely"
 
 
 def test_a_lost_peer_is_a_cause_only_when_nothing_else_explains_it(diagnosed):

@@ -90,7 +90,6 @@
 
 - id: context.progress
   text:
-    - Destroy COMPLETE
     - Avg bus bandwidth
     - "loss:"
     - loss=
@@ -104,8 +103,14 @@
     - steps/sec
     - Avg prompt throughput
   shows: [progress, running]
-  source: NCCL; nccl-tests; training loops; vLLM
+  source: nccl-tests; training loops; vLLM
   examples: ["# Avg bus bandwidth    : 181.2", "Epoch 3: 70/70 - loss: 0.1503"]
+
+- id: context.closed
+  text: [Destroy COMPLETE]
+  shows: [progress]
+  source: NCCL init.cc; it rules out a hang, but follows failures too
+  examples: ["gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 1 cudaDev 0 busId 1b000 - Destroy COMPLETE"]
 
 - id: context.infiniband_interface
   text: ["]ib", Using ib, OOB ib, Using interface ib]

@@ -166,7 +166,7 @@
   examples: ["gpu01:71:92 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)"]
 
 - id: nccl.crash
-  text: [libnccl.so, " ncclTopo", " ncclProxy"]
+  text: [libnccl.so, in ncclTopo, in ncclProxy, ncclTopoCompute(]
   match: 'libnccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at) \S*libnccl\.so[.\d]*$|0x\w+ (?:in )?nccl(?:Topo|Proxy)'
   unless: Found nccl|load|INFO|found
   confidence: possible
