@@ -11,7 +11,6 @@ from lab import host
 from lab.testing import unavailable
 
 OLDEST = (3, 8)
-_CONDA = host.CACHE / "python3.8"
 
 
 def _works(python):
@@ -23,7 +22,7 @@ def _works(python):
 def _installed():
     found = [shutil.which(f"python3.{minor}") for minor in range(OLDEST[1], 30)]
     found = [Path(path) for path in found if path and "shims" not in path]
-    found += [*Path.home().glob(".pyenv/versions/3.*/bin/python3.*"), *_CONDA.glob("bin/python3.*")]
+    found += [*Path.home().glob(".pyenv/versions/3.*/bin/python3.*"), *host.CACHE.glob("python3.*/bin/python3.*")]
     named = {(3, int(minor[1])): path for path in found if (minor := re.fullmatch(r"python3\.(\d+)", path.name))}
     return {sys.version_info[:2]: Path(sys.executable)} | {key: path for key, path in named.items() if _works(path)}
 
@@ -32,11 +31,19 @@ def newest():
     return _installed()[max(_installed())]
 
 
-def oldest():
-    if OLDEST not in _installed() and shutil.which("micromamba"):
-        with host.building("python3.8"):
-            host.run("micromamba", "create", "--yes", "--prefix", _CONDA, "--channel", "conda-forge", "python=3.8")
+def exactly(*version):
+    dotted = ".".join(map(str, version))
+    if version not in _installed() and shutil.which("micromamba"):
+        with host.building(f"python{dotted}"):
+            prefix = host.CACHE / f"python{dotted}"
+            host.run(
+                "micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge", f"python={dotted}"
+            )
         _installed.cache_clear()
-    if OLDEST not in _installed():
-        unavailable("this test needs Python 3.8: as python3.8 on PATH, from pyenv, or through micromamba")
-    return _installed()[OLDEST]
+    if version not in _installed():
+        unavailable(f"this test needs Python {dotted}: as python{dotted} on PATH, from pyenv, or through micromamba")
+    return _installed()[version]
+
+
+def oldest():
+    return exactly(*OLDEST)
