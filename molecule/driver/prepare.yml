@@ -1,0 +1,19 @@
+---
+- name: Give the GPU to nouveau
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Install the stand-in for update-initramfs
+      ansible.builtin.copy:
+        src: stand-in-update-initramfs
+        dest: /usr/local/sbin/update-initramfs
+        mode: "0755"
+
+    - name: Bind the stand-in GPU, and list a stand-in for NVIDIA's module
+      ansible.builtin.shell: |
+        set -e
+        ln -s /sys/bus/pci/drivers/nouveau /sys/bus/pci/devices/0000:01:00.0/driver
+        mkdir -p /boot /etc/modprobe.d "/lib/modules/$(uname -r)"
+        echo 'updates/dkms/nvidia.ko:' >"/lib/modules/$(uname -r)/modules.dep"
+        update-initramfs
+      changed_when: true
