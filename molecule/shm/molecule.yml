@@ -1,16 +1,19 @@
 ---
 # Real tmpfs, logind, PAM and dockerd. Debian 12 restarts logind, and Debian 13 reloads it.
 platforms:
-  - &node
-    name: debian12
+  - name: debian12
     variant: docker
     packages: [libpam-systemd]
     privileged: true
     slurm: [controller, compute]
     hardware: {gpus: 1}
-  - <<: *node
-    name: debian13
+  - name: debian13
     image: debian13
+    variant: docker
+    packages: [libpam-systemd]
+    privileged: true
+    slurm: [controller, compute]
+    hardware: {gpus: 1}
 
 provisioner:
   inventory:

@@ -67,7 +67,7 @@ def _growing(node: Node, wanted: Size | None) -> Remedy:
     if not shm.own_tmpfs(node):
         return Remedy(f"Mount a tmpfs with size={option} on {shm.PATH}, and add it to {shm.FSTAB}")
     text = f"Give {shm.PATH} size={option} in {shm.FSTAB} and remount it, which keeps its contents"
-    return Remedy(text, role="shm", paths=[shm.FSTAB], params={"size": option})
+    return Remedy(text, role="shm", paths=[shm.FSTAB], params={"size": option}, applying=Disruption.RESTART)
 
 
 def size(node: Node, policy: Policy) -> Finding:
@@ -140,6 +140,7 @@ def mode(node: Node, policy: Policy) -> Finding:
         f"Run `chmod 1777 {shm.PATH}`, and correct any mode= in {shm.FSTAB}",
         role="shm",
         paths=[shm.FSTAB] if shm.mode_in_fstab_is_wrong(node) else [],
+        applying=Disruption.RESTART,
     )
     if bits & 0o003 == 0o003:
         return MODE.warn(f"{seen}; users can delete each other's segments, or not list them", _sources(node), remedy)
