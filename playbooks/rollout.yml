@@ -31,16 +31,18 @@
       when: "'nodemend_' ~ __nodemend_task in groups"
 
 - name: Roll over the nodes that have work
-  # Nodes that are already out go first, and those that failed before last, so that one bad node blocks no others.
-  hosts: >-
-    {{ ['unfinished', 'idle', 'busy', 'failed'] | map('regex_replace', '^', 'nodemend_' ~ __nodemend_task ~ '_')
-    | select('in', groups) | list or ['!all'] }}
+  hosts: "{{ __nodemend_queues or '!all' }}"
+  serial: "{{ '100%' if ansible_check_mode or not __nodemend_queues else __nodemend_batches }}"
   gather_facts: false
   tags: [always]
-  # `serial` sees no host's variables, so the batch is that of the first host in the queue.
-  serial: >-
-    {{ ['100%'] if ansible_check_mode or 'nodemend_' ~ __nodemend_task not in groups
-    else [1, hostvars[groups['nodemend_' ~ __nodemend_task][0]]['__nodemend_check'].policy.nodemend_batch] }}
+  vars:
+    # Nodes that are already out go first, and those that failed before last, so that one bad node blocks no others.
+    __nodemend_queues: >-
+      {{ ['unfinished', 'idle', 'busy', 'failed'] | map('regex_replace', '^', 'nodemend_' ~ __nodemend_task ~ '_')
+      | select('in', groups) | list }}
+    # `serial` sees no host's variables, so the batch is that of the first host.
+    __nodemend_batch: "{{ hostvars[groups[__nodemend_queues[0]][0]]['__nodemend_check'].policy.nodemend_batch }}"
+    __nodemend_batches: "{{ __nodemend_queues | map('extract', groups) | nodemend.gpu.batches(__nodemend_batch) }}"
   tasks:
     - name: Work on the node
       become: "{{ __nodemend_check.become }}"

@@ -1,0 +1,3 @@
+---
+- name: Repair the fleet
+  ansible.builtin.import_playbook: nodemend.gpu.repair
