@@ -53,7 +53,9 @@ class KubernetesNode:
             if "f:unschedulable" in fields.get("fieldsV1", {}).get("f:spec", {})
         ]
         cordoned = bool(node["spec"].get("unschedulable"))
-        return cordoned, cordoned and managers == [MANAGER]
+        # A node whose managed fields were wiped has only the annotation to go by.
+        annotated = ANNOTATION in node["metadata"].get("annotations", {})
+        return cordoned, cordoned and annotated and set(managers) <= {MANAGER}
 
     def _patch(self, cordoned: bool, reason: str | None) -> None:
         """What `kubectl cordon` and `uncordon` send, with our name and reason in the same request."""

@@ -58,5 +58,5 @@
       nodemend.gpu.maintenance:
         step: release
         after: "{{ ansible_failed_result if 'plan' in ansible_failed_result else __maintenance_ready }}"
-        failure: "{{ ansible_failed_result.msg | default(ansible_failed_task.name) }}"
+        failure: "{{ __maintenance_failure }}"
       register: __maintenance_release

@@ -3,6 +3,10 @@
 __maintenance_ready: "{{ __maintenance_drain if 'plan' in __maintenance_drain else __maintenance_begin }}"
 __maintenance_written: "{{ __maintenance_restore if 'plan' in __maintenance_restore else __maintenance_ready }}"
 __maintenance_end: "{{ __maintenance_release if __maintenance_begin.plan.work else __maintenance_begin }}"
+# A task with a loop keeps the cause in its items.
+__maintenance_failure: >-
+  {{ ansible_failed_result.results | default([]) | selectattr('failed', 'defined') | selectattr('failed')
+  | map(attribute='msg') | join('; ') or ansible_failed_result.msg | default(ansible_failed_task.name, true) }}
 
 # What each area's tasks/apply.yml reads.
 maintenance_run: "{{ __maintenance_begin.run }}"

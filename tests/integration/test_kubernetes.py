@@ -1,0 +1,82 @@
+"""Cordon, drain and uncordon against a real kube-apiserver. slurmd only supplies a fault that needs a drain."""
+
+import json
+import shlex
+
+import pytest
+
+from lab import NodeSpec, kubernetes, wait_until
+from lab.testing import unavailable
+from support.cluster import break_slurmd, live_limit
+
+
+@pytest.fixture(scope="module")
+def kubectl(tmp_path_factory):
+    found = kubernetes.programs()
+    if found is None:
+        unavailable(f"this test needs micromamba, or {', '.join(kubernetes.PROGRAMS)}")
+    with kubernetes.control_plane(found, tmp_path_factory.mktemp("kubernetes")) as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="module")
+def lab(start_module_lab):
+    return start_module_lab(NodeSpec("gpu01", slurm=["controller", "compute"]))
+
+
+@pytest.fixture
+def repair(lab, kubectl):
+    kubectl("delete", "nodes,pods,pdb", "--all")
+    kubectl.create("v1", "Node", {"name": "gpu01", "labels": {"kubernetes.io/hostname": "gpu01"}})
+    break_slurmd(lab["gpu01"])
+
+    def run(**variables):
+        policy = {
+            "memlock_limit": 8192,
+            "nodemend_scheduler": "kubernetes",
+            "nodemend_kubectl": shlex.join(kubectl.kubectl),
+            "nodemend_drain_timeout": 4,
+            **variables,
+        }
+        result = lab.nodemend("repair", "--yes", "--allow", "drain", "--format", "json", "-e", json.dumps(policy))
+        return result.json()["nodes"][0]
+
+    return run
+
+
+def cordoned(kubectl):
+    return kubectl("get", "node", "gpu01", "-o", "jsonpath={.spec.unschedulable}") == "true"
+
+
+def pods(kubectl):
+    return kubectl("get", "pods", "-o", "jsonpath={.items[*].metadata.name}").split()
+
+
+def test_jobs_and_budgets_defer_the_repair_and_services_are_evicted(lab, kubectl, repair):
+    kubectl.pod("training", "gpu01", "Job")
+    kubectl.pod("web", "gpu01", "ReplicaSet")
+    budget = {"minAvailable": 1, "selector": {"matchLabels": {"app": "web"}}}
+    kubectl.create("policy/v1", "PodDisruptionBudget", {"name": "web"}, spec=budget)
+    wait_until(lambda: kubectl("get", "pdb", "web", "-o", "jsonpath={.status.currentHealthy}") == "1", "the budget")
+
+    assert "pod default/training" in repair()["deferred"][0]["reason"]
+    assert (pods(kubectl), cordoned(kubectl)) == (["training", "web"], False)
+
+    kubectl("delete", "pod", "training")
+    assert "disruption budget" in repair()["deferred"][0]["reason"]
+    assert (pods(kubectl), cordoned(kubectl), live_limit(lab["gpu01"])) == (["web"], False, 64)
+
+    kubectl("delete", "pdb", "web")
+    assert repair(nodemend_drain_timeout=60)["outcome"] == "repaired"
+    assert (pods(kubectl), cordoned(kubectl), live_limit(lab["gpu01"])) == ([], False, 8192)
+
+
+def test_a_failed_node_stays_cordoned_and_a_later_cordon_is_not_ours_to_lift(kubectl, repair):
+    assert repair(nodemend_site_command="exit 7")["outcome"] == "failed"
+    assert cordoned(kubectl)
+    assert "exit code 7" in kubectl("get", "node", "gpu01", "-o", "jsonpath={.metadata.annotations}")
+
+    kubectl("uncordon", "gpu01")
+    kubectl("cordon", "gpu01")
+    assert repair()["notes"][0].endswith("kubectl uncordon gpu01")
+    assert cordoned(kubectl)
