@@ -152,7 +152,7 @@ def _transact(manager: Manager, wanted: Mapping[str, str]) -> None:
         manager.install(wanted)
     except RepairError as error:
         # Lists that are stale name files which the mirror has since dropped.
-        if not re.search("Failed to fetch|Error downloading packages", str(error)):
+        if not re.search("Failed to fetch|Error downloading packages|from local repository", str(error)):
             raise
         plan = manager.plan(wanted)
         manager.refresh()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
+import sys
 from typing import NamedTuple
 
 from ..formats import nccl_release
@@ -153,6 +154,12 @@ def _search(node: Node, environment: str) -> tuple[list[Copy], list[str]]:
     return [identify(node, real) for real in dict.fromkeys(map(node.realpath, found))], []
 
 
+def _own_environments(node: Node) -> list[str]:
+    """A job's: the active one, and that of the Python which runs this. The system's Python installs into /usr/local."""
+    active = node.environ.get("VIRTUAL_ENV") or node.environ.get("CONDA_PREFIX")
+    return [each for each in dict.fromkeys((active, sys.prefix)) if each and each != "/usr"] or ["/usr/local"]
+
+
 @remembered
 def _copies(node: Node, patterns: tuple[str, ...], pinned: bool) -> Copies:
     system = [
@@ -166,9 +173,7 @@ def _copies(node: Node, patterns: tuple[str, ...], pinned: bool) -> Copies:
     if package and package.complete and not any(copy.packaged for copy in system):
         unused.append(Copy(package.name, nccl_release.parse(package.version), "not on the loader's path", True))
     found = Copies(default, unused, [], [], [], [])
-    # A job's own environment needs no naming, and in a container that is often the system's Python.
-    own = (node.environ.get("VIRTUAL_ENV") or node.environ.get("CONDA_PREFIX") or "/usr/local",)
-    for pattern in (*patterns, *(map(_literal, own) if host.in_job(node) else ())):
+    for pattern in (*patterns, *(map(_literal, _own_environments(node)) if host.in_job(node) else ())):
         try:
             environments = node.glob(pattern)
         except CannotLook as error:

@@ -254,6 +254,14 @@ def test_a_job_is_judged_by_its_own_environment(node):
     assert node.finding("nccl.known_bugs").status is Status.WARN
 
 
+@pytest.mark.parametrize(("prefix", "environment"), [("/opt/conda", "/opt/conda"), ("/usr", "/usr/local")])
+def test_a_job_that_activates_nothing_is_judged_by_its_python(node, monkeypatch, prefix, environment):
+    nccl.wheel(node, environment, "2.18.1")
+    node.environ = {"SLURM_STEP_ID": "0"}
+    monkeypatch.setattr("sys.prefix", prefix)
+    assert node.finding("nccl.known_bugs").status is Status.FAULT
+
+
 @pytest.mark.parametrize("before_the_border", range(0, 32, 3))
 def test_a_banner_is_read_whole_across_a_chunk_border(before_the_border):
     data = bytes((1 << 20) - before_the_border) + b"NCCL version 2.12.12+cuda11.6"

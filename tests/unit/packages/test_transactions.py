@@ -121,6 +121,25 @@ def test_a_hold_that_a_killed_run_dropped_is_put_back_by_the_next(node):
     assert install(node, "tool=1", run="r3") == []
 
 
+@pytest.mark.parametrize(
+    "error", ["Error downloading packages:", "Some packages from local repository have incorrect checksum"]
+)
+def test_stale_dnf_metadata_is_refreshed_and_only_the_real_transaction_is_journalled(node, error):
+    def offer(version):
+        table = f"Installing:\n tool x86_64 {version} mirror 1 k\n\nTransaction Summary\n"
+        node.answer("dnf install --assumeno", Result(1, table))
+
+    def refresh(argv):
+        offer("2-1")
+        node.answer("dnf install --assumeyes", lambda argv: rpms(node, tool="2-1"))
+
+    rpms(node)
+    offer("1-1")
+    node.answer("dnf install --assumeyes", Result(1, err=f"Error: {error}"))
+    node.answer("dnf makecache", refresh)
+    assert [entry["summary"] for entry in install(node, "tool")] == ["install tool 2-1"]
+
+
 def test_a_lock_list_that_another_tool_owns_stops_dnf_before_it_installs(node):
     rpms(node)
     node.answer("dnf install --assumeno", Result(1, "Installing:\n tool x86_64 1-1 r 1 k\n\nTransaction Summary\n"))
