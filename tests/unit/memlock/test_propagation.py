@@ -82,7 +82,9 @@ def test_it_is_a_warning_with_the_line_and_a_test_unless_slurm_conf_is_ours(node
     assert finding.evidence == (f"{CONF}:4 {EXCEPT}=CORE",)
     assert f"{EXCEPT}=CORE,MEMLOCK" in finding.remedy.text
     assert "srun bash -c 'ulimit -l'" in finding.remedy.text
-    assert node.finding(ID, **MANAGED).status == Status.FAULT
+    managed = node.finding(ID, **MANAGED)
+    assert (managed.status, managed.remedy.activation) == (Status.FAULT, ["restart:slurmd"])
+    assert managed.remedy.text.endswith("restart slurmd")
 
 
 def test_a_compute_node_never_needs_its_controller(node):

@@ -49,11 +49,14 @@ def propagation(node: Node, policy: Policy) -> Finding:
     summary = "Slurm gives each job the limit of the shell that submitted it, however high this node's is"
     path = line.path if line else config.path
     where = "the controller's slurm.conf" if config.cached or not path else path
-    change = f"Set {slurm_conf.corrected(line)} in {where} and run `scontrol reconfigure`"
+    edit = f"Set {slurm_conf.corrected(line)} in {where}"
+    change = f"{edit} and run `scontrol reconfigure`"
     if not managed:
         offer = "" if config.cached else ", or let the repair do it with `-e memlock_manage_slurm_conf=true`"
         return PROPAGATION.warn(summary, evidence, Remedy(f"{change}{offer}. {_SETTLE}"))
     if config.cached or not path:
         return PROPAGATION.fault(summary, evidence, Remedy(f"{change}. This node is configless: repair the controller"))
     steps = _steps(node)
+    if SLURM_RECONFIGURE not in steps:
+        change = f"{edit}, as on the controller{', and restart slurmd' if steps else ''}"
     return PROPAGATION.fault(summary, evidence, Remedy(change, stakes.ROLE, steps, [path], {"activation": steps}))
