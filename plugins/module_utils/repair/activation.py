@@ -64,7 +64,8 @@ def _wait_for(node: Node, unit: str) -> None:
 
 def _cycle(node: Node, verb: str, unit: str) -> None:
     name = systemd.unit_name(unit)
-    if systemd.service(node, unit)["ActiveState"] == "failed":
+    if verb != "reload":
+        # This also clears the count of recent starts, of which Docker's unit allows three a minute.
         node.execute(["systemctl", "reset-failed", "--", name])
     writer.must(node, ["systemctl", verb, "--", name], COMEBACK * 2)
     _wait_for(node, unit)

@@ -142,7 +142,8 @@ class Maintenance:
                     planned.steps, planned.disruption = item.steps, item.disruption
                     now.append(planned)
         for item in now:
-            item.disruption = str(disruption.cost(self.node, set(item.steps) - {disruption.INSTALL}).level)
+            if self.plan.task == UNDO:
+                item.disruption = str(disruption.cost(self.node, set(item.steps) - {disruption.INSTALL}).level)
             item.withhold(self.policy.allowed, f"it needs --allow {item.disruption} (nodemend_allow)")
             item.withhold(granted, "it has become more disruptive than planned; run again")
         return [step for item in now if not item.held for step in item.steps]
