@@ -11,6 +11,12 @@
       become: true
       register: __nodemend_check
 
+- name: Report
+  # The nodemend command has its own report, and spares each host this task.
+  hosts: "{{ '!all' if __nodemend_reported is defined else 'all' }}"
+  gather_facts: false
+  tags: [always]
+  tasks:
     - name: Report, and fail where a fault remains
       ansible.builtin.assert:
         that: __nodemend_check.passed

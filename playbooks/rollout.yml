@@ -1,7 +1,7 @@
 ---
 # What repair.yml and undo.yml share. Run one of those.
-# The nodemend command may also set __nodemend_preview (only plan), and for each host __nodemend_approved (the plan
-# that the user accepted) and __nodemend_areas (what a log implicates).
+# The nodemend command sets __nodemend_reported (it has its own report). It may set __nodemend_preview (only plan), and
+# for each host __nodemend_approved (the plan that the user accepted) and __nodemend_areas (what a log implicates).
 - name: Check all nodes and plan
   hosts: all
   gather_facts: false
@@ -17,18 +17,20 @@
       become: true
       register: __nodemend_check
 
+    - name: Leave the nodes without work in peace
+      ansible.builtin.meta: end_host
+      when: "'queue' not in __nodemend_check or __nodemend_preview is defined"
+
     - name: Queue the nodes that have work
       ansible.builtin.group_by:
         key: nodemend_{{ __nodemend_task }}_{{ __nodemend_check.queue }}
         parents: nodemend_{{ __nodemend_task }}
       changed_when: false
-      when: "'queue' in __nodemend_check and __nodemend_preview is undefined"
 
     - name: Show the plan  # noqa: run-once[task]
       ansible.builtin.debug:
         msg: "{{ groups['nodemend_' ~ __nodemend_task] | map('extract', hostvars, ['__nodemend_check', 'planned']) | list }}"
       run_once: true
-      when: "'nodemend_' ~ __nodemend_task in groups"
 
 - name: Roll over the nodes that have work
   hosts: "{{ __nodemend_queues or '!all' }}"
@@ -65,7 +67,7 @@
       when: nodemend_result.outcome | default('') == 'failed'
 
 - name: Report
-  hosts: all
+  hosts: "{{ '!all' if __nodemend_reported is defined else 'all' }}"
   gather_facts: false
   tags: [always]
   tasks:

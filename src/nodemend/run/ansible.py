@@ -109,7 +109,7 @@ class Ansible:
         """`hosts` replaces the target's limit."""
         arguments = [f"nodemend.gpu.{playbook}", *(["--check"] if dry_run else [])]
         self.cut_short, answered = None, False
-        with self._start("playbook", arguments, variables, hosts) as (process, stderr):
+        with self._start("playbook", arguments, {**variables, "__nodemend_reported": True}, hosts) as (process, stderr):
             assert process.stdout
             for line in process.stdout:
                 # The user's other callbacks may print too.
