@@ -24,6 +24,7 @@ def test_modules_that_were_loaded_are_left_alone(host):
 def test_check_agrees_and_reads_the_release_that_dpkg_installed(lab):
     result = lab.nodemend("check", "--only", "rdma", "--format", "json")
     for report in result.json()["nodes"]:
-        assert {finding["status"] for finding in report["findings"]} == {"ok"}
+        # The two Debian releases differ in their rdma-core, which the comparison of nodes rightly notes.
+        assert {finding["id"] for finding in report["findings"] if finding["status"] != "ok"} <= {"rdma.drift"}
         version = lab[report["name"]].output("dpkg-query -W -f '${Version}' libibverbs1")
         assert version.startswith(report["facts"]["rdma_core"] + "-")
