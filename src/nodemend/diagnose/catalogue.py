@@ -20,7 +20,7 @@ AREAS = (
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
     {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}
-    | {"outlived", "after_error"}
+    | {"application_error", "outlived", "after_error"}
 )
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
 BUILT_IN = Path(__file__).with_name("signatures")
@@ -32,7 +32,7 @@ VERDICT_KEYS = {"as": str, "confidence": str, "summary": str, "advice": str} | d
 SIGNATURE_KEYS = (
     dict.fromkeys(("id", "match", "unless", "source"), str)
     | dict.fromkeys(("text", "shows", "cases", "examples"), list)
-    | dict.fromkeys(("fallback", "last_line"), bool)
+    | dict.fromkeys(("fallback", "last_line", "hunch"), bool)
     | VERDICT_KEYS
 )
 
@@ -66,6 +66,7 @@ class Signature:
     shows: list[str] = field(default_factory=list)
     fallback: bool = False
     last_line: bool = False
+    hunch: bool = False
     source: str = ""
     examples: list[str] = field(default_factory=list)
     site: bool = False
@@ -75,12 +76,13 @@ class Signature:
         """Of the signatures that match one line, only those with the lowest number explain it."""
         if self.site:
             return 0
-        return {"fallout": 3, "error": 5}.get(self.verdict.kind, 1) + self.fallback
+        return {"fallout": 3, "error": 5}.get("error" if self.hunch else self.verdict.kind, 1) + self.fallback
 
     @property
     def routine(self) -> bool:
         """Among thousands of repeats, missing one of these could not hide a node's fault."""
-        return not self.site and (not self.verdict.is_fault or (self.verdict.kind == "application" and not self.match))
+        plain_application_error = self.verdict.kind == "application" and not self.match
+        return not self.site and (self.hunch or not self.verdict.is_fault or plain_application_error)
 
     @cached_property
     def same_on_any_host(self) -> bool:

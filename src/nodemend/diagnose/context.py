@@ -60,6 +60,7 @@ class Context:
             "container": bool({"pyxis", "kubernetes"} & self.facts)
             or any(CONTAINER_ID.fullmatch(host) or self.is_pod(host) for host in self._tally.hosts),
             "failed": "fallout" in kinds,
+            "application_error": "application" in kinds,
         }
 
     def holds(self, condition: str, place: Place | None = None) -> bool:

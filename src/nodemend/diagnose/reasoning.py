@@ -41,7 +41,7 @@ class Finding:
 def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
     context = Context(tally)
     findings = sorted((_judge(sighting, context) for sighting in tally.sightings.values()), key=lambda each: each.place)
-    findings = [_as_fallout(finding, findings) for finding in findings]
+    findings = _without_needless_hunches([_as_fallout(finding, findings) for finding in findings], context)
 
     by_area: dict[str, list[Finding]] = {}
     for finding in _ranked([finding for finding in findings if finding.verdict.kind in AREAS]):
@@ -77,6 +77,14 @@ def _as_fallout(finding: Finding, findings: list[Finding]) -> Finding:
     if finding.sighting.signature.verdict.kind == "context":
         return replace(finding, verdict=Verdict("context"))
     return replace(finding, verdict=Verdict("fallout", summary="This follows from the failure named above"))
+
+
+def _without_needless_hunches(findings: list[Finding], context: Context) -> list[Finding]:
+    """An unknown error's subject is worth naming only when no known message says more and the job did not go on."""
+    known = [finding for finding in findings if not finding.sighting.signature.hunch]
+    if any(each.verdict.kind in AREAS or (each.ends_jobs and not each.verdict.secondary) for each in known):
+        return known
+    return [each for each in findings if not (each.sighting.signature.hunch and context.holds("outlived", each.place))]
 
 
 def _ranked(findings: list[Finding]) -> list[Finding]:
@@ -158,6 +166,6 @@ def _to_collect(context: Context) -> list[str]:
     wanted = []
     if not context.holds("nccl_info"):
         wanted.append("The job's standard output and error, run again with NCCL_DEBUG=INFO")
-    if context.holds("multi_host") or not context.holds("nccl_info"):
+    if context.holds("multi_host") or not (context.holds("nccl_info") or context.holds("single_host")):
         wanted.append("The output of every rank: the first failure is often on another host")
     return [*wanted, "Each node's kernel log: journalctl -k", "Each node's state: nodemend check -i INVENTORY"]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import click
 
-from nodemend.diagnose.model import Diagnosis, Evidence, Note, Seen
+from nodemend.diagnose.model import Cause, Diagnosis, Evidence, Note
 
 COLOURS = {"certain": "red", "likely": "red", "possible": "yellow"}
 LISTED_HOSTS = 24
@@ -39,8 +39,8 @@ def as_table(diagnosis: Diagnosis, width: int = 110) -> str:
         title = click.style(f"{cause.area}  {cause.confidence}", fg=COLOURS[cause.confidence], bold=True)
         out += ["", f"{number}. {title}  {_hosts(cause.hosts)}".rstrip(), field("what", cause.summary)]
         out += quotes(cause.evidence)
-        out += [field("fix", cause.advice)] if cause.advice else []
-        out += [f"   next   {cause.next}"] + ([f"   then   {cause.then}"] if cause.then else [])
+        out += [field("fix" if cause.firm else "try", cause.advice)] if cause.advice else []
+        out += [f"   {label}   {command}" for label, command in zip(("next", "then"), _commands(cause), strict=False)]
     if diagnosis.unexplained:
         out += ["", click.style("First unexplained error", bold=True), *quotes([diagnosis.unexplained])]
     for title, notes in _sections(diagnosis):
@@ -49,7 +49,7 @@ def as_table(diagnosis: Diagnosis, width: int = 110) -> str:
             out += [field("-", _sentence(note)), *quotes(note.evidence)]
     if diagnosis.collect:
         out += ["", click.style("To learn more, collect", bold=True), *(field("-", item) for item in diagnosis.collect)]
-    out += ["", click.style("Seen", bold=True), *(field(label, text) for label, text in _seen(diagnosis.seen))]
+    out += ["", click.style("Seen", bold=True), *(field(label, text) for label, text in _seen(diagnosis))]
     return "\n".join(out)
 
 
@@ -62,7 +62,7 @@ def as_markdown(diagnosis: Diagnosis) -> str:
         where = f" on {_escaped(_hosts(cause.hosts))}" if cause.hosts else ""
         out += [f"## {number}. {cause.area} ({cause.confidence}){where}", _escaped(cause.summary) + "."]
         out += [quotes(cause.evidence), _escaped(cause.advice), "Next:"]
-        out += [_fenced([cause.next, *filter(None, [cause.then])])]
+        out += [_fenced(_commands(cause))]
     if diagnosis.unexplained:
         out += ["## First unexplained error", quotes([diagnosis.unexplained])]
     for title, notes in _sections(diagnosis):
@@ -71,7 +71,7 @@ def as_markdown(diagnosis: Diagnosis) -> str:
             out += [_escaped(_sentence(note)), quotes(note.evidence)]
     if diagnosis.collect:
         out += ["## To learn more, collect", "\n".join(f"- {item}" for item in diagnosis.collect)]
-    out += ["## Seen", "\n".join(f"- {label}: {_escaped(text)}" for label, text in _seen(diagnosis.seen))]
+    out += ["## Seen", "\n".join(f"- {label}: {_escaped(text)}" for label, text in _seen(diagnosis))]
     return "\n\n".join(filter(None, out))
 
 
@@ -83,6 +83,14 @@ def _headline(diagnosis: Diagnosis) -> str:
     if diagnosis.causes:
         return f"The log does not show the cause; {diagnosis.causes[0].area} is possible"
     return "The cause is unknown" if diagnosis.unexplained else "No cause found, and no sign of a failure"
+
+
+def _commands(cause: Cause) -> list[str]:
+    """A check that names no host looks at the machine that it runs on, which is seldom where a log is read."""
+    return [
+        command + "  # on the node that ran the job" * (command.startswith("nodemend check") and " -i " not in command)
+        for command in filter(None, [cause.next, cause.then])
+    ]
 
 
 def _sections(diagnosis: Diagnosis) -> list[tuple[str, list[Note]]]:
@@ -107,7 +115,12 @@ def _count(number: int | None, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}" if number else ""
 
 
-def _seen(seen: Seen) -> list[tuple[str, str]]:
+def _seen(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    seen = diagnosis.seen
+    shown = sum(host.ranks or 0 for host in seen.hosts)
+    partial = f", {shown:,} of them in these logs" if 0 < shown < (seen.ranks or 0) else ""
+    # One rank's line is all that shows it, and in a failed job the others may never have got there.
+    completed = "initialisation completed" + " on at least one rank" * bool(diagnosis.causes or diagnosis.fallout)
     alike = defaultdict(list)
     for host in seen.hosts:
         alike[", ".join(filter(None, [_count(host.ranks, "rank"), _count(host.gpus, "GPU")]))].append(host.name)
@@ -117,8 +130,8 @@ def _seen(seen: Seen) -> list[tuple[str, str]]:
     job = [
         f"version {', '.join(seen.nccl_versions) or 'not shown'}",
         f"transport {', '.join(seen.transports) or 'not shown'}",
-        _count(seen.ranks, "rank"),
-        "initialisation completed" if seen.initialised else "no completed initialisation shown",
+        _count(seen.ranks, "rank") + partial,
+        completed if seen.initialised else "no completed initialisation shown",
     ]
     return [
         ("NCCL", "; ".join(filter(None, job))),

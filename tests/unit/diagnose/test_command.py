@@ -79,3 +79,23 @@ def test_an_odd_host_name_reaches_no_command(host):
     log = f"{host}:7:7 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed\n"
     (cause,) = json.loads(run("-", "--format", "json", input=log).stdout)["causes"]
     assert cause["next"] == "nodemend check --only memlock"
+
+
+def test_a_guess_is_not_presented_as_a_fix_nor_the_last_line_as_the_fault(logs):
+    words = " ".join(run(logs / "iommu-hang.log").stdout.split())
+    assert " try If the job" in words
+    assert "only where the log stops" in words
+
+
+def test_a_check_without_hosts_says_where_to_run(logs):
+    assert "--only container_runtime  # on the node that ran the job" in run(logs / "stub-in-container.log").stdout
+    assert "# on the node" not in run(logs / "memlock-slurm.log").stdout
+
+
+def test_one_ranks_success_is_not_shown_as_the_whole_jobs():
+    log = (
+        "gpu01:7:7 [0] NCCL INFO comm 0x1 rank 0 nranks 8 cudaDev 0 busId 1000 - Init COMPLETE\n"
+        "gpu01:7:7 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed\n"
+    )
+    words = " ".join(run("-", input=log).stdout.split())
+    assert "8 ranks, 1 of them in these logs; initialisation completed on at least one rank" in words

@@ -99,8 +99,13 @@
     - expects same model across all ranks
     - Expected to have finished reduction
     - One or more tensors were submitted to be
+  # Zero parameters is what a rank reads after the exchange itself has timed out.
+  unless: inconsistent 0 params
   summary: The ranks did not make the same calls, or disagree about their number
   advice: Look for code that only some ranks run. TORCH_DISTRIBUTED_DEBUG=DETAIL finds it in PyTorch.
+  cases:
+    - if: [mixed_versions]
+      secondary: true
   source: NCCL; PyTorch; Horovod
   examples: ["NCCL WARN Bootstrap Root : mismatch in rank count from procs 8 : 16"]
 

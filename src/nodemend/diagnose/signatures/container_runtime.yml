@@ -217,6 +217,8 @@
     - if: [outlived]
       as: harmless
       summary: One component did not find the driver's libraries, and the job ran without them
+    - if: [application_error, container_runtime.optional_driver]
+      confidence: possible
     - if: [container]
       summary: The container has no driver libraries, so the NVIDIA runtime did not run for it
     - if: [slurm]
@@ -246,9 +248,23 @@
     - Could not find any nv files on this host
     - Unable to locate package nvidia-container
     - Unable to locate package nvidia-docker
-  match: Insufficient|nv files|locate|nvidia-smi|RuntimeClass \W*nvidia\W* not found
+    - No devices found. Waiting indefinitely
+    - "unknown flag: --gpus"
+  match: Insufficient|Waiting|--gpus|nv files|locate|nvidia-smi|RuntimeClass \W*nvidia\W* not found
   confidence: possible
   secondary: true
   summary: No GPU is offered here. In a container or a cluster, the NVIDIA runtime may not be set up
   source: Kubernetes; the shell
-  examples: ["0/3 nodes are available: 3 Insufficient nvidia.com/gpu."]
+  examples:
+    - "0/3 nodes are available: 3 Insufficient nvidia.com/gpu."
+    - No devices found. Waiting indefinitely.
+
+- id: container_runtime.silent_hook
+  text: [error running hook, error running prestart hook, error executing hook]
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: A hook failed as the container started. On a GPU node that is usually the NVIDIA container toolkit's
+  advice: Turn on `debug` in /etc/nvidia-container-runtime/config.toml to see its reason.
+  source: runc; crun
+  examples: ["error during container init: error running hook #0: error running hook: exit status 1, stdout: , stderr:"]

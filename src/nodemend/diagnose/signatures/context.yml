@@ -126,7 +126,12 @@
   examples: ["gpu01:71:71 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [RO]; OOB eth0:192.0.2.1<0>"]
 
 - id: context.rdma_expected
-  text: [NCCL_IB_HCA set to, NCCL_IB_HCA set by, "hca_id:", "CA 'mlx"]
+  text:
+    - NCCL_IB_HCA set to
+    - NCCL_IB_HCA set by
+    - "hca_id:"
+    - CA 'mlx
+    - NCCL_NET set by environment to IB
   unless: set to \^
   shows: [rdma_hardware]
   source: NCCL transport/net_ib.cc; ibv_devinfo; ibstat
@@ -232,3 +237,28 @@
   shows: [interrupted]
   source: Python; Slurm; the watchdog of PyTorch before it numbered collectives
   examples: [KeyboardInterrupt]
+
+- id: context.own_error
+  text: ["ValueError: ", "AssertionError: ", "NotImplementedError: ", "RuntimeError: "]
+  match: >-
+    (?:Value|Assertion|NotImplemented)Error: |RuntimeError:
+    .*(?:tensor|shape|size mismatch|state_dict|dtype|scalar type)
+  unless: NCCL|gloo|GPU|CUDA(?!:\d)|driver|shared memory|RDMA|tensorpipe
+  shows: [application_error]
+  source: Python errors that are about the model or its data, not about a device or a peer
+  examples: ["ValueError: Attempting to unscale FP16 gradients."]
+
+- id: context.finished_loop
+  text: ["it/s]", "s/it]"]
+  match: 100%
+  unless: shard|load|fetch|map
+  shows: [running]
+  source: tqdm
+  examples: ["Epoch 1: 100%|##########| 500/500 [01:02<00:00,  8.01it/s]"]
+
+- id: context.several_gpus
+  text: [" nGpus ", tensor_parallel_size=, (VllmWorker, (Worker_TP, (RayWorker, " TP1] ", "[rank1]", "LOCAL_RANK: 1 "]
+  unless: '(?:nGpus |tensor_parallel_size=)1\b'
+  shows: [multi_gpu]
+  source: nccl-tests; vLLM; SGLang; PyTorch
+  examples: ["# nThread 1 nGpus 2 minBytes 8 maxBytes 134217728"]

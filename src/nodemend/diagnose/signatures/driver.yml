@@ -80,6 +80,10 @@
     - "NVRM: No NVIDIA GPU found"
     - No NVIDIA devices probed
     - /var/lib/dkms/nvidia/
+    - See /var/log/nvidia-installer.log for details
+    - Module nvidia-uvm not found
+    - Module nvidia_uvm not found
+    - Module nvidia-current not found
   unless: /var/lib/dkms/(?!.*make\.log)
   summary: The NVIDIA kernel module is not loaded
   advice: After a kernel upgrade it may not have been built (`dkms status`), or Secure Boot may reject it.
@@ -90,6 +94,7 @@
   examples:
     - NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.
     - "nvidia-container-cli: initialization error: nvml error: driver not loaded: unknown."
+    - "ERROR: An error occurred while building kernel modules. See /var/log/nvidia-installer.log for details."
 
 - id: driver.owned_by_another
   text:
@@ -153,6 +158,10 @@
     - all CUDA-capable devices are busy
     - /proc/driver/nvidia/version does not exist
     - unknown chipset
+    - failed to initialize CUDA
+    - "cuInit: UNKNOWN ERROR"
+    - cudaGetDeviceCount returned
+    - cudaGetDeviceCount() failed
   confidence: possible
   fallback: true
   secondary: true
@@ -175,3 +184,17 @@
     - >-
       NVRM: Xid (PCI:0000:3b:00): 119, pid=4711, name=python, Timeout after 6s of waiting for RPC response from GPU0
       GSP!
+
+- id: driver.lacks_function
+  text:
+    - "undefined symbol: cu"
+    - "undefined symbol: nvml"
+    - PTX JIT compiler library not found
+    - NVMLError_FunctionNotFound
+  match: '(?-i:symbol: (?:cu|nvml)[A-Z])|PTX|FunctionNotFound'
+  unless: NCCL INFO|warn|level=INFO
+  confidence: possible
+  summary: The driver's libraries lack something that the program needs, so they are too old or incomplete
+  advice: Upgrade or reinstall the driver, and take stale copies of libcuda off the job's library path.
+  source: the dynamic loader; CUDA error 221; pynvml
+  examples: ["ImportError: /usr/lib/libtorch_cuda.so: undefined symbol: cuTensorMapEncodeTiled"]

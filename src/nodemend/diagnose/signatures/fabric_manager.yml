@@ -113,3 +113,21 @@
   advice: *start
   source: NCCL's last error, as PyTorch repeats it; nvidia-smi -q
   examples: ["        State                             : In Progress"]
+
+- id: fabric_manager.status_shown
+  text: [nvidia-fabricmanager.service - NVIDIA]
+  as: context
+  source: systemctl status
+  examples: ["* nvidia-fabricmanager.service - NVIDIA fabric manager service"]
+
+- id: fabric_manager.inactive
+  text: ["Active: failed", "Active: inactive"]
+  as: context
+  cases:
+    - if: [fabric_manager.status_shown, not fabric_manager.no_switch]
+      as: fabric_manager
+      secondary: true
+      summary: Fabric Manager is not running. On a host with NVSwitches, CUDA cannot start without it
+      advice: *start
+  source: systemctl status
+  examples: ["     Active: failed (Result: exit-code) since Tue 2024-03-05 10:00:00 UTC; 2h ago"]

@@ -127,8 +127,18 @@
   examples: ["pcieport 0000:3a:00.0: PCIe Bus Error: severity=Uncorrected (Fatal), type=Transaction Layer"]
 
 - id: hardware.worn_memory
-  text: [Remapping Failure Occurred, DRAM Uncorrectable, SRAM Uncorrectable, ERR!]
-  match: 'Occurred +: Yes|Uncorrectable[\w -]*: [1-9]|\| *(?:\S+ +)?ERR! '
+  text:
+    - Remapping Failure Occurred
+    - DRAM Uncorrectable
+    - SRAM Uncorrectable
+    - ERR!
+    - row remapping failed
+    - had uncorrectable memory errors
+    - Pending Page Blacklist
+    - Double Bit ECC
+  match: >-
+    (?:Occurred|Blacklist) +: Yes|remapping failed|had uncorr|ECC +:
+    [1-9]|Uncorrectable[\w -]*: [1-9]|\| *(?:\S+ +)?ERR!\s
   confidence: possible
   summary: nvidia-smi shows uncorrectable memory errors, a failed row remap, or sensors that it cannot read
   advice: *reset
@@ -136,3 +146,36 @@
   examples:
     - "        Remapping Failure Occurred        : Yes"
     - "|ERR!   38C    P0   ERR! / 300W |      0MiB / 81920MiB |"
+    - GPU 3 had uncorrectable memory errors and row remapping failed.
+
+- id: hardware.degraded
+  text: [HW Thermal Slowdown, HW Power Brake Slowdown, all links are inActive]
+  match: 'Slowdown +: Active|inactive'
+  confidence: possible
+  fatal: false
+  summary: nvidia-smi shows a GPU that heat or its power supply slows down, or NVLinks that are down
+  advice: Check cooling, power and NVLink bridges. A GPU without a bridge shows inactive links too.
+  source: nvidia-smi -q; nvidia-smi nvlink -s
+  examples: ["            HW Thermal Slowdown           : Active"]
+
+- id: hardware.reads_as_absent
+  text: [(rev ff), to D0]
+  match: 'NVIDIA.*(?:rev ff|D3cold to D0.*inaccessible)'
+  summary: A GPU no longer answers on the PCIe bus
+  advice: *reseat
+  source: lspci; the kernel's pci.c
+  examples:
+    - "3b:00.0 3D controller: NVIDIA Corporation GV100GL [Tesla V100 PCIe 32GB] (rev ff)"
+    - "nvidia 0000:01:00.0: Unable to change power state from D3cold to D0, device inaccessible"
+
+- id: hardware.other_xid
+  text: ["NVRM: Xid ("]
+  match: '\): (?!(?:13|31|32|43|45|63|69|92|121|137|154)\b)(?P<xid>\d+)'
+  unless: Non-?fatal
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: A GPU reported Xid {xid}, which the GPU, the driver or the program can cause
+  advice: Look the number up in NVIDIA's Xid catalogue. Suspect the GPU if different programs fail on it.
+  source: NVIDIA's Xid catalogue
+  examples: ["NVRM: Xid (PCI:0000:01:00): 8, pid=4711, Channel 00000010"]

@@ -71,14 +71,18 @@
   examples: ["pcieport 0000:17:00.0:    [21] ACSViol                (First)"]
 
 - id: iommu.acs_enabled
-  text: ["ACSCtl:"]
-  match: SrcValid\+
+  text:
+    - "ACSCtl:"
+    - Found ACS enabled for switch
+  match: SrcValid\+|Found ACS
   confidence: possible
   secondary: true
   summary: ACS is on, so peer-to-peer traffic is sent through the root complex, where it may crawl or hang
   advice: *bypass
-  source: lspci -vvv
-  examples: ["ACSCtl: SrcValid+ TransBlk- ReqRedir+ CmpltRedir+ UpstreamFwd+ EgressCtrl- DirectTrans-"]
+  source: lspci -vvv; gdscheck
+  examples:
+    - "ACSCtl: SrcValid+ TransBlk- ReqRedir+ CmpltRedir+ UpstreamFwd+ EgressCtrl- DirectTrans-"
+    - Found ACS enabled for switch 0000:80:01.1
 
 - id: iommu.rccl_warning
   text: [from kernel command line which can lead]
@@ -138,7 +142,8 @@
     - "] INFO "
     - Using devices
     - (us)
-  match: NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)
+    - algbw
+  match: NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)|algbw|Using devices
   unless: 'Destroy|Abort|Closing|Unloading|-> \d+(?: \[\w+ thread\])?$'
   as: context
   cases:
@@ -148,7 +153,7 @@
       secondary: true
       summary: >-
         GPUs on one host fall silent as NCCL starts, with no error. If the job hung here, a translating IOMMU or ACS is
-        the usual reason
+        the usual reason. The line below is only where the log stops, not the fault
       advice: *local
     - if: [multi_host, not initialised, not failed, not progress]
       as: network
@@ -156,7 +161,7 @@
       secondary: true
       summary: >-
         The log stops while the hosts connect, with no error. If the job hung here, NCCL may have picked an interface on
-        which they cannot reach each other
+        which they cannot reach each other. The line below is only where the log stops, not the fault
       advice: Name the right interface in NCCL_SOCKET_IFNAME, and check the firewall.
   source: the last line of a log
   examples: ["gpu01:71:71 [0] NCCL INFO Launch mode Parallel"]
@@ -207,9 +212,21 @@
   examples: ["[    1.204113] iommu: Default domain type: Passthrough (set via kernel command line)"]
 
 - id: iommu.unnamed_fault
-  text: ["DRHD: handling fault status", event 0x10 received]
+  text:
+    - "DRHD: handling fault status"
+    - event 0x10 received
+    - Completion-Wait loop timed out
+    - IOTLB_INV_TIMEOUT
   confidence: possible
   secondary: true
-  summary: The IOMMU blocked a device's DMA. The next lines of the kernel log name the device
+  summary: The IOMMU blocked a device's DMA or timed out. The next lines of the kernel log may name the device
   source: the kernel's iommu/intel/dmar.c and arm-smmu-v3.c
   examples: ["DMAR: DRHD: handling fault status reg 402"]
+
+- id: iommu.kernel_trace
+  text: [alloc_iova+0x, intel_map_page+0x, iommu_dma_map_resource+0x, __domain_mapping+0x, dma_map_resource+0x]
+  confidence: possible
+  summary: The kernel stalled or warned while it mapped memory through a translating IOMMU
+  advice: *local
+  source: the kernel's stack traces
+  examples: ["RIP: 0010:alloc_iova+0x11f/0x140"]

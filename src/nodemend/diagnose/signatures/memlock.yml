@@ -4,8 +4,8 @@
   match: '\b(?P<call>ibv_\w+|mlx5dv_\w+).*(?:Cannot allocate memory|Out of memory|ENOMEM|errno[ =:]+-?12\b)'
   summary: "{call} ran out of lockable memory: the job's locked-memory limit (ulimit -l) is too low for RDMA"
   advice: &raise >-
-    Raise the limit where the job inherits it. Under Slurm that is slurmd's unit and the submit host, not limits.conf;
-    `srun bash -c 'ulimit -l'` shows what a job gets.
+    Raise the limit where the job inherits it. Under Slurm that is slurmd's unit and the submit host, not the compute
+    node's limits.conf; `srun bash -c 'ulimit -l'` shows what a job gets.
   cases: &context
     - &outlived
       if: [outlived]
@@ -41,13 +41,15 @@
 
 - id: memlock.verbs_no_reason
   text: [ibv_reg_mr, ibv_create_qp, ibv_create_cq]
-  match: '(?P<call>ibv_\w+)(?:\(\))? failed(?! with| ?[:(])'
+  match: '(?P<call>ibv_\w+)(?:\(\))? failed(?: with(?: error)?$|(?! with| ?[:(]))'
   unless: NCCL INFO|UCX +(?:DIAG|DEBUG)
   summary: "{call} failed. The log gives no reason; the usual one is a locked-memory limit (ulimit -l) that is too low"
   advice: *raise
   cases: *context
   source: NCCL misc/ibvwrap.cc before 2.14.3; the RDMA SHARP plugin
-  examples: ["gpu03:71:92 [0] misc/ibvwrap.cc:252 NCCL WARN Call to ibv_reg_mr failed"]
+  examples:
+    - gpu03:71:92 [0] misc/ibvwrap.cc:252 NCCL WARN Call to ibv_reg_mr failed
+    - NCCL WARN Call to ibv_reg_mr failed with
 
 - id: memlock.named_limit
   text: [set max locked memory, memlock limits are set too low, RLIMIT_MEMLOCK too small, increase the memlock]
@@ -78,7 +80,12 @@
   shows: [memlock_small]
   summary: The job may lock only {bytes} bytes, too little to register memory for RDMA
   advice: *raise
-  cases: *context
+  cases: &warning
+    - *outlived
+    - if: [application_error]
+      confidence: possible
+      fatal: false
+    - *container
   source: rdma-core libibverbs/init.c
   examples: ["libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes."]
 
@@ -86,7 +93,7 @@
   text: [propagate RLIMIT_MEMLOCK]
   fatal: false
   shows: [memlock_small]
-  cases: [*outlived]
+  cases: *warning
   summary: slurmd's hard locked-memory limit is below the submit host's, so the job got the lower one
   advice: Set LimitMEMLOCK=infinity for slurmd and restart it.
   source: Slurm slurmstepd/ulimits.c
@@ -106,7 +113,7 @@
 - id: memlock.pinned_buffers
   text: [Cannot allocate memory, ENOMEM, "RC: -12", "(-12)", "errno=12", "errno 12"]
   match: >-
-    (?x)(?:regist|reg_?mr|_mr_|\bMR\b|\b[CS]R?Q\b|_cq|\bQP\b|_qp|completion.queue|queue.pair|umem|mlock|\bibv|
+    (?x)(?:regist|reg_?mr|_mr_|\bMR\b|\b[CS]R?Q\b|_cq|\bQP\b|_qp|completion.queue|queue.pair|umem|\bibv|
     verbs|rdma|NET/OFI|NET/IB|libfabric|\bOFI|\befa|\bfi_|\bpsm|\bmlx).*(?:Cannot.allocate.memory|ENOMEM|-12\b|errno.12\b)
   unless: fork|huge ?page|UCX +(?:DIAG|DEBUG)|NCCL INFO
   fallback: true
@@ -129,15 +136,25 @@
     - Failed to register memory for vbuf
     - Failed to create qp for rank
     - Failure to post internal receive buffers
-    - Failed to register memory region (MR)
     - Failed to create a completion queue (CQ)
     - Failed to create a queue pair (QP)
+    - could not register memory for internal RDMA
+    - Fail to register required buffers
+    - Unable to register vbuf
+    - dreg_register failed
+    - Cannot allocate vbuf
+    - Failed to register memory region
+    - Couldn't create SRQ
+    - Error creating SRQ
+  unless: Bad address|\bEFAULT
   summary: >-
     MPI or libfabric could not create RDMA queues or register buffers; the usual reason is a low locked-memory limit
   advice: *raise
   cases: *context
-  source: MVAPICH; Open MPI; libfabric's EFA provider
-  examples: ["[gpu03:mpi_rank_0][allocate_vbuf_pool] vbuf.c:397: Cannot register vbuf region"]
+  source: MVAPICH; Intel MPI; Open MPI; libfabric's EFA provider
+  examples:
+    - "[gpu03:mpi_rank_0][allocate_vbuf_pool] vbuf.c:397: Cannot register vbuf region"
+    - "ofa-v2-mlx4_0-1: could not register memory for internal RDMA buffers: DAT_INSUFFICIENT_RESOURCES()"
 
 - id: memlock.registration
   text:
@@ -149,7 +166,16 @@
     - Failed to register memory
     - Couldn't create CQ
     - Unable to create QP
-  unless: Bad address|Invalid argument|=14\b|Cannot allocate
+    - Unable to register memory
+    - Failed to create CQ
+    - Failed to create QP
+    - Failed to create completion queue
+    - Couldn't open CQ
+    - fi_mr_reg failed
+    - ibv_reg_mr() returned
+    - Failed to allocate memory pool
+    - umem_reg failed
+  unless: Bad address|Invalid argument|=14\b|Cannot allocate|type = 2|name=mm_|NCCL INFO|<(?:debug|info|trace)>
   confidence: possible
   fallback: true
   secondary: true
@@ -165,7 +191,9 @@
       summary: Registering GPU memory for RDMA failed, as it does when neither nvidia-peermem nor DMA-BUF is there
       advice: Load nvidia-peermem, or use the open GPU modules on kernel 5.12 or later for DMA-BUF.
   source: NVSHMEM; perftest; Mooncake
-  examples: ["ibrc.cpp:498: NULL value mem registration failed"]
+  examples:
+    - "ibrc.cpp:498: NULL value mem registration failed"
+    - "mpool.c:192  UCX  ERROR Failed to allocate memory pool (name=ud_recv_skb) chunk: Input/output error"
 
 - id: memlock.hints
   text: [allow registering part of your physical memory, "hfi_userinit: mmap", error setting rlimit type 8]
@@ -175,3 +203,21 @@
   advice: *raise
   source: Open MPI's openib help; PSM2; runc
   examples: ["gpu03.4711 hfi_userinit: mmap of rcvhdrq at dabbad0004030000 failed: Resource temporarily unavailable"]
+
+- id: memlock.openmpi_fabric_call
+  text: [failed an OFI Libfabric library call]
+  as: fallout
+  summary: A libfabric call failed in Open MPI. The Error line below it gives the reason
+  source: Open MPI help-mtl-ofi.txt
+  examples: ["Open MPI failed an OFI Libfabric library call (fi_endpoint).  This is highly"]
+
+- id: memlock.reason_on_its_own_line
+  text: ["Error: Cannot allocate memory"]
+  as: context
+  cases:
+    - if: [memlock.openmpi_fabric_call]
+      as: memlock
+      summary: libfabric could not pin memory for Open MPI; the usual reason is a low locked-memory limit
+      advice: *raise
+  source: Open MPI help-mtl-ofi.txt
+  examples: ["  Error: Cannot allocate memory (12)"]

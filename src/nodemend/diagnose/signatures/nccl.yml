@@ -118,6 +118,7 @@
     - Failed to load NCCL library
     - Unable to load NCCL library
     - "libnccl.so.1: cannot open"
+    - cannot find -lnccl
   summary: The job cannot find libnccl
   advice: Install NCCL where the job runs, or add its directory to the loader's path.
   cases:
@@ -127,7 +128,9 @@
     - if: [container]
       in_job: true
   source: the dynamic loader; vLLM; TensorFlow and XLA
-  examples: ["ImportError: libnccl.so.2: cannot open shared object file: No such file or directory"]
+  examples:
+    - "ImportError: libnccl.so.2: cannot open shared object file: No such file or directory"
+    - "/usr/bin/ld: cannot find -lnccl"
 
 - id: nccl.built_for_other_gpu
   text: [Cuda failure]
@@ -166,7 +169,14 @@
   examples: ["gpu01:71:92 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)"]
 
 - id: nccl.crash
-  text: [libnccl.so, in ncclTopo, in ncclProxy, ncclTopoCompute(]
+  text:
+    - libnccl.so
+    - in ncclTopo
+    - in ncclProxy
+    - ncclTopoCompute(
+    - "/src/graph/search.cc:"
+    - "/src/graph/topo.cc:"
+    - "/src/graph/paths.cc:"
   match: 'libnccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at) \S*libnccl\.so[.\d]*$|0x\w+ (?:in )?nccl(?:Topo|Proxy)'
   unless: Found nccl|load|INFO|found
   confidence: possible
@@ -174,7 +184,9 @@
   summary: A crash passed through libnccl, which may be a bug in this release
   advice: Try a current NCCL.
   source: backtraces from glibc, UCX and gdb; the kernel's segfault line
-  examples: ["[gpu01:04711] [ 1] /usr/lib/x86_64-linux-gnu/libnccl.so.2(+0x5a1c3)[0x7f2a1c45a1c3]"]
+  examples:
+    - "[gpu01:04711] [ 1] /usr/lib/x86_64-linux-gnu/libnccl.so.2(+0x5a1c3)[0x7f2a1c45a1c3]"
+    - " 2 0x00000000000f1a2b ncclTopoSearchRec()  /nccl/src/graph/search.cc:612"
 
 - id: nccl.settings_differ
   text: [message truncated, no algorithm/protocol available]
@@ -195,6 +207,9 @@
   shows: [failed]
   summary: The ranks disagree about the size of NCCL's own start-up messages, as different NCCL versions do
   advice: Compare the NCCL version, /etc/nccl.conf and the NCCL_* variables on every host.
+  cases:
+    - if: [after_error]
+      confidence: possible
   source: NCCL bootstrap.cc
   examples: ["gpu01:71:92 [0] bootstrap.cc:77 NCCL WARN Message truncated : received 1024 bytes instead of 256"]
 
@@ -255,3 +270,23 @@
   advice: Install a build of the framework with a recent NCCL.
   source: PyTorch; Horovod
   examples: ["RuntimeError: Distributed package doesn't have NCCL built in"]
+
+- id: nccl.bad_setting
+  text: [Unrecognized element token, Unrecognized prefix token, Could not open XML topology file, Invalid NCCL_]
+  unless: NCCL INFO
+  confidence: possible
+  shows: [failed]
+  summary: This NCCL does not accept one of the NCCL_* settings
+  advice: Look for it in the job's environment, ~/.nccl.conf and /etc/nccl.conf.
+  source: NCCL graph/tuning.cc, graph/xml.cc, misc/socket.cc
+  examples: ['NCCL WARN Unrecognized element token "NVLSTREE" when parsing "NVLSTREE"']
+
+- id: nccl.other_than_built
+  text: [does not match runtime version, NCCL runtime version, NCCL versions do not match, Incompatible NCCL version]
+  match: NCCL.*(?:match|differ|older|incompatible)|Incompatible NCCL
+  confidence: possible
+  in_job: true
+  summary: The program loaded another NCCL than the one that it was built for
+  advice: Install the NCCL that the framework asks for, and take any other libnccl off LD_LIBRARY_PATH.
+  source: frameworks that compare the two
+  examples: ["UserWarning: NCCL build version 2.16.2 does not match runtime version 2.8.4"]

@@ -21,16 +21,21 @@
     - "Unable to find address for:"
     - Unable to find a set of common task-to-task communication interfaces
     - No interface found in the same subnet
+    - Horovod was unable to connect to
+    - Unable to connect to the horovodrun
+    - could not find any IP addresses on interface
   summary: The job names an interface that this host lacks, or the hosts share none
   advice: Compare GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME with `ip -br addr` on every host.
   source: Gloo; Horovod; NCCL misc/socket.cc
   examples:
     - "RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:83] ifa != nullptr. Unable to find address for: eth0"
+    - "NoValidAddressesFound: Horovod was unable to connect to horovod task service #1 on any of the following"
 
 - id: network.unreachable
   text: [No route to host, Network is unreachable, Connection timed out, Cannot assign requested address]
   match: >-
-    (?x)(?:\d\ WARN|NCCL\ WARN|socket\w*Connect|Net\ :|Connect\ to\ \S+<\d+>|gloo|btl_tcp|Call\ to|UCX\ +ERROR)
+    (?x)(?:\d\ WARN|NCCL\ WARN|socket\w*Connect|Net\ :|Connect\ to\ \S+<\d+>|gloo|btl_tcp|Call\ to|UCX\ +ERROR
+    |client\ socket|DistNetworkError|c10d|oob_tcp)
     .*?(?P<reason>No.route.to.host|Network.is.unreachable|Connection.timed.out|Cannot.assign.requested.address)
   unless: NCCL INFO|ibv_|retrying
   secondary: true
@@ -38,11 +43,18 @@
   summary: "A rank cannot reach a peer on the interface that was chosen ({reason})"
   advice: &interface >-
     Name an interface on which all hosts reach each other in NCCL_SOCKET_IFNAME, and open the firewall between them.
+  cases:
+    - &peer_may_have_died
+      if: [after_error]
+      confidence: possible
+    - if: [progress]
+      confidence: possible
   source: NCCL misc/socket.cc; Gloo; Open MPI; UCX
   examples:
     - "gpu01:71:92 [0] include/socket.h:403 NCCL WARN Connect to 192.0.2.2<4711> failed : No route to host"
     - >-
       socketPollConnect: Connect to 192.0.2.2<4711> returned 113(No route to host) errno 115(Operation now in progress)
+    - "[c10d] The client socket has failed to connect to [gpu01]:29500 (errno: 113 - No route to host)."
 
 - id: network.local_address
   text: [Connect to 172.17., Connect to 127., "Connect to fe80:", Connect to 169.254., Connect to 192.168.122.]
@@ -83,9 +95,7 @@
   cases:
     - if: [multi_host, network.local_interface]
       summary: A rank could not connect to a peer, and NCCL is using a loopback, bridge or virtual interface
-    - &peer_may_have_died
-      if: [after_error]
-      confidence: possible
+    - *peer_may_have_died
     - if: [initialised]
       confidence: possible
     - if: [single_host]
@@ -98,8 +108,18 @@
       after 35 attempts
 
 - id: network.queue_pair_route
-  text: [ibv_modify_qp, ibv_create_ah, Failed to modify QP]
-  match: 'ibv_\w+.*failed|to RTR'
+  text:
+    - ibv_modify_qp
+    - ibv_create_ah
+    - Failed to modify QP
+    - INIT2RTR_QP
+    - init2rtr failed
+    - rdma_resolve_addr
+    - rdma_resolve_route
+    - RDMA_CM_EVENT_ADDR_ERROR
+    - RDMA_CM_EVENT_ROUTE_ERROR
+    - RDMA_CM_EVENT_UNREACHABLE
+  match: 'ibv_\w+.*failed|to RTR|INIT2RTR.*(?:syndrome|failed)|rdma_resolve_\w+.*(?:fail|No such|error)|CM_EVENT'
   unless: NCCL INFO|retrying|Cannot allocate memory
   summary: >-
     An RDMA connection could not be routed. The RoCE GID index is wrong, or the two adapters are on networks that do not
@@ -111,6 +131,8 @@
     - >-
       NCCL WARN Call to ibv_modify_qp failed with 110 Connection timed out, on dev mlx5_0:1, curr state INIT, next state
       RTR
+    - "non-zero status: 7 Error in mlx5dv_devx_obj_modify for INIT2RTR_QP with syndrome 1ffea3"
+    - "rdma_resolve_addr: No such device"
 
 - id: network.mixed_link_layers
   text: [different link_layer, merge incompatible devices, connect incompatible devices]
@@ -168,13 +190,18 @@
     - failed to TCP connect to a peer
     - does not know how to route a message
     - Destination is unreachable
-  match: MPI|TCP|route|UCX +ERROR
+    - lost communication with a remote daemon
+    - unable to reliably start one or more daemons
+    - "connect() to "
+  match: MPI|TCP|route|daemon|UCX +ERROR
   confidence: possible
   secondary: true
   summary: MPI or UCX has no working path to a peer
   advice: Check UCX_NET_DEVICES, btl_tcp_if_include and the firewall.
   source: Open MPI's help texts; UCX
-  examples: [At least one pair of MPI processes are unable to reach each other for]
+  examples:
+    - At least one pair of MPI processes are unable to reach each other for
+    - ORTE has lost communication with a remote daemon.
 
 - id: network.rendezvous
   text:
@@ -187,7 +214,11 @@
     - Temporary failure in name resolution
     - seconds waiting for clients
     - error encountered when getting address info
-  unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying
+    - retrieving ncclUniqueId from
+    - failed to connect to all addresses
+    - Barrier timed out
+    - Timed out initializing process group in store based barrier
+  unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes
   confidence: possible
   secondary: true
   shows: [failed]
@@ -196,6 +227,9 @@
   source: PyTorch c10d and torchrun; Gloo
   examples:
     - "[E socket.cpp:860] [c10d] The client socket has timed out after 900s while trying to connect to (gpu01, 29500)."
+    - >-
+      retrieving ncclUniqueId from [0] via c10d key-value store by key '0', but store->get('0') got error: Socket
+      Timeout
 
 - id: network.local_interface
   text: ["INFO Bootstrap :", "INFO Bootstrap:", "INFO NET/Socket : Using", "NET : Using interface"]
@@ -203,11 +237,14 @@
   as: context
   cases:
     - if: [multi_host, not initialised, not running]
-      as: network
-      confidence: possible
-      secondary: true
-      summary: NCCL uses the interface {interface}, on which other hosts usually cannot be reached
-      advice: *interface
+      <<: &unreachable
+        as: network
+        confidence: possible
+        secondary: true
+        summary: NCCL uses the interface {interface}, on which other hosts usually cannot be reached
+        advice: *interface
+    - if: [failed, not single_host, not initialised, not running, not application_error]
+      <<: *unreachable
   source: NCCL misc/socket.cc
   examples: ["gpu01:71:71 [0] NCCL INFO NET/Socket : Using [0]eno1:192.0.2.1<0> [1]docker0:172.17.0.1<0>"]
 
@@ -245,15 +282,24 @@
     - remote=[172.17.
     - connect() to 172.17.
     - dest_addr=172.17.
-  match: identifier|refused|timed out
+    - but it is from an IP address that is
+    - dest_addr=192.168.122.
+    - dest_addr=169.254.
+    - connect() to 192.168.122.
+    - connect() to 169.254.
+    - connect() to 127.
+  match: identifier|IP address|refused|timed out|failed
   secondary: true
   summary: A rank dialled an address that means another machine on each host, such as loopback or Docker's bridge
   advice: Name the real interface in GLOO_SOCKET_IFNAME or btl_tcp_if_include, and check the host's line in /etc/hosts.
   cases:
+    - *peer_may_have_died
     - if: [single_host]
       confidence: possible
   source: Open MPI's TCP transport; Gloo
-  examples: ["RuntimeError: [gloo/transport/tcp/pair.cc:799] connect [127.0.1.1]:4711: Connection refused"]
+  examples:
+    - "RuntimeError: [gloo/transport/tcp/pair.cc:799] connect [127.0.1.1]:4711: Connection refused"
+    - part of this Open MPI job), but it is from an IP address that is
 
 - id: network.other_completion_error
   text: [Got completion, completed with error, "wrong magic"]
@@ -267,3 +313,12 @@
   source: NCCL transport/net_ib.cc, misc/socket.cc; aws-ofi-nccl
   examples:
     - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"
+
+- id: network.adapters_differ
+  text: [has a different number of devices]
+  unless: NCCL INFO
+  confidence: possible
+  summary: The two ends of a connection group their adapters' ports differently
+  advice: List the same adapters in NCCL_IB_HCA on every host, or set NCCL_IB_MERGE_NICS=0.
+  source: NCCL transport/net_ib.cc
+  examples: ["NCCL WARN NET/IB : Local mergedDev mlx5_0 has a different number of devices=1 as remote mlx5_0+mlx5_1 2"]

@@ -23,39 +23,47 @@
   examples: ["NCCL WARN NET/OFI Unable to register memory (type = 2) for device 0. RC: -14, Error: Bad address"]
 
 - id: peermem.not_loaded
-  text: [or nvidia_peermem detected, Couldn't enable GPUDirect RDMA, "Couldn't allocate MR with error=14"]
+  text:
+    - or nvidia_peermem detected
+    - Couldn't enable GPUDirect RDMA
+    - Couldn't allocate MR with error=14
+    - CUDA GPU Direct RDMA support but this
   summary: The job needs GPUDirect RDMA, and no peer-memory module is loaded
   advice: *load
   cases:
     - if: [outlived]
       confidence: possible
   source: NVSHMEM; UCX; perftest
-  examples: ["ibgda.cpp 3626 neither nv_peer_mem, or nvidia_peermem detected. Skipping transport."]
+  examples:
+    - ibgda.cpp 3626 neither nv_peer_mem, or nvidia_peermem detected. Skipping transport.
+    - You requested to run with CUDA GPU Direct RDMA support but this OFED
 
 - id: peermem.will_not_load
   text: [nvidia_peermem, nvidia-peermem, nv_peer_mem]
   match: >-
     could not insert|Unknown symbol|disagrees about version|Module \S+ not found|Failed to (?:insert|find|load|start)|is
-    not loaded|modprobe.*(?:ERROR|FATAL|fail)
+    not loaded|modprobe.*(?:ERROR|FATAL|fail)|make\.log
   summary: The peer-memory module is not loaded. It is missing, or was built without the adapter driver's symbols
   advice: Rebuild the GPU driver after installing OFED, or use DMA-BUF, which needs no such module.
   cases:
     - if: [outlived]
       confidence: possible
   source: modprobe; the kernel's module loader
-  examples: ["modprobe: ERROR: could not insert 'nvidia_peermem': Invalid argument"]
+  examples:
+    - "modprobe: ERROR: could not insert 'nvidia_peermem': Invalid argument"
+    - Consult /var/lib/dkms/nv_peer_mem/1.3/build/make.log for more information.
 
 - id: peermem.disabled
   text: [GPU Direct RDMA Disabled]
   as: harmless
   summary: GPUDirect RDMA is off for an adapter, which costs speed but fails nothing
   cases:
-    - if: [multi_host, rdma_works, peermem.adapter_without, not gpudirect]
+    - if: [not single_host, rdma_works, peermem.adapter_without, not gpudirect]
       as: peermem
       confidence: possible
       fatal: false
       secondary: true
-      summary: GPUDirect RDMA is off for the adapters, so traffic between hosts is copied through host memory
+      summary: GPUDirect RDMA is off for the adapters, so any traffic between hosts is copied through host memory
       advice: *load
   source: NCCL graph/paths.cc, init.cc
   examples: ["gpu01:71:92 [0] NCCL INFO GPU Direct RDMA Disabled for GPU 1b000 / HCA 0 (distance 7 > 4)"]
@@ -98,3 +106,12 @@
   examples:
     - nvidia-peermem nv_mem_get_pages:443 ERROR error -22 while calling nvidia_p2p_get_pages()
     - Couldn't register GPU MR
+
+- id: peermem.doorbell_mapping
+  text: [GPU cannot map UAR, cudaHostRegister with IoMemory failed]
+  confidence: possible
+  secondary: true
+  summary: The GPU may not map the adapter's registers, which GPU-initiated RDMA (IBGDA) needs
+  advice: Load the nvidia module with NVreg_RegistryDwords="PeerMappingOverride=1;", or install GDRCopy.
+  source: NVSHMEM ibgda.cpp
+  examples: ["WARN: GPU cannot map UAR of device mlx5_0. Skipping..."]

@@ -2,7 +2,11 @@
 # NCCL falls back to TCP without a word. That is a fault only between hosts, and only where there is RDMA hardware.
 
 - id: rdma.no_libibverbs
-  text: [Failed to open libibverbs, not open libibverbs.so.1, Unable to dlopen libibverbs]
+  text:
+    - Failed to open libibverbs
+    - not open libibverbs.so.1
+    - Unable to dlopen libibverbs
+    - libibverbs not found on the system
   as: harmless
   summary: >-
     libibverbs is not installed, so NCCL uses TCP between hosts. That matters only for a job on several hosts that have
@@ -15,6 +19,10 @@
     - &plugin
       if: [rdma.plugin_in_use]
       summary: NCCL's own verbs transport is not in use, because a network plugin carries the traffic
+    - if: [rdma.nvshmem_no_path]
+      as: rdma
+      summary: libibverbs is missing, and NVSHMEM has no other way to reach GPUs on other hosts
+      advice: Install libibverbs and the adapter's provider where the job runs.
     - if: [multi_host, rdma_hardware, container]
       as: rdma
       fatal: false
@@ -43,6 +51,7 @@
   examples:
     - "gpu01:71:71 [0] misc/ibvwrap.cc:63 NCCL WARN Failed to open libibverbs.so[.1]"
     - "gpu01:71:71 [0] NCCL INFO Count not open libibverbs.so.1"
+    - "ibrc.cpp:1442: libibverbs not found on the system. skipping IB RC transport."
 
 - id: rdma.no_device
   text: ["NET/IB : No device found", "NET/IB: No device found"]
@@ -120,6 +129,9 @@
     - &outlived_alone
       <<: *alone
       if: [outlived, not multi_host]
+    - &not_what_failed
+      if: [application_error, not multi_host]
+      confidence: possible
     - if: [container]
       in_job: true
       advice: Install in the image the provider that matches the host's driver (ibverbs-providers, or the vendor's own).
@@ -159,7 +171,9 @@
     - Unable to query port
     - Couldn't open a fabric
     - IB device mlx
-  match: 'NET/IB|ibv_\w+.*failed|Failed to open device(?: mlx|$)|get context|open a fabric|IB device \w+ not found'
+    - error obtaining device context
+  match: >-
+    NET/IB|ibv_\w+.*failed|Failed to open device(?: mlx|$)|(?:get|device) context|open a fabric|IB device \w+ not found
   unless: UCX +(?:DIAG|DEBUG)|Cannot allocate memory
   fatal: false
   shows: [rdma_hardware]
@@ -174,8 +188,11 @@
       secondary: true
     - *alone
     - *outlived_alone
+    - *not_what_failed
   source: NCCL transport/net_ib.cc; UCX
-  examples: ["gpu01:71:71 [0] transport/net_ib.cc:117 NCCL WARN NET/IB : Unable to open device mlx5_0"]
+  examples:
+    - "gpu01:71:71 [0] transport/net_ib.cc:117 NCCL WARN NET/IB : Unable to open device mlx5_0"
+    - init_one_device] error obtaining device context for mlx5_0 errno says Permission denied
 
 - id: rdma.unsuitable_library
   text: [dlvsym failed on, IBVERBS_1., IBVERBS_PRIVATE_, MLX5_1.]
@@ -261,6 +278,15 @@
     - Module ib_uverbs not found
     - Module mlx5_ib not found
     - fi_getinfo failed
+    - No EFA devices found
+    - No IB HCAs found
+    - No InfiniBand devices found
+    - no usable RDMA device
+    - unable to open /dev/infiniband
+    - Cannot open IB device
+    - Error getting HCA context
+    - OFI addrinfo() failed
+    - no usable transports/devices
   unless: '\d0 HCAs'
   secondary: true
   summary: No RDMA adapter with an active port is visible
@@ -269,7 +295,11 @@
     - if: [outlived]
       confidence: possible
   source: ibv_devinfo; perftest; NVSHMEM; MVAPICH; Open MPI; fi_info
-  examples: [No IB devices found, "Failed to get IB devices list: Function not implemented"]
+  examples:
+    - No IB devices found
+    - "Failed to get IB devices list: Function not implemented"
+    - efa_device_list_initialize():173<warn> No EFA devices found
+    - OFI addrinfo() failed (ofi_init.c:1126:MPIDI_OFI_mpi_init_hook:No data available)
 
 - id: rdma.verbs_rejected
   text: [Call to ibv_create_, Call to ibv_query_, Call to ibv_alloc_pd]
@@ -334,6 +364,11 @@
   secondary: true
   summary: UCX was told to use an RDMA adapter or transport that it cannot see
   advice: "`ucx_info -d` must list the adapter where the job runs. If ibv_devinfo does, UCX was built without verbs."
+  cases:
+    - if: [network.mpi_unreachable]
+      confidence: likely
+      fatal: true
+      secondary: false
   source: UCX ucp/core/ucp_context.c
   examples: ["UCX  WARN  network device 'mlx5_0:1' is not available, please use one or more of: 'eth0'(tcp)"]
 
@@ -353,3 +388,33 @@
   source: NCCL plugin/net.cc; aws-ofi-nccl
   examples:
     - "NCCL INFO NET/Plugin : Plugin load (libnccl-net.so) returned 2 : libfabric.so.1: cannot open shared object file"
+
+- id: rdma.nvshmem_no_path
+  text: [building transport map failed, "is not accessible, exiting"]
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: NVSHMEM has no transport to a peer GPU. Between hosts it needs RDMA
+  advice: NVSHMEM_DEBUG=INFO shows why each transport was skipped.
+  source: NVSHMEM topo.cpp, init.cu
+  examples: ["init.cu:992: non-zero status: 3 building transport map failed"]
+
+- id: rdma.no_pod_resource
+  text: [Insufficient rdma/, Insufficient vpc.amazonaws.com/efa, Insufficient nvidia.com/hostdev]
+  confidence: possible
+  secondary: true
+  summary: No node offers the pod an RDMA adapter. They are all taken, or the device plugin found none
+  source: the Kubernetes scheduler
+  examples: ["0/4 nodes are available: 4 Insufficient rdma/hca_shared_devices_a."]
+
+- id: rdma.image_stack_differs
+  text: [but this container has version, No matching MOFED driver]
+  match: MOFED
+  confidence: possible
+  fatal: false
+  in_job: true
+  summary: The image's RDMA libraries do not match the host's MOFED driver, so RDMA may not work in the container
+  advice: Use an image with rdma-core, or install the host's MOFED libraries in it.
+  cases: [*alone]
+  source: the entry point of NVIDIA's older images
+  examples: ["ERROR: Detected MOFED driver 4.6-1.0.1, but this container has version 4.4-1.0.0."]

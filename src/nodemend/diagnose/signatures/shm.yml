@@ -42,6 +42,11 @@
     A shared-memory segment vanished while NCCL was starting. logind's RemoveIPC deletes a user's segments at their last
     logout
   advice: Set RemoveIPC=no in logind.conf. Ranks in separate containers on one host must share /dev/shm.
+  cases:
+    - if: [after_error]
+      confidence: possible
+    - if: [interrupted]
+      confidence: possible
   source: NCCL misc/shmutils.cc
   examples: ["NCCL WARN unlink shared memory /dev/shm/nccl-Xb3kQ1 failed, error: No such file or directory"]
 
@@ -133,12 +138,39 @@
   examples: ["RuntimeError: could not unlink the shared memory file /torch_4711_1 : No such file or directory"]
 
 - id: shm.cannot_map
-  text: [Could not map /dev/shm, exceeds /dev/shm size, unable to mmap, shm_open(]
-  match: /dev/shm|/torch_|UCX +ERROR
+  text:
+    - Could not map /dev/shm
+    - exceeds /dev/shm size
+    - unable to mmap
+    - shm_open(
+    - call failed during shared memory initialization
+    - unable to resize file
+  match: /dev/shm|/torch_|UCX +ERROR|initialization|filename not specified
   confidence: possible
   fallback: true
   secondary: true
   summary: A shared-memory segment could not be opened or mapped
   advice: Check the size of /dev/shm, and that all ranks of a host share the same one.
   source: NCCL misc/shmutils.cc; Ray; PyTorch; UCX
-  examples: ["NCCL WARN Error: Could not map /dev/shm/nccl-Xb3kQ1 size 9637888, error: Cannot allocate memory (12)"]
+  examples:
+    - "NCCL WARN Error: Could not map /dev/shm/nccl-Xb3kQ1 size 9637888, error: Cannot allocate memory (12)"
+    - A system call failed during shared memory initialization that should
+
+- id: shm.python_object
+  text: [_multiprocessing.SemLock(, _posixshmem.shm_open(, _share_fd_cpu_, _share_filename_cpu_, ._new_shared(]
+  as: context
+  shows: [shm_call]
+  source: the last frame of a traceback from Python's multiprocessing or PyTorch
+  examples: ["    sl = self._semlock = _multiprocessing.SemLock("]
+
+- id: shm.python_error
+  text: ["[Errno 28]", "[Errno 30]", "[Errno 38]", "[Errno 13]"]
+  match: 'Error: \[Errno \d+\] (?P<reason>[A-Za-z -]+)$'
+  as: error
+  cases:
+    - if: [shm_call]
+      as: shm
+      summary: "Python could not create a semaphore or buffer in /dev/shm ({reason})"
+      advice: /dev/shm must be a tmpfs with free space and mode 1777.
+  source: Python, which names no path for these
+  examples: ["OSError: [Errno 28] No space left on device"]

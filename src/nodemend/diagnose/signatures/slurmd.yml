@@ -69,3 +69,16 @@
   advice: slurmctld's log names the node; that node's journal says why.
   source: Slurm srun; slurmstepd/req.c
   examples: ["srun: error: Node failure on gpu05"]
+
+- id: slurmd.configuration
+  text:
+    - has low real_memory size
+    - Low RealMemory
+    - Low socket*core*thread count
+    - configured to autodetect nvml functionality
+    - cannot create cgroup context
+    - Unable to process configuration file
+  summary: slurmd's configuration does not fit this node or this build of Slurm
+  advice: Compare `slurmd -C` and `slurmd -G` with slurm.conf, gres.conf and cgroup.conf.
+  source: Slurm slurmctld/node_mgr.c, interfaces/gpu.c, interfaces/cgroup.c
+  examples: ["error: Node gpu05 has low real_memory size (191879 < 192000)"]

@@ -1,0 +1,96 @@
+---
+# No catalogue knows every message. An unknown error that names one area's software still says where to look first.
+
+- id: peermem.unknown_error
+  text: [peermem, peer_mem, GPUDirect, GPU Direct, gdrdrv, gdr_open, gdr_pin, dmabuf, dma-buf, dma_buf]
+  <<: &unknown
+    hunch: true
+    confidence: possible
+    match: >-
+      error|fail|fatal|unable|can ?not|can't|could ?not|couldn't|not (?:found|loaded|supported|available|installed)|no
+      such|denied|unsupported|missing
+    unless: >-
+      NCCL INFO|UCX +(?:DIAG|DEBUG)|File "|(?:error|fail)\w*\W+(?:0|none|null|false)\b|\b(?:0|no)
+      (?:error|fail)|tainting
+    source: any program
+  summary: An error that nodemend does not know concerns GPUDirect RDMA
+  examples: ["GPU Direct RDMA is not supported on this device"]
+
+- id: fabric_manager.unknown_error
+  text: [fabricmanager, fabric manager, fabric-manager, nvswitch, nvlsm, nvidia-imex, imex channel, fabric probe]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns Fabric Manager or the NVSwitches
+  examples: ["nv-fabricmanager[911]: failed to read the topology file"]
+
+- id: container_runtime.unknown_error
+  text:
+    - nvidia-container
+    - nvidia-docker
+    - nvidia-ctk
+    - nvidia.com/gpu
+    - nvidia runtime
+    - NVIDIA Container
+    - nvidia-device-plugin
+  <<: *unknown
+  summary: An error that nodemend does not know concerns the NVIDIA container toolkit
+  examples: ["error looking up volume plugin nvidia-docker: plugin not found"]
+
+- id: memlock.unknown_error
+  text: [memlock, locked memory, ulimit -l, mlockall]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns locked memory
+  examples: ["failed to raise RLIMIT_MEMLOCK: operation not permitted"]
+
+- id: shm.unknown_error
+  text: [/dev/shm, shm_open, shared memory file, shared-memory, shm-size]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns /dev/shm
+  examples: ["Unable to create /dev/shm/queue.0"]
+
+- id: rdma.unknown_error
+  text: [ibverbs, ibv_, infiniband, librdmacm, rdma_, RDMA device, IB device, openibd, opensm, ibwarn, ibpanic, uverbs]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns the RDMA stack
+  examples: ["ibpanic: [4711] main: stat of IB device 'mlx5_0' failed: No such file or directory"]
+
+- id: driver.unknown_error
+  text:
+    - "NVRM: "
+    - /dev/nvidia
+    - NVIDIA driver
+    - CUDA driver
+    - nvidia.ko
+    - nvidia-uvm
+    - nvidia_uvm
+    - cuInit
+    - NVML
+    - nvidia-dkms
+    - nouveau
+  <<: *unknown
+  fatal: false  # NVRM prefixes the other areas' kernel messages too, so this one ranks last.
+  summary: An error that nodemend does not know concerns the GPU driver
+  examples: ["could not open the device file /dev/nvidiactl (No such device or address)"]
+
+- id: iommu.unknown_error
+  text: ["AMD-Vi: ", "DMAR: ", arm-smmu]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns the IOMMU
+  examples: ["DMAR: ERROR: DMA PTE for vPFN 0x7f4 already set"]
+
+- id: nccl.unknown_error
+  text: [libnccl2, libnccl-dev, libnccl.so, nvidia-nccl, nccl.h, NCCL library, find NCCL]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns the NCCL installation
+  examples: ["fatal error: nccl.h: No such file or directory"]
+
+- id: network.unknown_error
+  text: [SOCKET_IFNAME, GID index, gid_index, btl_tcp, oob_tcp, getaddrinfo]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns the addresses between hosts
+  examples: ["Failed to query GID index 7"]
+
+- id: slurmd.unknown_error
+  text: ["slurmd: ", "slurmd["]
+  <<: *unknown
+  summary: An error that nodemend does not know comes from slurmd
+  examples: ["slurmd: fatal: mkdir (/var/spool/slurmd): Permission denied"]
