@@ -74,7 +74,7 @@ class Signature:
     @cached_property
     def precedence(self) -> int:
         """Of the signatures that match one line, only those with the lowest number explain it."""
-        if self.site:
+        if self.site and not self.hunch:
             return 0
         return {"fallout": 3, "error": 5}.get("error" if self.hunch else self.verdict.kind, 1) + self.fallback
 

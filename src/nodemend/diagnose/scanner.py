@@ -39,7 +39,7 @@ class Scanner:
         self._signatures = list(by_phrase.values())
         self._routine = [all(each.routine for each in group) for group in self._signatures]
         self._endings = [signature for signature in signatures if signature.last_line]
-        self._everything = self._compile([False] * len(self._phrases))
+        self._everything = self._compile([False] * len(self._phrases), hunches=True)
         self._lines_read = self._idle = 0
         self._known: set[int] = set()
 
@@ -51,10 +51,14 @@ class Scanner:
     def _sampling(self) -> hyperscan.Database:
         return self._compile(self._routine)
 
-    def _compile(self, once: list[bool]) -> hyperscan.Database:
+    def _compile(self, once: list[bool], hunches: bool = False) -> hyperscan.Database:
+        # A hunch's words are short and common. Deep in a log they are tried only on lines that hold another phrase.
+        ids = [
+            number for number, group in enumerate(self._signatures) if hunches or not all(each.hunch for each in group)
+        ]
         database = hyperscan.Database()
-        flags = [hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH * single for single in once]
-        database.compile(expressions=self._phrases, ids=list(range(len(flags))), flags=flags, literal=True)
+        flags = [hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH * once[number] for number in ids]
+        database.compile(expressions=[self._phrases[number] for number in ids], ids=ids, flags=flags, literal=True)
         return database
 
     def scan(self, name: str, chunks: Iterable[bytes], tally: Tally) -> None:

@@ -81,3 +81,8 @@ def test_other_hosts_output_is_asked_for_only_if_ranks_are_missing(diagnosed, wo
     log = f"All distributed processes registered. Starting with {world} processes\n"
     log += "".join(f"desk:7{gpu}:7 [{gpu}] ibvwrap.cc:63 NCCL WARN Failed to open libibverbs.so\n" for gpu in (0, 1))
     assert any("another host" in item for item in diagnosed(log).collect) == asked
+
+
+def test_an_unknown_error_deep_in_a_long_log_still_gives_a_hunch(diagnosed):
+    start = "".join(f"gpu01:{pid}:1 [0] NCCL INFO Using network IB\n" for pid in range(60_000))
+    assert verdicts(diagnosed(start + "OSError: cannot reach nv-fabricmanager\n")) == [("fabric_manager", "possible")]

@@ -187,7 +187,10 @@
       https://nvidia.github.io/libnvidia-container/stable/deb/amd64/
 
 - id: container_runtime.isolated_peers
-  text: [failed to open CUDA IPC handle, Could not find real path of /sys/class/pci_bus]
+  text:
+    - failed to open CUDA IPC handle
+    - Could not find real path of /sys/class/pci_bus
+    - cudaIpcGetMemHandle failed
   unless: NCCL INFO|out of memory
   confidence: possible
   secondary: true

@@ -191,10 +191,13 @@
     - "undefined symbol: nvml"
     - PTX JIT compiler library not found
     - NVMLError_FunctionNotFound
-  match: '(?-i:symbol: (?:cu|nvml)[A-Z])|PTX|FunctionNotFound'
-  unless: NCCL INFO|warn|level=INFO
+    - some PFN functions not found
+  match: '(?-i:symbol: (?:cu|nvml)[A-Z])|PTX|PFN|FunctionNotFound'
+  unless: NCCL INFO|warning|level=INFO
   confidence: possible
   summary: The driver's libraries lack something that the program needs, so they are too old or incomplete
   advice: Upgrade or reinstall the driver, and take stale copies of libcuda off the job's library path.
   source: the dynamic loader; CUDA error 221; pynvml
-  examples: ["ImportError: /usr/lib/libtorch_cuda.so: undefined symbol: cuTensorMapEncodeTiled"]
+  examples:
+    - "ImportError: /usr/lib/libtorch_cuda.so: undefined symbol: cuTensorMapEncodeTiled"
+    - NCCL WARN CUDA some PFN functions not found in the library

@@ -56,10 +56,12 @@
     - SM change
     - P_Key change
     - LID change
-  match: async
+  match: async|NET/IB
   summary: The fabric announced a routine change
   source: NCCL transport/net_ib.cc
-  examples: ["NCCL WARN NET/IB : Got async event : client reregistration"]
+  examples:
+    - "NCCL WARN NET/IB : Got async event : client reregistration"
+    - "NCCL WARN NET/IB : mlx5_0:1 GID table changed"
 
 - id: harmless.other_provider
   text: [couldn't load driver]

@@ -158,6 +158,11 @@
     - Too many XML nodes
     - Could not find rev link
     - could not find CPU close to GPU
+    - too many XML subnodes
+    - XML Parse
+    - Failed to find reverse path from
+    - Could not find intermediate GPU between
+    - Could not find node of type
   match: NCCL WARN|Error ?:|Could not find|Attribute|No path
   unless: NCCL INFO
   confidence: possible
@@ -166,7 +171,9 @@
   summary: NCCL could not make sense of this topology. Newer releases handle more machines, VMs and mixed nodes
   advice: Try a current NCCL, and check that every host shows the same GPUs and adapters, and any NCCL_TOPO_FILE.
   source: NCCL graph/
-  examples: ["gpu01:71:92 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)"]
+  examples:
+    - "gpu01:71:92 [0] graph/rings.cc:38 NCCL WARN Error : ring 0 does not loop back to start (3 != 0)"
+    - "NCCL WARN Error : XML parser is limited to 1024 nodes"
 
 - id: nccl.crash
   text:

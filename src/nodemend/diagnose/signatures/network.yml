@@ -22,8 +22,6 @@
     - Unable to find a set of common task-to-task communication interfaces
     - No interface found in the same subnet
     - Horovod was unable to connect to
-    - Unable to connect to the horovodrun
-    - could not find any IP addresses on interface
   summary: The job names an interface that this host lacks, or the hosts share none
   advice: Compare GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME with `ip -br addr` on every host.
   source: Gloo; Horovod; NCCL misc/socket.cc
@@ -135,12 +133,20 @@
     - "rdma_resolve_addr: No such device"
 
 - id: network.mixed_link_layers
-  text: [different link_layer, merge incompatible devices, connect incompatible devices]
+  text:
+    - different link_layer
+    - merge incompatible devices
+    - connect incompatible devices
+    - device is incompatible with the local
   confidence: certain
   summary: NCCL tried to use InfiniBand and RoCE adapters together
   advice: List adapters of one kind in NCCL_IB_HCA.
   source: NCCL transport/net_ib.cc from 2.20.3
-  examples: ["NCCL WARN NET/IB : Attempted to connect incompatible devices: [0]mlx5_0:1/IB and [2]mlx5_2:1/RoCE."]
+  examples:
+    - "NCCL WARN NET/IB : Attempted to connect incompatible devices: [0]mlx5_0:1/IB and [2]mlx5_2:1/RoCE."
+    - >-
+      NCCL WARN NET/IB : Remote RoCE device is incompatible with the local [0]mlx5_0:1/IB. Try selecting NICs of only
+      one link type using NCCL_IB_HCA
 
 - id: network.retries_exceeded
   text:
@@ -302,7 +308,13 @@
     - part of this Open MPI job), but it is from an IP address that is
 
 - id: network.other_completion_error
-  text: [Got completion, completed with error, "wrong magic"]
+  text:
+    - Got completion
+    - completed with error
+    - wrong magic
+    - Got CQE with error
+    - async fatal event on QP
+    - socket progress error
   match: NET/|socketFinalizeAccept
   confidence: possible
   fallback: true
@@ -313,12 +325,17 @@
   source: NCCL transport/net_ib.cc, misc/socket.cc; aws-ofi-nccl
   examples:
     - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"
+    - "NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f): invalid request local work queue error"
 
 - id: network.adapters_differ
-  text: [has a different number of devices]
+  text:
+    - has a different number of devices
+    - Detected mixed local Net device counts
   unless: NCCL INFO
   confidence: possible
-  summary: The two ends of a connection group their adapters' ports differently
+  summary: The hosts use different numbers of adapters, or group their ports differently
   advice: List the same adapters in NCCL_IB_HCA on every host, or set NCCL_IB_MERGE_NICS=0.
   source: NCCL transport/net_ib.cc
-  examples: ["NCCL WARN NET/IB : Local mergedDev mlx5_0 has a different number of devices=1 as remote mlx5_0+mlx5_1 2"]
+  examples:
+    - "NCCL WARN NET/IB : Local mergedDev mlx5_0 has a different number of devices=1 as remote mlx5_0+mlx5_1 2"
+    - NCCL WARN Detected mixed local Net device counts across ranks (min 4, max 8).

@@ -114,4 +114,6 @@
   summary: The GPU may not map the adapter's registers, which GPU-initiated RDMA (IBGDA) needs
   advice: Load the nvidia module with NVreg_RegistryDwords="PeerMappingOverride=1;", or install GDRCopy.
   source: NVSHMEM ibgda.cpp
-  examples: ["WARN: GPU cannot map UAR of device mlx5_0. Skipping..."]
+  examples:
+    - "WARN: GPU cannot map UAR of device mlx5_0. Skipping..."
+    - "WARN: cudaHostRegister with IoMemory failed with error=800."
