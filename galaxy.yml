@@ -20,3 +20,4 @@ build_ignore:
   - pyproject.toml
   - src
   - tests
+  - tools

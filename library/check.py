@@ -24,9 +24,12 @@ options:
     type: bool
     default: false
   plan:
-    description: Also work out what a repair or an undo would do.
+    description: Also work out what a repair or an undo would do. V(history) checks nothing, and finds RV(last_run).
     type: str
-    choices: [repair, undo]
+    choices: [repair, undo, history]
+  undo_run:
+    description: The run that an undo takes back, unless C(nodemend_undo_run) names one.
+    type: str
   policy:
     description: The normalised variables. The action plugin fills this in.
     type: dict
@@ -75,6 +78,10 @@ plan:
   description: What a run would do, in C(items), and whether there is any C(work).
   returned: when O(plan) is given and the node answered
   type: dict
+last_run:
+  description: The C(run) that an undo would take back on this node, and when it C(started).
+  returned: for O(plan=history), if there is one
+  type: dict
 queue:
   description: Where the node belongs in a rollout, which takes C(unfinished), C(idle), C(busy), C(failed) in turn.
   returned: when there is work
@@ -87,7 +94,8 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.inspection import ins
 SPEC: Spec = {
     "areas": {"type": "list", "elements": "str", "default": []},
     "use_tags": {"type": "bool", "default": False},
-    "plan": {"type": "str", "choices": ["repair", "undo"]},
+    "plan": {"type": "str", "choices": ["repair", "undo", "history"]},
+    "undo_run": {"type": "str"},
     "policy": {"type": "dict"},
     "controller_boot": {"type": "str", "default": ""},
 }

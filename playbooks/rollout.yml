@@ -14,6 +14,7 @@
         use_tags: true
         areas: "{{ __nodemend_areas[inventory_hostname] | default([]) }}"
         plan: "{{ __nodemend_task }}"
+        undo_run: "{{ __nodemend_last_run | default('') }}"
       become: true
       register: __nodemend_check
 

@@ -1,6 +1,28 @@
 ---
-# Take back each host's last run, or -e nodemend_undo_run=ID. -e nodemend_undo_list=true only shows the history.
-- name: Undo a run
+# Take back the last run, or -e nodemend_undo_run=ID. -e nodemend_undo_list=true only shows the history.
+- name: Find the last run
+  hosts: all
+  gather_facts: false
+  tags: [always]
+  any_errors_fatal: true
+  tasks:
+    - name: Read the history
+      nodemend.gpu.check:
+        plan: history
+      become: true
+      register: __nodemend_history
+
+    # Were it each host's own last run, repeating an interrupted undo would take a second one from the hosts it had done.
+    - name: Choose the newest of all hosts  # noqa: run-once[task]
+      ansible.builtin.set_fact:
+        __nodemend_last_run: "{{ (__nodemend_last_runs | sort(attribute='started') | last).run if __nodemend_last_runs else '' }}"
+      vars:
+        __nodemend_last_runs: >-
+          {{ ansible_play_hosts | map('extract', hostvars, '__nodemend_history')
+          | selectattr('last_run', 'defined') | map(attribute='last_run') | list }}
+      run_once: true
+
+- name: Undo the run
   ansible.builtin.import_playbook: rollout.yml
   vars:
     __nodemend_task: undo

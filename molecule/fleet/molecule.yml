@@ -21,6 +21,12 @@ platforms:
   - name: gpu06
     slurm: [compute]
     groups: [broken]
+  - name: gpu07
+    slurm: [compute]
+    groups: [broken]
+  - name: gpu08
+    slurm: [compute]
+    groups: [broken]
 provisioner:
   inventory:
     group_vars:

@@ -13,7 +13,8 @@ _NO_SUDO = re.compile(r"sudo: (command )?not found|root is not in the sudoers")
 SPEC = {
     "areas": {"type": "list", "elements": "str"},
     "use_tags": {"type": "bool", "default": False},
-    "plan": {"type": "str", "choices": ["repair", "undo"]},
+    "plan": {"type": "str", "choices": ["repair", "undo", "history"]},
+    "undo_run": {"type": "str"},
 }
 
 
@@ -27,6 +28,7 @@ class ActionModule(NodemendAction):
         except PolicyError as error:
             return {"failed": True, "bad_input": True, "msg": str(error)}
 
+        policy["nodemend_undo_run"] = policy["nodemend_undo_run"] or args["undo_run"] or None
         module_args = {"policy": policy, **({"plan": args["plan"]} if args["plan"] else {})}
         answer, become = self.call("check", module_args, task_vars), True
         if self._connection.become and _NO_SUDO.search(answer.get("error", "")):
@@ -35,6 +37,10 @@ class ActionModule(NodemendAction):
             direct = self.call("check", module_args, task_vars)
             if direct.get("is_root"):
                 answer, become = direct, False
+
+        if args["plan"] == "history":
+            runs = [run for run in answer.get("history", ()) if run["state"] != "undone" and run["run"].isidentifier()]
+            return {"changed": False, **({"last_run": runs[-1]} if runs else {})}
 
         node = result.node_of(task_vars["inventory_hostname"], answer)
         if args["plan"]:

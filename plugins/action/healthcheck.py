@@ -26,4 +26,5 @@ class ActionModule(NodemendAction):
         args["run"] = {"id": controller.run()["id"], "policy": policy.public()}
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
         self._remove_temporary_files()
+        result.pop("ansible_facts", None)
         return result

@@ -36,7 +36,7 @@ class ActionModule(NodemendAction):
         self.changes: list[dict[str, str]] = []
         try:
             answer = {"drain": self._drain, "verify": self._verify, "release": self._release}.get(step, self._step)()
-        except (RepairError, CannotLook) as error:
+        except (RepairError, CannotLook, PolicyError) as error:
             answer = {"failed": True, "msg": str(error)}
         so_far = [*self.state["so_far"], *self.changes]
         return {**answer, **self.state, "so_far": so_far, "changes": self.changes, "changed": bool(self.changes)}
@@ -56,7 +56,9 @@ class ActionModule(NodemendAction):
         plan = Plan(task).to_json() if "error" in answer else answer["plan"]
         node = result.with_outcome(node, "failed" if "error" in answer else result.resting_outcome(node, plan), plan)
         facts = {"ansible_facts": answer["ansible_facts"]} if "ansible_facts" in answer else {}
-        return {**facts, **self._published(node, task), "run": run, "plan": plan, "so_far": [], "changed": False}
+        run["areas"] = plan["roles"]
+        state: Result = {"run": run, "plan": plan, "so_far": [], "kubernetes": answer.get("kubernetes")}
+        return {**facts, **self._published(node, task), **state, "changed": False}
 
     def _ask(self, **args: Any) -> Result:
         after = {"run": self.state["run"], "plan": self.state["plan"]}
@@ -69,14 +71,20 @@ class ActionModule(NodemendAction):
         answer = self._ask(**args)
         if "error" in answer:
             raise RepairError(answer["error"])
-        return answer
+        return {key: answer[key] for key in ("reboot", "occupants", "remaining", "why") if key in answer}
 
     def _verify(self) -> Result:
         return self._step(private={"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command})
 
     def _cluster(self) -> kubernetes.KubernetesNode | None:
-        name = self.state["kubernetes"]
-        return kubernetes.of_node(self.host_policy(self.vars).nodemend_kubectl, name) if name else None
+        """Which node is cordoned is not for the node alone to say."""
+        if not self.state["kubernetes"] or self._task.check_mode:
+            return None
+        policy = self.host_policy(self.vars)
+        cluster = kubernetes.of_node(policy.nodemend_kubectl, policy.nodemend_node_name or self.state["kubernetes"])
+        known_as = (policy.nodemend_node_name, self.vars["inventory_hostname"], self._play_context.remote_addr)
+        cluster.confirm([name for name in known_as if name])
+        return cluster
 
     def _did(self, summaries: list[str]) -> None:
         self.changes += [{"summary": summary} for summary in summaries]
@@ -98,8 +106,15 @@ class ActionModule(NodemendAction):
     def _drain(self) -> Result:
         if not self._task.check_mode:
             self._refuse_large_batch()
-        answer = self._step()
-        occupants, cluster = answer["occupants"], self._cluster()
+        try:
+            cluster = self._cluster()
+        except (CannotLook, RepairError) as error:
+            # Nothing is drained then. If an earlier try did cordon the node, its marker brings the name back.
+            self.state["kubernetes"], cluster = None, None
+            answer: Result = {"occupants": [str(error)], "remaining": 0}
+        else:
+            answer = self._step()
+        occupants = answer["occupants"]
         if cluster:
             try:
                 self._did(cluster.take(answer["why"]))
@@ -130,12 +145,13 @@ class ActionModule(NodemendAction):
         if "error" in answer and not failure:
             raise RepairError(answer["error"])
         if failure:
-            with contextlib.suppress(RepairError, CannotLook):
+            with contextlib.suppress(RepairError, CannotLook, PolicyError):
                 cluster = self._cluster()
                 notes = cluster.keep(failure) if cluster else []
             if "error" in answer:
                 notes.append(f"It could not be released, and may still be locked and drained: {answer['error']}")
-            answer["error"] = failure
+        if failure or answer["left_alone"]:
+            answer["error"] = failure or "; ".join(answer["left_alone"])
 
         plan = {**self.state["plan"], "notes": [*self.state["plan"]["notes"], *notes]}
         changes = [*({"summary": each} for each in answer.get("journalled", ())), *self.state["so_far"], *self.changes]

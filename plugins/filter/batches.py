@@ -8,8 +8,8 @@ short_description: The C(serial) of a rollout
 version_added: 0.1.0
 author: The nodemend maintainers
 description:
-  - One canary, then batches that never mix two queues. A batch moves in lockstep, so an idle node that shared one with
-    a busy node would stay drained until the other's jobs had ended.
+  - For each queue one canary, then batches. A batch moves in lockstep, so an idle node that shared one with a
+    busy node would stay drained until the other's jobs had ended.
 positional: batch
 options:
   _input:
@@ -44,9 +44,7 @@ def batches(queues: Iterable[Sized], batch: int | str) -> list[int]:
     most = pct_to_int(batch, sum(lengths))
     sizes: list[int] = []
     for length in lengths:
-        while length:
-            sizes.append(min(length, most if sizes else 1))
-            length -= sizes[-1]
+        sizes += [1, *(min(most, length - done) for done in range(1, length, most))] if length else []
     return sizes
 
 

@@ -69,6 +69,11 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
         require_known(name, "--only (nodemend_only)")
     for name in policy.nodemend_skip:
         require_known(name, "--skip (nodemend_skip)")
+    for name in policy.nodemend_only:
+        if name in (check.id for check in proof.CHECKS) and not policy.nodemend_prove:
+            raise PolicyError(f"--only (nodemend_only): {name} runs only with --prove")
+    if not any(selects(policy, name) for name in CHECKS if name != maintenance.UNFINISHED.id):
+        raise PolicyError("--only and --skip leave nothing to check")
     for name in policy.nodemend_ignore:
         if name not in CHECKS:
             raise PolicyError(f"nodemend_ignore: {name!r} is not a finding id{hint(name, CHECKS)}")
@@ -76,11 +81,11 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
 
 
 def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
-    """Other roles share Ansible's variables, so only a near miss is an error; if `strict`, any with our prefixes."""
-    prefixes = tuple(f"{prefix}_" for prefix in (*AREAS, "nodemend"))
+    """Other roles share Ansible's variables, so an area's prefix makes an error only if `strict`, or in a near miss."""
+    prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *(AREAS if strict else ())))
     for name in names:
         if name not in VARIABLES:
-            ours = strict and name.startswith(prefixes)
+            ours = name.startswith(prefixes)
             near = hint(name, VARIABLES, 0.6 if ours else 0.93)
             if ours or near:
                 raise PolicyError(f"{name} is not a nodemend variable{near}")

@@ -30,11 +30,13 @@ def _worst(found: Survey) -> str:
 
 def steer(node: Node, policy: Policy, found: Survey) -> list[str]:
     """Drain a broken node and resume a mended one. What is unknown changes nothing, and a repair goes first."""
-    if lease.is_taken(node) or any(finding.id == UNFINISHED.id for finding in found.findings):
+    if lease.is_taken(node):
         return []
     states = [state._replace(tag=TAG) for state in drain.slurm_states(node, policy)]
-    if found.status.broken:
-        return drain.take(node, states, _worst(found))
+    # A run's marker is no fault of the node, and an admin may have resumed it on purpose.
+    own = Survey([finding for finding in found.findings if finding.id != UNFINISHED.id], found.facts)
+    if own.status.broken:
+        return drain.take(node, states, _worst(own))
     return drain.give_back(node, states) if found.status <= Status.WARN else []
 
 

@@ -32,6 +32,10 @@ def _planned(node: Node, policy: Policy, task: str, found: Survey, controller_bo
 
 def inspect(node: Node, variables: Mapping[str, Any] | None, task: str | None, controller_boot: str) -> dict[str, Any]:
     policy = Policy(variables)
+    if task == "history":
+        from .repair import undo
+
+        return {"history": undo.history(node), "is_root": node.is_root}
     found = survey(node, policy)
     result = {"node": found.to_json(), "is_root": node.is_root}
     try:

@@ -118,7 +118,7 @@ class Policy:
     nodemend_kubectl = Variable(
         values.line, "kubectl", "The kubectl command on the controller, with any options such as `--context`."
     )
-    nodemend_undo_run = _unset(values.run_id, "The run to undo. Unset means the last one on each node.")
+    nodemend_undo_run = _unset(values.run_id, "The run to undo. Unset means the last one on any of the hosts.")
     nodemend_undo_list = Variable(values.boolean, False, "Whether undo.yml only lists each node's history.")
 
     def __init__(self, variables: Mapping[str, object] | None = None) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import shlex
 import signal
 import sys
 from collections import Counter
@@ -14,6 +13,7 @@ from typing import Any, NoReturn
 
 from . import catalogue
 from .finding import Status, exit_code
+from .formats import values
 from .formats.text import printable
 from .node import Node
 from .policy import Policy, PolicyError
@@ -75,12 +75,9 @@ def _variables(argument: str) -> Mapping[str, object]:
     if argument.lstrip().startswith(("{", "[")):
         return _json_object("-e", os.fsencode(argument))
     try:
-        pairs = [word.partition("=") for word in shlex.split(argument)]
+        return values.assignments(argument)
     except ValueError as error:
-        raise PolicyError(f"-e: {error}") from None
-    if not pairs or not all(name and equals for name, equals, _ in pairs):
-        raise PolicyError("-e takes VAR=VALUE, a JSON object or @FILE; put quotes around a value with spaces")
-    return {name: value for name, _, value in pairs}
+        raise PolicyError(str(error)) from None
 
 
 def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Policy:

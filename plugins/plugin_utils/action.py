@@ -13,6 +13,7 @@ from ..module_utils.formats.text import shown
 from ..module_utils.policy import VARIABLES, Policy, PolicyError
 from . import controller
 
+_INTERPRETER = "discovered_interpreter_python"
 _SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
 
 
@@ -23,9 +24,15 @@ def _one_line(text: object) -> str:
 class NodemendAction(ActionBase):  # type: ignore[misc]
     def host_policy(self, task_vars: Mapping[str, Any], use_tags: bool = False) -> Policy:
         """From the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
-        catalogue.reject_misspelt(name for name in task_vars if name.startswith((*catalogue.AREAS, "nodemend")))
+        ours = (name for name in task_vars if name.startswith((*catalogue.AREAS, "nodemend")))
+        catalogue.reject_misspelt(name for name in ours if name not in ("nodemend_result", "nodemend_pending"))
         variables = {}
         for name in VARIABLES.keys() & task_vars.keys():
+            if name in task_vars.get("ansible_facts", {}):
+                # Facts outrank the inventory, so a node could otherwise choose a command that the controller runs.
+                raise PolicyError(
+                    f"{name} is set by a fact, which a node can forge; set it in the inventory or the play"
+                )
             try:
                 variables[name] = self._templar.template(task_vars[name])
             except AnsibleError as error:
@@ -64,8 +71,9 @@ class NodemendAction(ActionBase):  # type: ignore[misc]
         if result.get("failed"):
             said = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
             return {"error": _one_line(said[-300:] or result.get("msg"))}
-        result.pop("invocation", None)
-        return result
+        # The one fact worth keeping spares later tasks the search for Python.
+        python = result.pop("ansible_facts", {}).get(_INTERPRETER)
+        return {**result, **({"ansible_facts": {_INTERPRETER: python}} if python else {})}
 
     def _remove_temporary_files(self) -> None:
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..module_utils.node import CannotLook, Node, Result
@@ -43,6 +43,15 @@ class KubernetesNode:
             advice = "; set nodemend_node_name" if "NotFound" in result.err else ""
             raise CannotLook(f"Kubernetes cannot be asked about {self.name}: {result.complaint}{advice}")
         return result.out
+
+    def confirm(self, known_as: Sequence[str]) -> None:
+        """Fail unless the API answers, and has this node under one of the names that the inventory gives the host."""
+        node = json.loads(self._must("get", "node", "--output=json", "--", self.name))
+        names = {self.name, *(each["address"] for each in node.get("status", {}).get("addresses", ()))}
+        if not any(
+            f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.") for a in names for b in map(str.lower, known_as)
+        ):
+            raise CannotLook(f"the host says it is {self.name}, which the inventory does not; set nodemend_node_name")
 
     def _cordon(self) -> tuple[bool, bool]:
         """Whether the node is cordoned, and whether by us."""

@@ -6,14 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..module_utils.finding import Status
+from . import shape
 
 _QUIET = ("ok", "skipped")
 
 
 def node_of(name: str, answer: Mapping[str, Any]) -> dict[str, Any]:
     """From a module's answer, which may be only an error."""
+    if "node" in answer and not shape.is_node(answer["node"]):
+        answer = {"error": "its answer does not follow the schema"}
     unseen: dict[str, Any] = {"status": "unreachable" if answer.get("lost") else "unknown", "findings": []}
-    return {"name": name, **(answer.get("node") or unseen), **({"error": answer["error"]} if "error" in answer else {})}
+    error = {"error": str(answer["error"])} if "error" in answer else {}
+    return {"name": name, **{key: it for key, it in answer.get("node", unseen).items() if key != "name"}, **error}
 
 
 def with_outcome(

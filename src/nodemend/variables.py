@@ -1,10 +1,10 @@
 """Read `-e` as Ansible does, early enough to reject a wrong variable before anything runs."""
 
-import shlex
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import values
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import VARIABLES, Policy, PolicyError
 from nodemend.errors import BadInput
 
@@ -42,15 +42,10 @@ def _one(argument: str) -> Mapping[str, object]:
         return {argument: VAULTED} if data.startswith(b"$ANSIBLE_VAULT") else _yaml(argument[1:], data)
     if argument.startswith(("{", "[")):
         return _yaml("-e", argument.encode(errors="surrogateescape"))
-    if "{{" in argument:
-        return dict([argument.partition("=")[::2]])
     try:
-        pairs = [word.partition("=") for word in shlex.split(argument)]
+        return values.assignments(argument)
     except ValueError as error:
-        raise BadInput(f"-e: {error}") from None
-    if not pairs or not all(name and equals for name, equals, _ in pairs):
-        raise BadInput("-e takes VAR=VALUE, a JSON object or @FILE; put quotes around a value with spaces")
-    return {name: value for name, _, value in pairs}
+        raise BadInput(str(error)) from None
 
 
 def _needs_ansible(value: object) -> bool:

@@ -130,6 +130,15 @@ def test_root_needs_no_sudo_and_an_unknown_host_key_is_not_accepted(lab, broken,
     assert (refused.returncode, "Host key verification failed" in refused.stdout) == (3, True)
 
 
+def test_undo_takes_back_only_the_newest_run_of_the_fleet(lab, broken):
+    break_slurmd(lab["gpu01"], needs_drain=False)
+    for name in ("gpu01", "gpu02"):
+        assert lab.nodemend("repair", "--yes", "-l", name, *LIMIT).rc == 0
+    assert lab.nodemend("undo", "--yes", *LIMIT).rc == 0
+    assert (live_limit(lab["gpu01"]), live_limit(broken)) == (8192, 64)
+    assert re.findall(r"Z  (\w+)", lab.nodemend("undo", "--list").stdout) == ["applied", "undone"]
+
+
 def test_what_a_user_cannot_read_is_unknown(lab):
     node = lab["gpu01"]
     node.put("/etc/security/limits.d/private.conf", "* - memlock 64\n", mode=0o600)

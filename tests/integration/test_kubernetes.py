@@ -71,6 +71,12 @@ def test_jobs_and_budgets_defer_the_repair_and_services_are_evicted(lab, kubectl
     assert (pods(kubectl), cordoned(kubectl), live_limit(lab["gpu01"])) == ([], False, 8192)
 
 
+def test_a_node_that_kubernetes_cannot_be_asked_about_is_deferred(lab, repair):
+    report = repair(nodemend_kubectl="false")
+    assert (report["outcome"], "cannot be asked" in report["deferred"][0]["reason"]) == ("deferred", True)
+    assert not lab["gpu01"].succeeds("test -e /var/lib/nodemend/maintenance.json")
+
+
 def test_a_failed_node_stays_cordoned_and_a_later_cordon_is_not_ours_to_lift(kubectl, repair):
     assert repair(nodemend_site_command="exit 7")["outcome"] == "failed"
     assert cordoned(kubectl)

@@ -9,6 +9,7 @@ import pytest
 from support.cluster import live_limit, slurm_state
 
 BATCH = 2
+IDLE = ["gpu06", "gpu07", "gpu08"]
 ADMINS_REASON = "fan 3 is noisy, ticket 4711"
 # It is still running when the drain begins, and for some seconds after.
 ENDS_IN_TIME = "until sinfo -hn gpu02 -o %T | grep -q drain; do sleep 1; done; sleep 5; touch /tmp/finished"
@@ -66,13 +67,13 @@ def rollout(lab, canary):
 
 def test_a_play_without_serial_drains_nothing(careless):
     assert careless.result.rc != 0
-    assert "5 hosts would be drained at once" in " ".join(careless.result.stdout.split())
+    assert "7 hosts would be drained at once" in " ".join(careless.result.stdout.split())
     assert careless.drains == []
 
 
 def test_a_failed_canary_stops_the_rollout(canary):
     assert canary.result.rc == 1
-    not_reached = dict.fromkeys(("gpu02", "gpu03", "gpu05", "gpu06"), "not_reached")
+    not_reached = dict.fromkeys(("gpu02", "gpu03", "gpu05", *IDLE), "not_reached")
     assert outcomes(canary.result) == {"ctl": "untouched", "gpu01": "untouched", "gpu04": "failed", **not_reached}
     assert set(canary.limits.values()) == {64}
 
@@ -86,7 +87,7 @@ def test_a_node_that_we_left_drained_is_pending_whatever_only_says(canary):
 
 
 def test_each_node_ends_as_it_should(rollout, lab):
-    repaired = dict.fromkeys(("gpu02", "gpu04", "gpu05", "gpu06"), "repaired")
+    repaired = dict.fromkeys(("gpu02", "gpu04", "gpu05", *IDLE), "repaired")
     assert outcomes(rollout.result) == {"ctl": "untouched", "gpu01": "untouched", "gpu03": "deferred", **repaired}
     assert {name: live_limit(lab[name]) for name in repaired} == dict.fromkeys(repaired, 8192)
     assert rollout.result.rc == 1
@@ -112,13 +113,13 @@ def test_never_more_nodes_are_out_than_the_batch(rollout):
     for name, taken in rollout.drains:
         (out.add if taken else out.discard)(name)
         most = max(most, len(out))
-    assert 0 < most <= BATCH
+    assert most == BATCH
     assert out == set()
 
 
 def test_idle_nodes_go_first_and_each_is_drained_once(rollout):
     taken = [name for name, taken in rollout.drains if taken]
-    assert (taken[0], sorted(taken[1:])) == ("gpu06", ["gpu02", "gpu03"])
+    assert (sorted(taken[:3]), taken[3:]) == (IDLE, ["gpu02", "gpu03"])
 
 
 def test_an_admins_drain_stays_with_its_reason_author_and_time(rollout, cluster, lab):

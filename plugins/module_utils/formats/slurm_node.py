@@ -30,7 +30,12 @@ class SlurmNode(NamedTuple):
     def theirs(self) -> bool:
         """Whether someone else holds it. Slurm's own note on a silent slurmd is nobody's decision."""
         silent = self.reason == "Not responding" and not self.flags & {"DRAIN", "FAIL"}
-        return self.held and not self.ours and not silent
+        return not self.ours and (self.rebooting or (self.held and not silent))
+
+    @property
+    def rebooting(self) -> bool:
+        """Whether someone has queued `scontrol reboot`, which our resume would cancel."""
+        return "REBOOT_REQUESTED" in self.flags
 
     @property
     def busy(self) -> bool:

@@ -27,6 +27,15 @@ def _structure(value: object) -> object:
     return value
 
 
+def assignments(text: str) -> dict[str, str]:
+    """`a=1 b='x y'`, as Ansible's `-e` reads it: only the quotes around a whole value are removed."""
+    word = r"""(?:"[^"]*"|'[^']*'|\{\{.*?\}\}|[^\s"'])+"""
+    pairs = [each.partition("=") for each in re.findall(word, text)]
+    if not pairs or re.sub(word, "", text).strip() or not all(name and equals for name, equals, _ in pairs):
+        raise ValueError("-e takes VAR=VALUE, a JSON object or @FILE; put quotes around a value with spaces")
+    return {name: re.sub(r"""\A(["'])(.*)\1\Z""", r"\2", value, flags=re.DOTALL) for name, _, value in pairs}
+
+
 def boolean(value: object) -> bool:
     if _word(value) not in _TRUE + _FALSE:
         raise ValueError("give true or false")

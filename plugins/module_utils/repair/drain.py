@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from .. import disruption
 from ..formats.slurm_node import SlurmNode
@@ -40,8 +40,8 @@ def take(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
 
 
 def keep(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
-    """Leave our drain in place, with what went wrong as its reason."""
-    ours = [state for state in states if state.ours]
+    """Hold the node, with what went wrong as its reason. Someone else's hold may have ended meanwhile."""
+    ours = [state for state in states if not state.theirs]
     for state in ours:
         _update(node, state, "State=DRAIN", _reason(state, why))
     return [f"{state.name} stays drained. Mend it and run nodemend again, or: {_resume(state)}" for state in ours]
@@ -68,13 +68,15 @@ def foreign_holds(states: Iterable[SlurmNode]) -> list[str]:
     ]
 
 
-def occupants(node: Node, policy: Policy, states: list[SlurmNode], steps: Iterable[str]) -> list[str]:
+def occupants(node: Node, policy: Policy, states: list[SlurmNode], steps: Collection[str]) -> list[str]:
     """Why the node is not yet safe for these steps: jobs, other users of the GPUs, containers that would suffer."""
     found = [f"Slurm may still start jobs on {state.name}" for state in states if not state.held]
     found += scheduler.slurm_jobs(node, states) if states else []
-    found += scheduler.gpu_users(node)
+    found += [f"Slurm is about to reboot {state.name}" for state in states if state.rebooting]
+    found += scheduler.job_steps(node) + scheduler.gpu_users(node)
     # What is left on a drained Kubernetes node are daemon sets, which never leave.
     if scheduler.KUBERNETES not in scheduler.schedulers(node, policy):
         about_containers = [step for step in steps if step != disruption.REBOOT and "slurm" not in step]
         found += disruption.cost(node, about_containers).reasons
-    return found
+        found += scheduler.one_off_containers(node) if disruption.REBOOT in steps else []
+    return list(dict.fromkeys(found))

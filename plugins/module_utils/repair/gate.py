@@ -7,7 +7,7 @@ from collections.abc import Collection
 from .. import catalogue
 from ..finding import Finding, Status, worst
 from ..survey import Survey
-from .plan import REPAIR, Plan
+from .plan import REPAIR, UNDO, Plan
 
 COUNTS = {"gpus": "GPUs on the bus", "gpus_with_driver": "GPUs with a driver", "active_ports": "active RDMA ports"}
 
@@ -24,12 +24,14 @@ def problems(plan: Plan, now: Survey, promised: Collection[str], drained: bool) 
     before = {name: Status.named(status) for name, status in plan.baseline["statuses"].items()}
     owed = {step for item in plan.held for step in item.steps}
     found = []
-    # An undo brings faults back on purpose.
-    for finding in now.findings if plan.task == REPAIR else ():
+    # An undo brings the faults of its run's areas back on purpose, and with them warnings elsewhere.
+    undone = {area for item in plan.items if plan.task == UNDO for area in item.params["areas"]}
+    serious = [each for each in now.findings if drained and each.status >= Status.UNKNOWN and each.area not in undone]
+    for finding in serious if plan.task == UNDO else now.findings:
         waiting = finding.id in {item.id for item in plan.held} or (
             finding.status == Status.PENDING and finding.remedy and owed & set(finding.remedy.activation)
         )
-        if finding.id in promised:
+        if finding.id in promised and plan.task == REPAIR:
             if finding.status > Status.WARN:
                 found.append(f"{finding.id}: {finding.summary}")
         elif finding.area in catalogue.AREAS and not waiting and _got_worse(finding, before, drained):

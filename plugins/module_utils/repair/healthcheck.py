@@ -43,14 +43,16 @@ AccuracySec=1
 WantedBy=timers.target
 """
 _NHC = """{header}function check_nodemend() {{
-    local said
+    local said last=/run/nodemend-health.fault
     said=$({program})
+    # What is unknown changes nothing: the last definite verdict stands.
     case $? in
-        0) return 0 ;;
-        1) {on_fault} ;;
+        0) rm -f $last; return 0 ;;
+        1) echo "$said" >$last ;;
     esac
     syslog "$FUNCNAME: $said"
-    return 0
+    [[ -e $last ]] || return 0
+    {on_fault}
 }}
 """
 
@@ -78,7 +80,7 @@ def _hook_nhc(writer: Writer, drain: bool) -> None:
     text = writer.node.read(NHC_CONF)
     if text is None:
         raise RepairError(f"NHC is not installed: there is no {NHC_CONF}")
-    on_fault = 'die 1 "$FUNCNAME: $said"; return 1' if drain else ":"
+    on_fault = 'die 1 "$FUNCNAME: $(<$last)"; return 1' if drain else "return 0"
     writer.write(
         NHC_SCRIPT, _NHC.format(header=HEADER, program=PROGRAM, on_fault=on_fault), "add check_nodemend to NHC"
     )

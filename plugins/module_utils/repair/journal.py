@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import time
+from collections.abc import Iterable
 from typing import Any, Dict
 
 from ..node import Node
@@ -57,8 +58,15 @@ class Journal:
                 return cls.load(node, path)
         # Numbered, because a clock that is set back must not change which run is the last.
         number = int(os.path.basename(known[-1]).partition("-")[0]) + 1 if known else 1
-        started = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        started = timestamp(time.time())
         return cls(node, f"{DIRECTORY}/{number:06}-{run}.json", {"run": run, "started": started, "entries": []})
+
+    @property
+    def areas(self) -> list[str]:
+        return list(self.document.get("areas", ()))
+
+    def note(self, areas: Iterable[str]) -> None:
+        self.document["areas"] = sorted({*self.areas, *areas})
 
     def add(self, entry: Entry) -> None:
         entry.update(boot_id=host.boot_id(self.node), monotonic=time.monotonic())
@@ -74,6 +82,10 @@ class Journal:
             store.save(self.node, self.path, self.document)
         else:
             atomic.remove(self.node.locate(self.path))
+
+
+def timestamp(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def paths(node: Node) -> list[str]:

@@ -58,7 +58,12 @@ class Maintenance:
             if not self.plan.work:
                 lease.release(self.node, self.run)
                 found = self._survey()
-        return {"node": found.to_json()}
+        return {"node": found.to_json(), **(self._in_kubernetes() if self.plan.level >= Disruption.DRAIN else {})}
+
+    def _in_kubernetes(self) -> dict[str, str]:
+        if scheduler.KUBERNETES not in scheduler.schedulers(self.node, self.policy):
+            return {}
+        return {"kubernetes": self.policy.nodemend_node_name or self.node.hostname.lower()}
 
     def _earlier_baseline(self) -> dict[str, Any] | None:
         """The state before an unfinished run, unless an admin has since put the node back into service."""
@@ -93,15 +98,14 @@ class Maintenance:
         if self.check_mode:
             self._did("drain the node and wait until it is empty")
             return {"occupants": [], "remaining": 0}
-        in_kubernetes = scheduler.KUBERNETES in scheduler.schedulers(self.node, self.policy)
-        name = {"kubernetes": self.policy.nodemend_node_name or self.node.hostname.lower()} if in_kubernetes else {}
+        in_kubernetes = self._in_kubernetes()
         try:
             states = drain.slurm_states(self.node, self.policy)
         except CannotLook as error:
             if marker.load(self.node) is None:
                 return {"occupants": [shown(str(error))], "remaining": 0}
             states = []
-        deadline = self._mark(**name)["since"] + self.policy.nodemend_drain_timeout
+        deadline = self._mark(**in_kubernetes)["since"] + self.policy.nodemend_drain_timeout
         why = f"{self.plan.task} {', '.join(item.id for item in self.plan.permitted)} (run {self.run.id})"
         self._did(*drain.take(self.node, states, why))
         # The controller cordons only after this call, and must not be kept waiting.
@@ -114,7 +118,6 @@ class Maintenance:
             "occupants": list(map(shown, occupants)),
             "remaining": max(0, deadline - time.time()),
             "why": why,
-            **name,
         }
 
     def restore(self) -> dict[str, Any]:
@@ -140,7 +143,8 @@ class Maintenance:
                 elif item.id in known and known[item.id].writes:
                     planned = known[item.id]
                     planned.steps, planned.disruption = item.steps, item.disruption
-                    now.append(planned)
+                    # If the write was lost, as with the connection, a reboot now would only be followed by another.
+                    now += [planned] if item.applied or disruption.REBOOT not in item.steps else []
         for item in now:
             if self.plan.task == UNDO:
                 item.disruption = str(disruption.cost(self.node, set(item.steps) - {disruption.INSTALL}).level)
@@ -207,15 +211,11 @@ class Maintenance:
             time.sleep(POLL)
         if problems and rebooted:
             problems.append("it was rebooted for this, and is not rebooted again")
-        for item in self.plan.items if self.plan.task == UNDO else ():
-            if not item.held:
-                undo.conclude(self.node, item.id)
-            problems += undo.problems(self.node, item.id)
         if problems:
             raise RepairError("; ".join(problems))
         if note and self.policy.nodemend_site_command:
             self._run_site_command(self.policy.nodemend_site_command, note)
-        return {"kubernetes": note.get("kubernetes")}
+        return {"kubernetes": self._cordoned(note)}
 
     def _run_site_command(self, command: str, note: Mapping[str, Any]) -> None:
         """It may want the whole node. One that never emptied was never disrupted either, and goes back untested."""
@@ -243,12 +243,26 @@ class Maintenance:
         elif note:
             self._did(*drain.give_back(self.node, drain.slurm_states(self.node, self.policy)))
             marker.clear(self.node)
+        left_alone = [] if self.check_mode or failure else self._conclude_undo()
         if not self.check_mode:
             with contextlib.suppress(CannotLook):
                 self.plan.notes += map(shown, drain.foreign_holds(drain.slurm_states(self.node, self.policy)))
             journal.prune(self.node)
             lease.release(self.node, self.run)
-        return {"node": self._final().to_json(), "kubernetes": note and note.get("kubernetes"), **self._written()}
+        report = {"node": self._final().to_json(), "kubernetes": self._cordoned(note or {}), **self._written()}
+        return {**report, "left_alone": left_alone}
+
+    def _conclude_undo(self) -> list[str]:
+        """In the same step as the release, so that a run which dies before that is not followed by an older one."""
+        problems = []
+        for item in self.plan.items if self.plan.task == UNDO else ():
+            if not item.held:
+                undo.conclude(self.node, item.id)
+            problems += undo.problems(self.node, item.id)
+        return problems
+
+    def _cordoned(self, note: Mapping[str, Any]) -> str | None:
+        return note.get("kubernetes") if self.policy.nodemend_scheduler in ("auto", scheduler.KUBERNETES) else None
 
     def _final(self) -> Survey:
         """What was selected, and whatever else is now broken that was not before."""

@@ -33,9 +33,11 @@ def raise_docker_default(writer: Writer, soft: int, hard: int) -> None:
     # dockerd reads these keys in any case, so keep the spelling that the file has.
     spelt = {key.lower(): key for key in config.get("default-ulimits", "memlock") or {}}
     wanted = {"Soft": soft, "Hard": hard}
-    options = {("default-ulimits", "memlock", spelt.get(key.lower(), key)): value for key, value in wanted.items()}
+    options: dict[tuple[str, ...], object] = {
+        ("default-ulimits", "memlock", spelt.get(key.lower(), key)): value for key, value in wanted.items()
+    }
     with edits.noted(writer, config.path, "memlock.docker"):
-        daemon_json.set_options(writer, {**options}, "raise Docker's default memlock limit", [f"restart:{docker.UNIT}"])
+        daemon_json.set_options(writer, options, "raise Docker's default memlock limit", [f"restart:{docker.UNIT}"])
 
 
 def stop_propagation(writer: Writer, activation: Sequence[str]) -> None:

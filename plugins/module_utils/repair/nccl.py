@@ -40,7 +40,8 @@ def hold_at(writer: Writer, version: object) -> None:
     except ValueError as error:
         raise RepairError(f"version is {version!r}: {error}") from None
     node, pin = writer.node, nccl_release.parse(spelt)
-    assert pin
+    if pin is None:
+        raise RepairError(f"{spelt} is not a release of NCCL")
     package_manager.of(node)
     if not writer.check_mode:
         selection = packages.with_fresh_lists(node, lambda: _selection(node, pin, spelt))

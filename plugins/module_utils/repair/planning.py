@@ -50,7 +50,8 @@ def make(
 ) -> Plan:
     note = marker.load(node)
     items = undo.items(node, policy) if task == UNDO else repairs(found.findings, policy, note["ids"] if note else ())
-    plan = Plan(task, items, unfinished=note is not None)
+    # With nothing to take back, an undo has no say over a node that a repair is holding.
+    plan = Plan(task, items, unfinished=note is not None and bool(items or task != UNDO or note["task"] == UNDO))
     if not items:
         return plan
     refused = refusal(node)

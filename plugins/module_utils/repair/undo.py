@@ -29,7 +29,9 @@ def history(node: Node) -> list[dict[str, Any]]:
         try:
             record = Journal.load(node, path)
         except RepairError as error:
-            runs.append({"run": journal.run_of(path), "started": None, "state": "unreadable", "changes": [str(error)]})
+            status = node.stat(path)
+            run, started = journal.run_of(path), journal.timestamp(status.st_mtime if status else 0)
+            runs.append({"run": run, "started": started, "state": "unreadable", "changes": [shown(str(error))]})
         else:
             changes = [shown(entry["summary"]) for entry in record.entries]
             started = record.document["started"]
@@ -84,6 +86,7 @@ def items(node: Node, policy: Policy) -> list[Item]:
             shown(f"Take back the run of {record.document['started']}: {summaries}"),
             str(disruption.cost(node, steps).level),
             steps,
+            params={"areas": record.areas},
             applying=str(disruption.cost(node, {disruption.INSTALL} & set(steps)).level),
             applied=all(entry.get("undone") for entry in record.entries),
         )
@@ -162,7 +165,7 @@ def conclude(node: Node, run: str) -> None:
     record = Journal.of_run(node, run)
     record.document["undoing"]["steps"] = []
     if all(entry.get("undone") for entry in record.entries):
-        record.document["undone"] = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        record.document["undone"] = journal.timestamp(time.time())
     record.save()
 
 

@@ -63,7 +63,7 @@ def loader_at_boot(node: Node) -> str | None:
         listed = kmod.at_boot(node, name)
         if listed:
             return listed
-    places = ("/etc/systemd/system/*.wants/*.service", "/etc/init.d/nv*", "/etc/rc.local", "/etc/modprobe.d/*.conf")
-    places += tuple(f"{top}/udev/rules.d/*nvidia*.rules" for top in ("/etc", "/usr/lib", "/lib"))
+    places = ["/etc/systemd/system/*.wants/*.service", "/etc/init.d/nv*", "/etc/rc.local", "/etc/modprobe.d/*.conf"]
+    places += [f"{top}/udev/rules.d/*nvidia*.rules" for top in ("/etc", "/usr/lib", "/lib")]
     mention = re.compile(r"^[^#\n]*(?:nvidia[-_]peermem|nv_peer_mem)", re.MULTILINE)
     return next((path for place in places for path in node.glob(place) if mention.search(node.read(path) or "")), None)

@@ -9,7 +9,7 @@ from ..formats import slurm_node
 from ..formats.slurm_node import SlurmNode
 from ..node import CannotLook, Node, Result
 from ..policy import Policy
-from . import host, slurm, systemd
+from . import docker, host, slurm, systemd
 
 SLURM, KUBERNETES = "slurm", "kubernetes"
 _KUBELETS = ("kubelet", "k3s", "k3s-agent", "rke2-server", "rke2-agent")
@@ -49,9 +49,10 @@ def _ask(node: Node, program: str, *args: str) -> Result:
 
 
 def _slurm_names(node: Node, policy: Policy) -> list[str]:
-    """As slurmd finds its NodeName: from -N, or else by the host's name. A host can have several."""
-    if policy.nodemend_node_name:
-        return [policy.nodemend_node_name]
+    """As slurmd finds its NodeName: from -N, or else by the host's name. A host can have several.
+
+    The variable comes last: set for a whole group by mistake, it would drain one node and reboot the others.
+    """
     pid = systemd.service(node, "slurmd").pid
     given = re.search(r" -[A-Za-z]*?N ?([\w.-]+)", " ".join(host.command_line(node, pid))) if pid else None
     if given:
@@ -61,7 +62,7 @@ def _slurm_names(node: Node, policy: Policy) -> list[str]:
         aliases = _ask(node, "scontrol", "show", "aliases", name)
         if aliases.ok and aliases.out.split():
             return aliases.out.split()
-    return [short]
+    return [policy.nodemend_node_name or short]
 
 
 def slurm_nodes(node: Node, policy: Policy) -> list[SlurmNode]:
@@ -90,12 +91,28 @@ def slurm_jobs(node: Node, states: list[SlurmNode]) -> list[str]:
     ]
 
 
+def job_steps(node: Node) -> list[str]:
+    """Slurm's jobs as this node has them, whatever the controller believes."""
+    stepds = (pid for pid, name in _programs(node).items() if name == "slurmstepd")
+    steps = (re.search(r"\[([0-9]+)\.", " ".join(host.command_line(node, pid))) for pid in stepds)
+    return [f"Slurm job {step[1]}" for step in steps if step]
+
+
+def one_off_containers(node: Node) -> list[str]:
+    """Those that Docker would not start again after a reboot. The others are services."""
+    return [
+        f"container {str(each.get('Name')).lstrip('/')} would not come back after a reboot"
+        for each in docker.containers(node)
+        if ((each.get("HostConfig") or {}).get("RestartPolicy") or {}).get("Name") not in ("always", "unless-stopped")
+    ]
+
+
 def gpu_users(node: Node) -> list[str]:
     """Processes that hold a GPU, from /proc, because nvidia-smi may hang."""
     found = []
     for pid, name in _programs(node).items() if node.exists("/proc/driver/nvidia") else ():
         owner = node.stat(f"/proc/{pid}")
-        if not owner or name.startswith(_DAEMONS) or (name.startswith(_GREETERS) and owner.st_uid < _FIRST_USER):
+        if not owner or name in _DAEMONS or (name in _GREETERS and owner.st_uid < _FIRST_USER):
             continue
         targets = (node.readlink(f"/proc/{pid}/fd/{fd}") or "" for fd in node.listdir(f"/proc/{pid}/fd"))
         if any(re.fullmatch(r"/dev/nvidia[0-9]+", target) for target in targets):

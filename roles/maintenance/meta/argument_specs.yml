@@ -87,7 +87,7 @@ argument_specs:
         description: The kubectl command on the controller, with any options such as `--context`.
       nodemend_undo_run:
         type: raw
-        description: The run to undo. Unset means the last one on each node.
+        description: The run to undo. Unset means the last one on any of the hosts.
       nodemend_undo_list:
         type: raw
         default: false

@@ -89,6 +89,9 @@ class Invocation:
         for name in ("only", "skip"):
             if options.get(name) and not str(given[name]).strip(", "):
                 raise click.UsageError(f"--{name} is empty")
+        for name, flag in (("undo_run", "--run"), ("batch", "--batch"), ("max_failures", "--max-failures")):
+            if given[name] == "":
+                raise click.UsageError(f"{flag} is empty")
         flags = {f"nodemend_{name}": value for name, value in given.items() if value}
         self.policy: Policy = read_policy(self.target.extra_vars, flags, through_ansible)
         #: The flags as variables, which outrank the inventory's.

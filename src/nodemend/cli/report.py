@@ -34,6 +34,6 @@ def command(files: tuple[str, ...], output: str) -> None:
     reader = Reader()
     for name in files:
         reader.read(_text(name), "standard input" if name == "-" else name)
-    report = Report(with_drift(list(reader.nodes.values())))
+    report = Report(with_drift(list(reader.nodes.values())), dry_run=reader.dry_run)
     _options.show(report.render(output))
     raise click.exceptions.Exit(report.exit_code)

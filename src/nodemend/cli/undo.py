@@ -15,7 +15,9 @@ from nodemend.run.rollout import require_consent, roll_out
 
 @click.command("undo")
 @click.option("--list", "undo_list", is_flag=True, help="Show each node's runs, and change nothing.")
-@click.option("--run", "undo_run", metavar="ID", help="The run to take back. Default: the last one on each node.")
+@click.option(
+    "--run", "undo_run", metavar="ID", help="The run to take back. Default: the last one on any of the hosts."
+)
 @_options.rollout
 @_options.target
 def command(dry_run: bool, yes: bool, **options: Any) -> None:

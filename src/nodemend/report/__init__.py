@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status, exit_code
+from ansible_collections.nodemend.gpu.plugins.plugin_utils.shape import STATUSES
 
 SCHEMA = 1
 FORMATS = ("table", "json", "markdown", "junit", "prometheus", "html")
-#: From best to worst.
-STATUSES = tuple(map(str, Status))
-OUTCOMES = ("untouched", "repaired", "deferred", "failed", "not_reached")
 Node = dict[str, Any]
 
 

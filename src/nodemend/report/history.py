@@ -11,6 +11,6 @@ def history_text(nodes: Sequence[Node]) -> str:
     for node in nodes:
         lines.append(f"{node['name']}: {node.get('error') or ('' if node.get('history') else 'no runs')}".rstrip())
         for run in reversed(node.get("history", ())):
-            lines.append(f"  {run['run']}  {run['started'] or '-':20}  {run['state']}")
+            lines.append(f"  {run['run']}  {run['started']}  {run['state']}")
             lines += [f"      {change}" for change in dict.fromkeys(run["changes"])]
     return printable("\n".join(lines))

@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ansible_collections.nodemend.gpu.plugins.plugin_utils import shape
 from nodemend.errors import BadInput
-from nodemend.report import OUTCOMES, SCHEMA, STATUSES, Node, worst_of
-from nodemend.report.words import DISRUPTIONS
+from nodemend.report import SCHEMA, Node, worst_of
 
 _START = re.compile(r'\{\s*"(?:schema|nodes|dry_run)"')
-_LABEL = re.compile(r"\s*([\w.-]+): ?(.*)", re.ASCII)
+_LABEL = re.compile(r" *([\w.-]+): ?(.*)", re.ASCII)
 _GATHERED = re.compile(r"^-{8,}\r?\n(\S+)(?: \(\d+\))?\r?\n-{8,}\r?$", re.MULTILINE)
 #: What clush and pdsh themselves say about a node.
 _TOOL = re.compile(r"(?:clush|pdsh@\S+): ([\w.,\[\]-]+)(?: \(\d+\))?: (.*)", re.ASCII)
+_TOOL_LINE = re.compile(r"^(?:clush|pdsh@\S+): ", re.MULTILINE)
+_LABELLED_START = re.compile(r"^ *[\w.-]+: ?\{", re.MULTILINE | re.ASCII)
 _UNREACHABLE = re.compile(r"exit code 255|ssh: connect to|Could not resolve hostname|Permission denied \(")
 
 
@@ -41,14 +43,6 @@ def _unseen(name: str, why: str) -> Node:
     }
 
 
-def _strings(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(item, str) for item in value)
-
-
-def _has_text(mapping: object, *keys: str) -> bool:
-    return isinstance(mapping, dict) and all(isinstance(mapping.get(key), str) for key in keys)
-
-
 class _Finding(dict[str, Any]):
     """One that is known to have the right shape."""
 
@@ -57,6 +51,8 @@ class Reader:
     def __init__(self) -> None:
         #: By name. A later result replaces an earlier one.
         self.nodes: dict[str, Node] = {}
+        #: Whether any of the results is that of a dry run.
+        self.dry_run = False
         self._findings: dict[tuple[str, str, str], list[_Finding]] = {}
         self._decoder = json.JSONDecoder(object_hook=self._share)
 
@@ -69,30 +65,15 @@ class Reader:
         for finding in known[-4:]:
             if finding == item:
                 return finding
-        remedy = item.setdefault("remedy", None)
-        remedy_ok = remedy is None or (_has_text(remedy, "text", "disruption") and remedy["disruption"] in DISRUPTIONS)
-        texts_ok = _has_text(item, "id", "area", "summary") and _strings(item.setdefault("evidence", []))
-        if not (texts_ok and remedy_ok and item["status"] in STATUSES):
+        if not shape.is_finding(item):
             return item
         known.append(_Finding(item))
         return known[-1]
 
     def _valid(self, node: Any, source: str) -> Node:
-        if not _has_text(node, "name"):
+        if not shape.has_text(node, "name"):
             raise BadInput(f"{source}: a node has no name")
-        findings, facts, uncompared = node.get("findings"), node.get("facts", {}), node.get("uncompared", {})
-        changes, deferred = node.get("changes", []), node.get("deferred", [])
-        sound = (
-            node.get("status") in STATUSES
-            and node.get("outcome", "untouched") in OUTCOMES
-            and isinstance(findings, list) and all(type(finding) is _Finding for finding in findings)
-            and isinstance(facts, dict) and all(isinstance(value, str | int) for value in facts.values())
-            and isinstance(uncompared, dict) and all(isinstance(value, str | None) for value in uncompared.values())
-            and isinstance(changes, list) and all(_has_text(it, "summary") and _has_text(it, *it) for it in changes)
-            and isinstance(deferred, list) and all(_has_text(held, "id", "reason") for held in deferred)
-            and _strings(node.get("notes", [])) and isinstance(node.get("error", ""), str)
-        )  # fmt: skip
-        if not sound:
+        if not shape.is_node(node, lambda finding: type(finding) is _Finding):
             return _unseen(node["name"], f"its result in {source} does not follow the schema")
         return {**node, "status": worst_of([node["status"], *(finding["status"] for finding in node["findings"])])}
 
@@ -124,6 +105,7 @@ class Reader:
                 raise BadInput(f"{source} has schema {document.get('schema')!r}; this nodemend reads schema {SCHEMA}")
             if not isinstance(document.get("nodes"), list):
                 raise BadInput(f"{source} is not the result of check, repair or undo: it has no nodes")
+            self.dry_run |= document.get("dry_run") is True
             yield from (self._valid(node, source) for node in document["nodes"])
 
     def _labelled(self, text: str, source: str) -> Iterator[Node]:
@@ -137,27 +119,31 @@ class Reader:
                 elif not gathered and (label := _LABEL.match(line)) and label[1] not in ("clush", "srun"):
                     hosts, line = [label[1]], label[2]
                 else:
-                    hosts = gathered
+                    hosts = gathered or [""]
                 for host in hosts:
                     said.setdefault(host, []).append(line)
-        if not _START.search(text) and '"schema"' not in text and not any(map(_TOOL.match, _lines(text))):
+        if not _START.search(text) and '"schema"' not in text and not _TOOL_LINE.search(text):
             return
+        yield from self._documents("\n".join(said.pop("", ())), source)
         while said:
             label_name = next(iter(said))
             lines = said.pop(label_name)
             nodes = list(self._documents("\n".join(lines), source))
             # srun's label is a task number, which names no host.
             name = f"task {label_name}" if label_name.isdigit() else label_name
-            if len(nodes) == 1 and (not label_name.isdigit() or nodes[0]["name"] == source):
+            if len(nodes) > 1:
+                nodes = [_unseen(name, "it answered for several nodes")]
+            elif nodes and (not label_name.isdigit() or nodes[0]["name"] == source):
                 nodes[0]["name"] = name
             words = "; ".join(line.strip()[:200] for line in lines[-2:] if line.strip())
             yield from nodes or [_unseen(name, f"no whole result: {words}")]
 
     def read(self, text: str, source: str) -> None:
         start = _START.search(text)
-        before = text[text.rfind("\n", 0, start.start()) + 1 : start.start()] if start else ""
-        labelled = not start or _LABEL.match(before) or _GATHERED.search(text, 0, start.start())
-        nodes = list(self._labelled(text, source) if labelled else self._documents(text, source))
+        if _LABELLED_START.search(text) or _GATHERED.search(text) or not start or _TOOL_LINE.search(text):
+            nodes = list(self._labelled(text, source))
+        else:
+            nodes = list(self._documents(text, source))
         if not nodes and (not text.strip() or text.lstrip().startswith("{")) and not start:
             # What a run leaves behind when it dies before, or while, it writes.
             nodes = [_unseen(source, "the result is empty or cut short")]

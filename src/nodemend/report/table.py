@@ -15,7 +15,8 @@ from nodemend.report.words import count, fold, remedy_text
 
 _COLOURS = {
     "unreachable": "red", "fault": "red", "failed": "red", "pending": "magenta", "unknown": "cyan", "warn": "yellow",
-    "deferred": "yellow", "not_reached": "yellow", "ok": "green", "repaired": "green", "+": "green", "-": "red",
+    "deferred": "yellow", "not_reached": "yellow", "ok": "green", "repaired": "green", "undone": "green",
+    "+": "green", "-": "red",
 }  # fmt: skip
 _WIDEST_HOSTS = 24
 
@@ -76,6 +77,7 @@ def _outcomes(report: Report) -> Iterator[str]:
     for node in report.nodes:
         if "outcome" in node:
             outcome = "would change" if report.dry_run and node["changes"] else node["outcome"]
+            outcome = "undone" if (report.task, outcome) == ("undo", "repaired") else outcome
             groups.setdefault((outcome, *_account(node, report.dry_run)), []).append(node["name"])
     for (outcome, *lines), hosts in groups.items():
         if outcome != "untouched" or lines:

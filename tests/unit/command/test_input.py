@@ -5,7 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from ansible.parsing.splitter import parse_kv
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import values
 from nodemend.run.environment import COLLECTIONS, environment
 from nodemend.target import Target
 from nodemend.variables import read_policy
@@ -36,6 +38,10 @@ def nodemend(*args, **options):
         ("repair -i hosts.ini", "add --yes or --dry-run"),
         ("repair -i hosts.ini --dry-run --batch 0", "nodemend_batch"),
         ("undo -i hosts.ini", "add --yes or --dry-run"),
+        ("undo -i hosts.ini --dry-run --run=", "--run is empty"),
+        ("check -i bom.ini", "byte order mark"),
+        ("check --only nccl.proof", "only with --prove"),
+        ("check --only shm --skip shm", "nothing to check"),
         ("explain nothing", "not an area or a finding id"),
     ],
 )
@@ -43,10 +49,18 @@ def test_bad_input(tmp_path, args, cause):
     (tmp_path / "broken.yml").write_text("ansible_password: hunter2\n  b: [\n")
     (tmp_path / "float.yml").write_text("nccl_version: 2.20\n")
     (tmp_path / "hosts.ini").write_text("gpu01 ansible_connection=local\n")
+    (tmp_path / "bom.ini").write_text("gpu01 ansible_connection=local\n", encoding="utf-8-sig")
     done = nodemend(*args.split(), cwd=tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
     assert cause in done.stderr
     assert "hunter2" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["a=1 b=x=y", "a='x y' b=\"z\"", 'a={"NCCL_DEBUG":"INFO"}', 'a=["/x"]', "a={{ b | c }} d=", "a=/opt/*"]
+)
+def test_assignments_are_read_as_ansible_reads_them(text):
+    assert values.assignments(text) == parse_kv(text)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -69,8 +83,10 @@ def test_host_ranges_are_written_out(given, hosts):
 
 
 def test_a_suggested_command_holds_no_password_and_no_shell():
-    target = Target(["my hosts.ini"], extra_vars=["ansible_password=hunter2", "ansible_ssh_pass=hunter2"])
-    assert "hunter2" not in target.command("repair")
+    target = Target(
+        ["my hosts.ini"], extra_vars=["{ansible_password: x}", "shm_size=1G", "nodemend_kubectl='k --token x'"]
+    )
+    assert target.command("repair") == "nodemend repair -i 'my hosts.ini' -e ... -e shm_size=1G -e ..."
     assert Target(["my hosts.ini"]).command("repair", ["a;b"]) == "nodemend repair -i 'my hosts.ini'"
 
 

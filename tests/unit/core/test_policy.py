@@ -82,9 +82,11 @@ def test_a_wrong_url_is_not_repeated():
 
 
 def test_only_a_near_miss_among_other_roles_variables_is_an_error():
-    catalogue.reject_misspelt(["nccl_tests_version", "nccl_version_major", "nodemend_result", "ansible_user"])
+    catalogue.reject_misspelt(["nccl_tests_version", "nccl_version_major", "ansible_user"])
     with pytest.raises(PolicyError, match="did you mean memlock_limit"):
         catalogue.reject_misspelt(["memlock_limt"])
+    with pytest.raises(PolicyError, match="did you mean nodemend_site_command"):
+        catalogue.reject_misspelt(["nodemend_site_cmd"])
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_node
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import lease, maintenance, marker
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import reboot
+from support.container_runtime import container, docker
 from support.steps import StandInSlurm, Steps
 
 MODE, BYSTANDER = Check("iommu.mode", "", ""), Check("driver.bystander", "", "")
@@ -112,6 +113,55 @@ def test_a_node_that_is_worse_in_any_area_does_not_return_whatever_only_says(nod
     assert said in later("verify")["error"]
 
 
+def test_an_undo_does_not_resume_a_node_that_is_still_worse(node, slurm):
+    steps = up_to_the_reboot(node)
+    steps("activate")
+    boot(node)
+    node.put("/driver-gone")
+    steps("release", failure=steps("verify")["error"])
+    assert not Steps(node, "undo", nodemend_undo_run="other")("begin")["plan"]["work"]
+    undo = Steps(node, "undo")
+    for step in ("begin", "restore", "activate"):
+        undo(step)
+    assert "driver.bystander is worse" in undo("verify")["error"]
+
+
+def test_a_node_that_fails_is_drained_even_if_it_began_under_a_hold_that_has_ended(node, slurm):
+    slurm.state, slurm.reason = "DOWN", "bad DIMM"
+    steps = up_to_the_reboot(node)
+    slurm.state, slurm.reason = "IDLE", ""
+    steps("release", failure="it broke")
+    assert (slurm.state, slurm.reason) == ("IDLE+DRAIN", "nodemend: it broke")
+
+
+def test_a_write_that_was_lost_gets_no_reboot(node, slurm):
+    steps = Steps(node, **QUICK)
+    steps("begin")
+    steps("drain")
+    assert not steps("activate")["reboot"]
+
+
+def test_a_job_step_on_the_node_counts_whatever_the_controller_says(node, slurm):
+    node.put("/proc/42/comm", "slurmstepd\n")
+    node.put("/proc/42/cmdline", "slurmstepd: [17.batch]\0")
+    assert not up_to_the_reboot(node, nodemend_node_name="another")("activate")["reboot"]
+    assert slurm.updates == ["DRAIN"]
+
+
+def test_a_reboot_that_an_admin_has_queued_is_not_cancelled(node, slurm):
+    slurm.state = "IDLE+REBOOT_REQUESTED"
+    steps = up_to_the_reboot(node)
+    assert not steps("activate")["reboot"]
+    steps("release")
+    assert slurm.updates == []
+
+
+@pytest.mark.parametrize(("restart", "busy"), [("no", True), ("unless-stopped", False)])
+def test_a_container_that_would_not_come_back_keeps_a_node_from_its_reboot(node, restart, busy):
+    docker(node, containers=[container("train", RestartPolicy={"Name": restart})])
+    assert up_to_the_reboot(node)("activate")["reboot"] is not busy
+
+
 def test_links_get_time_to_come_up_after_a_reboot(node, slurm, monkeypatch):
     node.put(PORT, "4: ACTIVE")
     steps = up_to_the_reboot(node, nodemend_settle_timeout=600)
@@ -144,7 +194,7 @@ def test_a_reason_that_an_admin_sets_meanwhile_is_kept(node, slurm):
     assert (slurm.updates, slurm.reason) == (["DRAIN"], "swap the PSU")
 
 
-@pytest.mark.parametrize(("program", "busy"), [("python", True), ("nvidia-persiste", False)])
+@pytest.mark.parametrize(("program", "busy"), [("python", True), ("gpudirect_bench", True), ("nvidia-persiste", False)])
 def test_without_a_scheduler_a_process_on_a_gpu_makes_the_node_busy(node, program, busy):
     node.mkdir("/proc/driver/nvidia")
     node.put("/proc/42/comm", f"{program}\n")

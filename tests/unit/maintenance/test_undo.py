@@ -14,10 +14,9 @@ FORMAT_1 = Path(__file__).parents[2] / "fixtures/journal/format-1.json"
 def take_back(node, **policy):
     steps = Steps(node, "undo", nodemend_only=["shm"], **policy)
     result = steps("begin")
-    for step in ("restore", "activate", "verify") if result["plan"]["work"] else ():
+    for step in ("restore", "activate", "verify", "release") if result["plan"]["work"] else ():
         result = steps(step)
-    if steps.plan["work"]:
-        steps("release")
+        assert "error" not in result
     return result
 
 
@@ -36,7 +35,7 @@ def test_content_mode_links_and_absence_come_back(node):
         writer.write("/etc/a/b/new.conf", "new", "add")
         writer.remove("/etc/gone.conf", "remove")
         writer.remove("/etc/link", "unlink")
-    assert "error" not in take_back(node)
+    assert take_back(node)["left_alone"] == []
     assert node.listdir("/etc") == ["gone.conf", "link", "os-release", "x.conf"]
     files = [(node.read_bytes(path), node.stat(path).st_mode & 0o777) for path in ("/etc/x.conf", "/etc/gone.conf")]
     assert (files, node.readlink("/etc/link")) == ([(ODD, 0o600), (ODD, 0o751)], "x.conf")
@@ -65,6 +64,16 @@ def test_each_undo_goes_one_run_further_back(node):
     assert not node.exists("/etc/x.conf")
 
 
+def test_an_undo_that_dies_before_its_release_is_finished_and_goes_no_further(node):
+    change(node, "r1", "one")
+    change(node, "r2", "two")
+    steps = Steps(node, "undo", nodemend_only=["shm"])
+    for step in ("begin", "restore", "activate", "verify"):
+        steps(step)
+    take_back(node)
+    assert node.read("/etc/x.conf") == "one"
+
+
 def test_a_named_run_is_taken_back_alone(node):
     change(node, "r1", "one", "/etc/one")
     change(node, "r2", "two", "/etc/two")
@@ -78,7 +87,7 @@ def test_a_file_that_has_changed_since_is_left_alone_and_the_rest_is_restored(no
     change(node, "r1", "new")
     change(node, "r1", "other", "/etc/other")
     edit(node.file("/etc/x.conf"))
-    assert "/etc/x.conf has changed since" in take_back(node)["error"]
+    assert "/etc/x.conf has changed since" in take_back(node)["left_alone"][0]
     assert (node.read("/etc/x.conf") != "old", node.exists("/etc/other")) == (True, False)
     assert undo.history(node)[0]["state"] == "partly undone"
 
@@ -87,7 +96,7 @@ def test_a_change_that_was_journalled_but_never_made_is_no_conflict(node):
     node.put("/etc/x.conf", "old")
     change(node, "r1", "new")
     node.put("/etc/x.conf", "old")
-    assert "error" not in take_back(node)
+    assert take_back(node)["left_alone"] == []
 
 
 def test_a_change_that_never_went_live_needs_no_reboot(node):
@@ -130,6 +139,6 @@ def test_a_stored_journal_of_format_1_opens_whole(node):
     stored = node.file(f"{journal.DIRECTORY}/000001-r0a1b2c3.json")
     shutil.copy(FORMAT_1, stored)
     stored.write_text(stored.read_text().replace("[0, 0]", f"[{os.getuid()}, {os.getgid()}]"))
-    assert "error" not in take_back(node)
+    assert take_back(node)["left_alone"] == []
     assert (node.read("/etc/site.conf"), node.exists("/etc/site.d")) == ("limit = 64\n", False)
     assert "modprobe -r ib_uverbs" in node.ran

@@ -54,6 +54,16 @@ def test_nodes_that_gave_no_whole_result_are_not_lost():
     }
 
 
+def test_plain_and_labelled_results_may_share_a_stream():
+    text = f"{Report([result('a')]).render('json')}\nc: {line(result('c'))}\nclush: b: exited with exit code 255\n"
+    assert statuses(text) == {"a": "ok", "b": "unreachable", "c": "ok"}
+
+
+def test_a_node_cannot_answer_for_another():
+    text = f"a: {line(result('a', 'fault'))}\nb: {line(result('a'), result('b'))}\n"
+    assert statuses(text) == {"a": "fault", "b": "unknown"}
+
+
 def test_gathered_output_and_sruns_task_numbers():
     assert statuses(f"{'-' * 15}\ngpu[1-2] (2)\n{'-' * 15}\n{line(result('x'))}\n") == {"gpu1": "ok", "gpu2": "ok"}
     assert statuses(f" 0: {line(result('a'))}\n10: {line(result('b'))}\n") == {"a": "ok", "b": "ok"}

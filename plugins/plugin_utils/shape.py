@@ -1,0 +1,51 @@
+"""Whether a result that came from a node, or from a file, has the shape that the reports rely on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ..module_utils.finding import Disruption, Status
+
+#: From best to worst.
+STATUSES = tuple(map(str, Status))
+OUTCOMES = ("untouched", "repaired", "deferred", "failed", "not_reached")
+
+
+def _all(items: object, sound: Callable[[Any], bool]) -> bool:
+    return isinstance(items, list) and all(map(sound, items))
+
+
+def _values(mapping: object, *kinds: type) -> bool:
+    return isinstance(mapping, Mapping) and all(isinstance(value, kinds) for value in mapping.values())
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def has_text(mapping: object, *keys: str) -> bool:
+    return isinstance(mapping, Mapping) and all(isinstance(mapping.get(key), str) for key in keys)
+
+
+def is_finding(item: Any) -> bool:
+    if not (has_text(item, "id", "area", "status", "summary") and item["status"] in STATUSES):
+        return False
+    remedy = item.get("remedy", False)
+    priced = has_text(remedy, "text", "disruption") and remedy["disruption"] in map(str, Disruption)
+    return _all(item.get("evidence"), _is_text) and (remedy is None or (priced and "role" in remedy))
+
+
+def is_node(node: Any, finding: Callable[[Any], bool] = is_finding) -> bool:
+    return (
+        has_text(node, "status")
+        and node["status"] in STATUSES
+        and node.get("outcome", "untouched") in OUTCOMES
+        and _all(node.get("findings"), finding)
+        and _values(node.get("facts", {}), str, int)
+        and _values(node.get("uncompared", {}), str, type(None))
+        and _all(node.get("changes", []), lambda change: has_text(change, "summary") and _values(change, str))
+        and _all(node.get("deferred", []), lambda held: has_text(held, "id", "reason"))
+        and _all(node.get("notes", []), _is_text)
+        and _is_text(node.get("error", ""))
+    )
