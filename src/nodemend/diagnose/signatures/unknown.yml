@@ -63,7 +63,9 @@
     - nvidia-uvm
     - nvidia_uvm
     - cuInit
-    - NVML
+    - "NVML "
+    - "NVML:"
+    - NVMLError
     - nvidia-dkms
     - nouveau
   <<: *unknown
