@@ -6,9 +6,12 @@ def test_a_user_sees_both_adapters_under_their_old_names(node):
     assert sorted(row.split()[0] for row in rows) == ["mlx5_0", "mlx5_1"]
 
 
-def test_nothing_was_installed_that_renames_adapters(host):
-    assert not host.package("rdma-core").is_installed
-    assert not host.file("/lib/udev/rules.d/60-rdma-persistent-naming.rules").exists
+def test_rdma_core_is_installed_with_its_renaming_rule_masked(host):
+    rule = "udev/rules.d/60-rdma-persistent-naming.rules"
+    assert host.package("rdma-core").is_installed
+    assert host.file(f"/lib/{rule}").contains("rdma_rename")
+    # udev reads only the one in /etc.
+    assert all(line.startswith("#") for line in host.file(f"/etc/{rule}").content_string.splitlines())
 
 
 @pytest.mark.on("debian12")

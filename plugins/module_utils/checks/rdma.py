@@ -53,10 +53,10 @@ LINK = Check(
     "stays in INIT has no subnet manager. Neither can be repaired from the node.",
 )
 
-#: rdma-core is left out on purpose: its udev rules would rename the adapters at the next boot.
+#: rdma-core loads the other RDMA modules at boot. It comes with the libraries, but its absence alone is no fault.
 _PACKAGES = {
-    host.DEBIAN: ["libibverbs1", "ibverbs-providers", "ibverbs-utils"],
-    host.REDHAT: ["libibverbs", "libibverbs-utils"],
+    host.DEBIAN: ["libibverbs1", "ibverbs-providers", "ibverbs-utils", "rdma-core"],
+    host.REDHAT: ["libibverbs", "libibverbs-utils", "rdma-core"],
 }
 _UVERBS = "ib_uverbs"
 
@@ -180,7 +180,7 @@ def _supply(node: Node, providers: Sequence[str], undeclared: bool = False) -> R
         return Remedy(f"Reinstall the RDMA libraries with {stack}. The distribution's packages must not go on top")
     if not wanted:
         return Remedy("Install libibverbs and its providers with this distribution's package manager")
-    essential = [name for name in wanted if not name.endswith("-utils")]
+    essential = [name for name in wanted if not name.endswith(("-utils", "-core"))]
     if len(packages.installed(node, *essential)) < len(essential):
         params = {"packages": wanted, "providers": list(providers)}
         return Remedy(f"Install {_names(wanted)}", "rdma", [INSTALL], rdma.naming_masks(node), params)

@@ -251,7 +251,7 @@ def vendor_stack(node: Node) -> str | None:
 def naming_masks(node: Node) -> list[str]:
     """The files to put in the way of rdma-core's udev rule, which would rename adapters and so void NCCL_IB_HCA.
 
-    Some of Red Hat's builds of libibverbs require rdma-core. Where the rule is present, the names are its own already.
+    Where the rule is present, the names are its own already.
     """
-    present = any(node.exists(f"{top}/{_NAMING_RULE}") for top in ("/etc", "/usr/lib"))
-    return [f"/etc/{_NAMING_RULE}"] if host.family(node) == host.REDHAT and not present else []
+    present = any(node.exists(f"{top}/{_NAMING_RULE}") for top in ("/etc", "/usr/lib", "/lib"))
+    return [] if present else [f"/etc/{_NAMING_RULE}"]

@@ -9,7 +9,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import 
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import verbs
 from support import packages, rdma
 
-DEBIAN = ["libibverbs1", "ibverbs-providers", "ibverbs-utils"]
+DEBIAN = ["libibverbs1", "ibverbs-providers", "ibverbs-utils", "rdma-core"]
 MASK = "/etc/udev/rules.d/60-rdma-persistent-naming.rules"
 PROVIDER = f"{rdma.LIBRARIES}/libibverbs/libmlx5-rdmav34.so"
 UVERBS = "/dev/infiniband/uverbs0"
@@ -42,7 +42,7 @@ def test_a_healthy_node_costs_one_child_process_and_gives_its_release(node):
     assert len(node.ran) == 1
 
 
-def test_a_missing_library_is_one_fault_whose_repair_brings_the_providers_but_not_rdma_core(node):
+def test_a_missing_library_is_one_fault_whose_repair_brings_the_providers_and_keeps_the_adapters_names(node):
     rdma.verbs(node, release=None)
     remedy = only_fault(node, "rdma.library").remedy
     packages.apt(node, {name: ["44.0-2"] for name in DEBIAN})
@@ -50,8 +50,8 @@ def test_a_missing_library_is_one_fault_whose_repair_brings_the_providers_but_no
         repair.supply_libraries(writer, **remedy.params)
     status = node.read(packages.STATUS)
     assert "Package: ibverbs-providers\n" in status
-    assert "rdma-core" not in status
-    assert not node.exists(MASK)
+    assert "Package: rdma-core\n" in status
+    assert node.exists(MASK)
 
 
 @pytest.mark.parametrize("rule_present", [False, True])
@@ -61,7 +61,7 @@ def test_on_red_hat_the_renaming_rule_is_masked_unless_it_is_in_force_already(no
     if rule_present:
         node.put(MASK.replace("/etc", "/usr/lib"))
     remedy = only_fault(node, "rdma.library").remedy
-    assert remedy.params["packages"] == ["libibverbs", "libibverbs-utils"]
+    assert remedy.params["packages"] == ["libibverbs", "libibverbs-utils", "rdma-core"]
     packages.rpms(node, **dict.fromkeys(remedy.params["packages"], "48.0-1"))
     with node.writer() as writer:
         repair.supply_libraries(writer, **remedy.params)
