@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: acs_disable
 short_description: Clear ACS on PCIe bridges, now and at every boot
+version_added: 0.1.0
 description:
   - Zeroes the ACS control register of each bridge with C(setpci), and reads it back.
   - Enables C(nodemend-acs.service), which does the same at boot. Installs C(pciutils) if C(setpci) is missing.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   bridges:

@@ -8,9 +8,10 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: cdi_spec
 short_description: Generate the CDI spec for NVIDIA GPUs
+version_added: 0.1.0
 description:
   - Replaces each stale spec of kind C(nvidia.com/gpu) with one from C(nvidia-ctk), or makes one if there is none.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Check a node in one call."""
 
 from __future__ import annotations
 
@@ -7,7 +9,7 @@ DOCUMENTATION = r"""
 module: check
 short_description: Find the node configuration that breaks multi-GPU jobs
 version_added: 0.1.0
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 description:
   - Runs every check in one call, needs no facts, and changes nothing.
   - The policy comes from the host's variables, such as C(memlock_limit) and C(nodemend_only).

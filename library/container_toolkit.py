@@ -8,11 +8,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: container_toolkit
 short_description: Install the NVIDIA Container Toolkit
+version_added: 0.1.0
 description:
   - Installs from the configured repositories. If they lack the packages and C(container_runtime_manage_repo) allows it,
     adds the repository at C(container_runtime_repo_url) with its signing key.
   - Removes apt lists from nvidia-docker first if they break apt.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   packages:

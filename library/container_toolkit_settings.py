@@ -8,9 +8,10 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: container_toolkit_settings
 short_description: Set keys in the container toolkit's config.toml
+version_added: 0.1.0
 description:
   - Changes only the given keys. A file that does not parse is left alone.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   settings:

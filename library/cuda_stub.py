@@ -8,9 +8,10 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: cuda_stub
 short_description: Take CUDA stubs off the loader's path
+version_added: 0.1.0
 description:
   - Comments out each line of ld.so.conf and its includes that names a directory of CUDA stubs, and runs ldconfig.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: docker_memlock
 short_description: Change the memlock entry of Docker's default-ulimits
+version_added: 0.1.0
 description:
   - Sets the two numbers in daemon.json, and keeps every other byte of it.
   - Does not restart dockerd, which reads them only at its start.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   soft:

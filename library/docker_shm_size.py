@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: docker_shm_size
 short_description: Set the size of /dev/shm in new Docker containers
+version_added: 0.1.0
 description:
   - Sets C(default-shm-size) in daemon.json and keeps the rest of the file.
   - Reloads a running dockerd, which its containers survive.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   size:

@@ -8,11 +8,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: engine_runtime
 short_description: Register the NVIDIA runtime with Docker or containerd
+version_added: 0.1.0
 description:
   - Adds the runtime to the engine's configuration, as its default if C(container_runtime_default) asks for that.
   - Keeps every other byte of the file, and never repeats a key that dockerd gets as a flag.
   - Neither reloads nor restarts the engine.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   engine:

@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: fabric_manager_enable
 short_description: Have NVIDIA Fabric Manager start at boot
+version_added: 0.1.0
 description:
   - Enables nvidia-fabricmanager.service without a daemon-reload, which can cut containers off from their GPUs.
   - Does not start it.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

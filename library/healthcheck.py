@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Install the checks as a node's own health check."""
 
 from __future__ import annotations
 
@@ -7,7 +9,7 @@ DOCUMENTATION = r"""
 module: healthcheck
 short_description: Install the checks as a node's own health check
 version_added: 0.1.0
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 description:
   - Installs the checks as one program, with the host's policy built in, and hooks it into Slurm, NHC or a timer.
   - The changes are journalled, so C(nodemend undo) removes it. The program never repairs.

@@ -8,12 +8,13 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: kernel_arguments
 short_description: Set the kernel's arguments for later boots
+version_added: 0.1.0
 description:
   - Works with GRUB through C(/etc/default/grub.d), with BLS entries through C(grubby), with systemd-boot and with
     kernelstub. Every other argument stays.
   - The boot entries are read back afterwards. If they cannot be generated, or lack the change, the old files return.
   - A node that boots from the network is refused. The module never reboots.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   present:

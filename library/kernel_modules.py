@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: kernel_modules
 short_description: Load kernel modules, now and at every boot
+version_added: 0.1.0
 description:
   - Loads each module with C(modprobe), and lists those that no other file does in C(/etc/modules-load.d).
   - If a module does not load, none is left listed. A module that someone has blacklisted is refused.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   names:

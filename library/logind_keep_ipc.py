@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: logind_keep_ipc
 short_description: Keep shared memory when its owner logs out
+version_added: 0.1.0
 description:
   - Sets C(RemoveIPC=no) in a drop-in of logind.conf that comes after all others.
   - Does not restart systemd-logind.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

@@ -1,5 +1,7 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Take one step of a repair or an undo."""
 
 from __future__ import annotations
 
@@ -7,7 +9,7 @@ DOCUMENTATION = r"""
 module: maintenance
 short_description: Take one step of a repair or an undo
 version_added: 0.1.0
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 description:
   - The steps behind the C(nodemend.gpu.maintenance) role, which is the supported way to use them.
   - Each step starts from the node's live state, so a run may end after any of them and be finished by the next.

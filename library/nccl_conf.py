@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nccl_conf
 short_description: Keep settings in /etc/nccl.conf
+version_added: 0.1.0
 description:
   - Gives each setting that NCCL does not get as asked one line, in the place of the first that was meant for it.
   - Every other line stays as it is.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   settings:

@@ -8,11 +8,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nccl_pin
 short_description: Install one release of NCCL and hold it
+version_added: 0.1.0
 description:
   - Moves the runtime and development packages to the release in one transaction, up or down and through a hold.
   - Of several builds it takes one that the loaded driver can run, and stays with the installed CUDA major version.
   - A release that no repository has fails before any change, with a list of those that are offered.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   version:

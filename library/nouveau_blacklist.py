@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: nouveau_blacklist
 short_description: Keep nouveau and nova from taking the GPUs at boot
+version_added: 0.1.0
 description:
   - Blacklists them in /etc/modprobe.d and rebuilds the initramfs. Unloads nothing, and does not reboot.
   - Refuses if the running kernel has no NVIDIA module to take over.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: packages
 short_description: Install and hold packages, so that it can be undone
+version_added: 0.1.0
 description:
   - Installs packages with apt or dnf in one transaction, and journals every package that it adds or changes.
   - Refuses a transaction that would remove a package, or change a held one that is not named.
   - Fetches the package lists only if the transaction cannot be done without that.
   - Package scripts and needrestart start and restart no service.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   names:

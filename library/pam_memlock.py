@@ -8,12 +8,13 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: pam_memlock
 short_description: Raise the locked memory limit of every login
+version_added: 0.1.0
 description:
   - Writes a file in C(limits.d) that sorts last, with a line for each user and group that is below C(memlock_limit).
     A line for C(*) alone would lose to theirs.
   - Never lowers a limit. If pam_limits has C(conf=), the lines go at the end of that file.
   - Adds pam_limits to the session stack of sshd if it is missing there.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

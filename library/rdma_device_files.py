@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: rdma_device_files
 short_description: Restore the device files in /dev/infiniband
+version_added: 0.1.0
 description:
   - Creates an adapter's C(uverbs) file if it is missing, and gives it mode 0666 if no ordinary user can open it.
   - That is how the kernel makes it. No module is reloaded, so running jobs are not disturbed.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   adapters:

@@ -8,11 +8,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: rdma_libraries
 short_description: Install libibverbs and declare its providers
+version_added: 0.1.0
 description:
   - Installs the distribution's packages, and declares each provider that is installed but not declared.
   - Refuses a node whose libraries come from MLNX_OFED, DOCA, the EFA installer or the Network Operator.
   - Where the packages may bring rdma-core along, first masks its udev rule that renames adapters.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   packages:

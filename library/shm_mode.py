@@ -8,9 +8,10 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: shm_mode
 short_description: Let every user create files in /dev/shm
+version_added: 0.1.0
 description:
   - Gives /dev/shm mode 1777, and corrects a C(mode=) for it in /etc/fstab.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 """
 

@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: shm_size
 short_description: Enlarge /dev/shm, now and at boot
+version_added: 0.1.0
 description:
   - Sets C(size=) for /dev/shm in /etc/fstab and remounts it, which keeps its contents.
   - Never makes it smaller.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   size:

@@ -8,11 +8,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: slurm_memlock
 short_description: Keep the submit host's locked memory limit out of Slurm jobs
+version_added: 0.1.0
 description:
   - Adds C(MEMLOCK) to C(PropagateResourceLimitsExcept), or takes it out of C(PropagateResourceLimits), in whichever
     file sets the key. Every other limit is propagated as before.
   - Refuses the cache of a configless node, and a configuration that Slurm's own parser rejects.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   activation:

@@ -8,10 +8,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: unit_memlock
 short_description: Set the locked memory limit of a systemd service
+version_added: 0.1.0
 description:
   - Writes a drop-in that sorts after all others of the unit, C(override.conf) included.
   - Reloads and restarts nothing.
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 extends_documentation_fragment: nodemend.gpu.run
 options:
   unit:

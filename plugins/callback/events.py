@@ -7,7 +7,7 @@ name: events
 type: stdout
 short_description: Print nodemend's results as JSON lines
 version_added: 0.1.0
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 description:
   - This is how the C(nodemend) command follows a playbook. Each host's result is printed as soon as it changes,
     so it is not lost if the run is cut short.

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: batches
 short_description: The C(serial) of a rollout
 version_added: 0.1.0
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 description:
   - For each queue one canary, then batches. A batch moves in lockstep, so an idle node that shared one with a
     busy node would stay drained until the other's jobs had ended.

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: slurm
 short_description: Slurm's nodes, grouped by partition, feature and state
 version_added: 0.1.0
-author: The nodemend maintainers
+author: The nodemend maintainers (!UNKNOWN)
 description:
   - Reads C(scontrol show node). The name of the inventory file must end in C(slurm.yml) or C(slurm.yaml).
   - A host is named by its C(NodeHostName), as in job logs. C(ansible_host) is set if it has a C(NodeAddr) of its own.
