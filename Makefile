@@ -37,7 +37,7 @@ done; \
 echo "$$summary"; exit $$status
 endef
 
-.PHONY: help demo test test-fast test-vm lint unit integration scenarios scenario bench clean
+.PHONY: help demo test test-lab test-fast test-vm lint unit integration scenarios scenario bench clean
 .PHONY: venv lab-tools vm-tools test-tools $(SCENARIOS)
 
 help:  ## List the targets
@@ -47,7 +47,12 @@ demo: $(VENV) lab-tools  ## Break a lab node, then check, repair and check it ag
 	@PYTHONPATH=tests $(BIN)/python -m lab.demo
 
 test: $(VENV) test-tools lab-tools  ## Lint, unit and integration tests, and every Molecule scenario
-	$(call each,lint unit integration $(SCENARIOS))
+	@# What needs no lab runs beside the one lab, which mostly waits, and reports after it.
+	@log=$$(mktemp); nice $(MAKE) test-fast >$$log 2>&1 & fast=$$!; \
+	$(MAKE) test-lab; status=$$?; wait $$fast || status=1; cat $$log; rm $$log; exit $$status
+
+test-lab: $(VENV) test-tools lab-tools
+	$(call each,integration $(SCENARIOS))
 
 test-fast: $(VENV) test-tools  ## Lint and unit tests: no lab
 	$(call each,lint unit)

@@ -39,9 +39,10 @@
   gather_facts: false
   tags: [always]
   vars:
+    __nodemend_prefix: nodemend_{{ __nodemend_task | default('repair') }}_
     # Nodes that are already out go first, and those that failed before last, so that one bad node blocks no others.
     __nodemend_queues: >-
-      {{ ['unfinished', 'idle', 'busy', 'failed'] | map('regex_replace', '^', 'nodemend_' ~ __nodemend_task ~ '_')
+      {{ ['unfinished', 'idle', 'busy', 'failed'] | map('regex_replace', '^', __nodemend_prefix)
       | select('in', groups) | list }}
     # `serial` sees no host's variables, so the batch is that of the first host.
     __nodemend_batch: "{{ hostvars[groups[__nodemend_queues[0]][0]]['__nodemend_check'].policy.nodemend_batch }}"

@@ -12,14 +12,14 @@
       become: true
       register: __nodemend_history
 
-    # Were it each host's own last run, repeating an interrupted undo would take a second one from the hosts it had done.
+    # With each host's own last run, repeating an interrupted undo would take a second from the hosts it had done.
     - name: Choose the newest of all hosts  # noqa: run-once[task]
       ansible.builtin.set_fact:
-        __nodemend_last_run: "{{ (__nodemend_last_runs | sort(attribute='started') | last).run if __nodemend_last_runs else '' }}"
+        __nodemend_last_run: "{{ __nodemend_last_runs | map(attribute='run') | list | last | default('') }}"
       vars:
         __nodemend_last_runs: >-
           {{ ansible_play_hosts | map('extract', hostvars, '__nodemend_history')
-          | selectattr('last_run', 'defined') | map(attribute='last_run') | list }}
+          | selectattr('last_run', 'defined') | map(attribute='last_run') | sort(attribute='started') }}
       run_once: true
 
 - name: Undo the run

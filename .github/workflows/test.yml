@@ -24,6 +24,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      # For Kubernetes and the oldest Pythons.
+      - uses: mamba-org/setup-micromamba@v2
       - run: make ${{ matrix.target }}
 
   other-images:

@@ -1,5 +1,5 @@
 ---
-# It reads what the checks read on the benchmark's nodes, and judges none of it. A module call per subject, not per file.
+# It reads what the checks read on the benchmark's nodes and judges none of it, in a module call per subject.
 - name: Read the same things with stock modules
   hosts: all
   become: true

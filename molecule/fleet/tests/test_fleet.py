@@ -67,7 +67,7 @@ def rollout(lab, canary):
 
 def test_a_play_without_serial_drains_nothing(careless):
     assert careless.result.rc != 0
-    assert "7 hosts would be drained at once" in " ".join(careless.result.stdout.split())
+    assert "7 hosts would be drained at once" in " ".join((careless.result.stdout + careless.result.stderr).split())
     assert careless.drains == []
 
 

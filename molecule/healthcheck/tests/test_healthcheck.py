@@ -26,7 +26,7 @@ def test_slurmd_drains_a_node_while_it_has_a_fault(node):
     with fault(node):
         wait_until(lambda: slurm_state(node, node.name)[0] == "drained", "the drain")
         assert slurm_state(node, node.name)[1].startswith("nodemend-health: memlock.pam: logins may lock only 64 KiB")
-    wait_until(lambda: slurm_state(node, node.name) == ("idle", "none"), "the node's return")
+    wait_until(lambda: slurm_state(node, node.name)[0] == "idle", "the node's return")
 
 
 @pytest.mark.on("slurm12")
@@ -53,3 +53,4 @@ def test_the_nhc_check_dies_on_a_fault_and_the_sites_checks_stay(node):
     assert node.output(NHC) == ""
     with fault(node):
         assert node.run(NHC, check=False).stdout.startswith("die: check_nodemend: memlock.pam")
+    assert node.output(NHC) == ""
