@@ -148,9 +148,9 @@ def _findings_page() -> str:
         f"<!-- {NOTICE} -->\n# Findings\n\nEach check gives one finding. Its id works with `--only`, `--skip` and "
         "`nodemend_ignore`, and `nodemend explain ID` says what is read and why.\n"
     )
-    for area in dict.fromkeys(check.area for check in catalogue.CHECKS.values()):
+    for area in dict.fromkeys(check.area for check in catalogue.checks().values()):
         title = f"[{area}](areas/{area}.md)" if area in catalogue.AREAS else area
-        rows = "".join(_finding(check) for check in catalogue.CHECKS.values() if check.area == area)
+        rows = "".join(_finding(check) for check in catalogue.checks().values() if check.area == area)
         text += f"\n## {title}\n\n| id | holds when |\n|---|---|\n{rows}"
     return text
 

@@ -11,13 +11,11 @@ from .checks import (
     fabric_manager,
     hardware,
     iommu,
-    job,
     maintenance,
     memlock,
     nccl,
     network,
     peermem,
-    proof,
     rdma,
     shm,
     slurmd,
@@ -40,14 +38,15 @@ _MODULES = (
     hardware,
 )
 AREAS = {module.AREA.name: module.AREA for module in _MODULES}
-_ALL = (
-    *(check for area in AREAS.values() for check in area.checks),
-    *job.CHECKS,
-    *proof.CHECKS,
-    *drift.CHECKS,
-    maintenance.UNFINISHED,
-)
-CHECKS: dict[str, Check] = {check.id: check for check in _ALL}
+
+
+def checks() -> dict[str, Check]:
+    """By id."""
+    # A node compiles what it imports each time, and a check of the host needs neither of these.
+    from .checks import job, proof
+
+    own = (check for area in AREAS.values() for check in area.checks)
+    return {check.id: check for check in (*own, *job.CHECKS, *proof.CHECKS, *drift.CHECKS, maintenance.UNFINISHED)}
 
 
 def hint(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -57,8 +56,8 @@ def hint(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
 
 def require_known(name: str, where: str) -> None:
-    if name not in AREAS and name not in CHECKS:
-        advice = hint(name, [*AREAS, *CHECKS]) or f"; the areas are {', '.join(AREAS)}"
+    if name not in AREAS and name not in checks():
+        advice = hint(name, [*AREAS, *checks()]) or f"; the areas are {', '.join(AREAS)}"
         raise PolicyError(f"{where}: {name!r} is not an area or a finding id{advice}")
 
 
@@ -70,13 +69,13 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
     for name in policy.nodemend_skip:
         require_known(name, "--skip (nodemend_skip)")
     for name in policy.nodemend_only:
-        if name in (check.id for check in proof.CHECKS) and not policy.nodemend_prove:
+        if name.endswith(".proof") and not policy.nodemend_prove:
             raise PolicyError(f"--only (nodemend_only): {name} runs only with --prove")
-    if not any(selects(policy, name) for name in CHECKS if name != maintenance.UNFINISHED.id):
+    if not any(selects(policy, name) for name in checks() if name != maintenance.UNFINISHED.id):
         raise PolicyError("--only and --skip leave nothing to check")
     for name in policy.nodemend_ignore:
-        if name not in CHECKS:
-            raise PolicyError(f"nodemend_ignore: {name!r} is not a finding id{hint(name, CHECKS)}")
+        if name not in checks():
+            raise PolicyError(f"nodemend_ignore: {name!r} is not a finding id{hint(name, checks())}")
     return policy
 
 

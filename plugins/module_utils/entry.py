@@ -12,9 +12,7 @@ from . import zipped  # noqa: F401
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import PolicyError
-from .repair import lease
 from .repair.atomic import RepairError
-from .repair.writer import Writer
 
 Spec = Mapping[str, Mapping[str, Any]]
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
@@ -40,6 +38,8 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
 
 def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> None:
     """Serve a module that changes the node by `apply(writer, **options)`, as part of the run given in `run`."""
+    from .repair import lease  # Here, so that the check module does not compile them.
+    from .repair.writer import Writer
 
     def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         run = lease.Run.from_json(params["run"], params["private"])

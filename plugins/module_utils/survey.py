@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import catalogue, disruption
-from .checks import drift, job, maintenance, proof
+from .checks import drift, maintenance
 from .finding import Area, Check, Finding, Judge, Remedy, Status, worst
 from .formats.text import shown
 from .node import CannotLook, Node
@@ -114,6 +114,8 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         if chosen(area.checks) or any(check.area == area.name for check in compared)
     ]
     if host.in_job(node):
+        from .checks import job  # Only where it is needed: a node compiles what it imports, each time.
+
         groups.append((chosen(job.CHECKS), None))
     _side_by_side(
         (threading.Thread(target=work, args=group, daemon=True) for group in groups),
@@ -122,6 +124,8 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     hung = f"no answer within {_PATIENCE * node.timeout:g} s; a file system or a driver may be hung"
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
     if prove and policy.nodemend_prove:
+        from .checks import proof
+
         findings += [judged(node, policy, check, judge) for check, judge in chosen(proof.CHECKS).items()]
     unfinished = judged(node, policy, maintenance.UNFINISHED, maintenance.unfinished)
     if unfinished.status > Status.OK and not host.in_job(node):

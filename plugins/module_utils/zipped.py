@@ -6,6 +6,7 @@ learn its file name.
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 import zipimport
@@ -28,6 +29,8 @@ if isinstance(_loader, zipimport.zipimporter):
             raise ImportError(path)
         return _Importer(path)
 
+    # Importing makes many objects and no garbage.
+    gc.set_threshold(100_000)
     sys.path_hooks.insert(0, _hook)
     for _path in [path for path in sys.path_importer_cache if path.startswith(_archive)]:
         del sys.path_importer_cache[_path]

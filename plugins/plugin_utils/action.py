@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Mapping
 from typing import Any
 
@@ -56,6 +57,8 @@ class NodemendAction(ActionBase):  # type: ignore[misc]
 
     def call(self, module: str, args: Mapping[str, Any], task_vars: Mapping[str, Any]) -> dict[str, Any]:
         """The module's result. If there is none, `error` says why, and `lost` whether the host is unreachable."""
+        # This worker ends with the task. Collecting would double the time that Ansible takes to pack the module.
+        gc.disable()
         try:
             result: dict[str, Any] = self._execute_module(
                 module_name=f"nodemend.gpu.{module}",
@@ -67,6 +70,7 @@ class NodemendAction(ActionBase):  # type: ignore[misc]
         except AnsibleError as error:
             return {"error": _one_line(error)}
         finally:
+            gc.enable()
             self._remove_temporary_files()
         if result.get("failed"):
             said = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()

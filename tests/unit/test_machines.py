@@ -60,7 +60,7 @@ def test_no_area_raises_a_fault_or_cannot_look(result):
 
 def test_the_checks_that_apply_say_ok(machine, result):
     names = set(OK[machine].split())
-    assert names <= {*catalogue.AREAS, *catalogue.CHECKS}
+    assert names <= {*catalogue.AREAS, *catalogue.checks()}
     assert [each for each in result.findings if {each.id, each.area} & names and each.status != Status.OK] == []
 
 

@@ -29,7 +29,7 @@ def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 def complete_names(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
     before = typed[: typed.rfind(",") + 1]
-    return [before + name for name in (*catalogue.AREAS, *catalogue.CHECKS) if (before + name).startswith(typed)]
+    return [before + name for name in (*catalogue.AREAS, *catalogue.checks()) if (before + name).startswith(typed)]
 
 
 def output(function: F) -> F:

@@ -17,7 +17,7 @@ def _paragraph(text: str, indent: str = "") -> str:
 
 def _area(name: str) -> Iterator[str]:
     yield from (click.style(name, bold=True), _paragraph(catalogue.AREAS[name].about), "", "Checks:")
-    checks = [check for check in catalogue.CHECKS.values() if check.area == name]
+    checks = [check for check in catalogue.checks().values() if check.area == name]
     width = max(len(check.id) for check in checks)
     yield from (f"  {check.id:{width}}  {check.title}" for check in checks)
     variables = [variable for variable in VARIABLES.values() if variable.name.startswith(f"{name}_")]
@@ -27,7 +27,7 @@ def _area(name: str) -> Iterator[str]:
 
 
 def _check(name: str) -> Iterator[str]:
-    check = catalogue.CHECKS[name]
+    check = catalogue.checks()[name]
     yield from (f"{click.style(check.id, bold=True)}: {check.title}", "", _paragraph(check.explanation))
 
 

@@ -20,7 +20,6 @@ def judge(monkeypatch, node):
             "rdma": Area("rdma", "", {OTHER: lambda *_: OTHER.ok("fine")}),
         }
         monkeypatch.setattr(catalogue, "AREAS", areas)
-        monkeypatch.setitem(catalogue.CHECKS, FIRST.id, FIRST)
         return node.findings(**variables)
 
     return run
