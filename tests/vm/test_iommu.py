@@ -1,4 +1,4 @@
-"""One node's way from translation to passthrough, through real GRUB, real Slurm and one real reboot.
+"""One node's way from translation to passthrough and back, through real GRUB, real Slurm and real reboots.
 
 The steps build on each other, so each is a fixture. The VM has no GPU: the network card under soft-RoCE is judged.
 """
@@ -89,3 +89,19 @@ def test_slurm_drains_the_node_before_the_reboot_and_runs_jobs_on_it_after(vm, w
     assert re.search(r"node vm state set to IDLE", after_reboot)
     assert with_permission[0]["slurm"] == "idle"
     assert vm.output("srun hostname </dev/null", user="researcher") == "vm"
+
+
+def test_an_undo_whose_node_does_not_return_in_time_is_finished_by_the_next(vm, with_permission):
+    undo = ("undo", "--yes", "--allow", "reboot", "--format", "json", "-e", "nodemend_only=iommu")
+    before = with_permission[0]
+    (lost,) = vm.lab.nodemend(*undo, "-e", "nodemend_reboot_timeout=1").json()["nodes"]
+    assert (lost["outcome"], lost["status"]) == ("failed", "unreachable")
+
+    vm.wait_for_boot(after=before["boot"])
+    # Slurm does this for a reboot that it did not order, unless its controller went down too.
+    vm.wait_for('scontrol update NodeName=vm State=DOWN Reason="$(sinfo -h -o %E | grep ^nodemend:)"')
+    finished = vm.lab.nodemend(*undo)
+    seen = observe(vm)
+    assert finished.rc == 0, finished.stdout + finished.stderr
+    assert (seen["domain"], seen["acs"], seen["slurm"].rstrip("*")) == ("DMA-FQ", "001d", "idle")
+    assert int(seen["boots"]) == int(before["boots"]) + 1
