@@ -37,7 +37,7 @@ def login(name: str, user: str) -> None:
 
 
 @main.command()
-@click.option("--cache", is_flag=True, help="Also remove the cached images, the VM and the keys.")
+@click.option("--cache", is_flag=True, help="Also remove the cached images, downloads, VM and keys.")
 def clean(cache: bool) -> None:
     """Remove every lab of this user, in use or not."""
     for directory in LABS.glob("*"):
@@ -45,7 +45,7 @@ def clean(cache: bool) -> None:
     if cache:
         if tags := images.tags():
             host.podman("rmi", "--force", *tags)
-        for name in ("keys", "locks", "vm"):
+        for name in ("downloads", "keys", "kubernetes", "locks", "promtool", "python3.8", "python3.9", "vm"):
             shutil.rmtree(host.CACHE / name, ignore_errors=True)
 
 
