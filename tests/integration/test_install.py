@@ -81,7 +81,8 @@ def test_the_wheel_and_a_git_url(run, tmp_path):
 )
 def test_the_collection_alone_repairs_and_undoes(run, tmp_path, collection, lab, python, core):
     programs = environment(run, python(), tmp_path, core)
-    run(programs / "ansible-galaxy", "collection", "install", "--offline", collection)
+    # One from the built file, as on a machine without a network, and one from the clone.
+    run(programs / "ansible-galaxy", "collection", "install", "--offline", collection if "==" in core else ROOT)
     play = (programs / "ansible-playbook", "-i", lab.inventory, "-e", "memlock_limit=8192 nodemend_allow=drain")
     break_slurmd(lab["gpu01"])
     run(*play, "nodemend.gpu.repair")

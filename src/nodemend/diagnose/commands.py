@@ -1,5 +1,6 @@
 """The commands that settle a diagnosis. Only plain host names get into one."""
 
+import os
 import re
 
 from nodemend.diagnose.context import CONTAINER_ID, Context
@@ -20,7 +21,8 @@ def next_steps(area: str, hosts: list[str], in_job: bool, context: Context) -> t
     pods = [host for host in usable if context.is_pod(host)]
     nodes = [host for host in usable if not context.is_pod(host)]
     check = f"nodemend check --only {area}"
-    if nodes:
+    # On a workstation the log is read where the job ran, and SSH to itself may not be set up.
+    if nodes and nodes != [os.uname().nodename]:
         check += f" -i '{','.join(nodes)},'" if len(nodes) <= MAX_HOSTS else " -i INVENTORY"
     if in_job or (area in JOB_VIEW and context.holds("container")):
         return f"nodemend probe | {_launcher(pods, context)}python3 - --only {area}", check

@@ -30,6 +30,9 @@ def rows_of(report: Report) -> list[Row]:
     rows: dict[tuple[str, ...], Row] = {}
     for node in report.nodes:
         found = [each for each in node["findings"] if each["status"] not in ("ok", "skipped") or "waived" in each]
+        if node["status"] == "skipped" and not found:
+            # Nothing applied here, and without the reasons that would look like a clean bill of health.
+            found = list({each["area"]: {**each, "id": each["area"]} for each in reversed(node["findings"])}.values())
         if "error" in node and node.get("outcome") != "failed":
             error = {"id": WHOLE_NODE, "status": node["status"], "summary": node["error"]}
             found.append({**error, "evidence": [], "remedy": None})

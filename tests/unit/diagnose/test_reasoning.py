@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from nodemend.diagnose import diagnose
@@ -233,3 +235,8 @@ def test_a_lost_peer_after_an_unknown_error_is_only_possible(diagnosed):
 )
 def test_only_a_host_is_taken_for_a_host(diagnosed, prefix, hosts):
     assert diagnosed(prefix + "Failed to initialize NVML: Driver/library version mismatch\n").causes[0].hosts == hosts
+
+
+def test_a_job_that_ran_on_this_machine_is_checked_without_ssh(diagnosed):
+    line = f"{os.uname().nodename}:7:7 [0] ibvwrap.cc:262 NCCL WARN Call to ibv_reg_mr failed"
+    assert diagnosed(line).causes[0].next == "nodemend check --only memlock"

@@ -67,6 +67,12 @@ def test_the_table_groups_hosts_puts_faults_first_and_gives_the_next_command():
     ]
 
 
+def test_a_node_where_nothing_applied_says_why():
+    skipped = [finding(f"iommu.{name}", "skipped", "this is a guest") for name in ("mode", "acs")]
+    table = click.unstyle(Report([result("vm", "skipped", *skipped)]).render("table"))
+    assert table.splitlines()[:2] == ["vm  iommu  skipped  this is a guest", ""]
+
+
 def test_a_real_survey_follows_the_published_schema(node):
     machines.hgx_host(node)
     node.put("/etc/security/limits.d/low.conf", "researcher - memlock 64\n")
