@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
+from ansible_collections.nodemend.gpu.plugins.plugin_utils.kubernetes import of_node
 from lab import NodeSpec, kubernetes, wait_until
 from lab.testing import unavailable
 from support.cluster import break_slurmd, live_limit
@@ -75,6 +77,13 @@ def test_a_node_that_kubernetes_cannot_be_asked_about_is_deferred(lab, repair):
     report = repair(nodemend_kubectl="false")
     assert (report["outcome"], "cannot be asked" in report["deferred"][0]["reason"]) == ("deferred", True)
     assert not lab["gpu01"].succeeds("test -e /var/lib/nodemend/maintenance.json")
+
+
+def test_a_host_cannot_pass_itself_off_as_another_node(kubectl, repair):
+    claimed = of_node(shlex.join(kubectl.kubectl), "gpu01")
+    claimed.confirm(["GPU01.example.org"])
+    with pytest.raises(CannotLook, match="the host says it is gpu01"):
+        claimed.confirm(["gpu02", "gpu0"])
 
 
 def test_a_failed_node_stays_cordoned_and_a_later_cordon_is_not_ours_to_lift(kubectl, repair):
