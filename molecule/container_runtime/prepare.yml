@@ -29,6 +29,12 @@
         - toolkit_mirror.py dnf /srv/toolkit-mirror
       changed_when: true
 
+    - name: Leave the trace of a Podman that has been used
+      ansible.builtin.file:
+        path: /var/lib/containers/storage
+        state: directory
+        mode: "0700"
+
     - name: Add stand-ins for Podman and the driver's library
       ansible.builtin.copy:
         dest: "{{ item }}"

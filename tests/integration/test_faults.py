@@ -49,6 +49,8 @@ def sabotaged(cluster, tmp_path):
             "SABOTEUR_COMMAND": command,
         }
         argv = cluster.command("nodemend", *REPAIR)
+        # A shell starts a background job with SIGINT ignored, and its children inherit that.
+        argv = ["env", "--default-signal=INT", *argv]
         started.append(subprocess.Popen(argv, env=environment, stdout=subprocess.PIPE, start_new_session=True))
         return started[-1]
 

@@ -71,7 +71,7 @@ def redirection(node: Node, policy: Policy) -> Finding:
     """`disable` is an order, and holds wherever there is a device to clear the way for. `report` follows NVIDIA."""
     if policy.iommu_acs == "ignore":
         return ACS.skipped("iommu_acs is ignore")
-    exemption = iommu.why_not_advised(node) if policy.iommu_acs == "report" else None
+    exemption = iommu.why_not_advised(node, policy) if policy.iommu_acs == "report" else None
     if exemption:
         return ACS.skipped(exemption)
     devices = iommu.endpoints(node)

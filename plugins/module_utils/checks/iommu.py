@@ -39,7 +39,7 @@ ARGUMENTS = Check(
 def _exemption(node: Node, policy: Policy) -> str | None:
     if policy.iommu_mode == "ignore":
         return "iommu_mode is ignore"
-    return iommu.why_not_advised(node) if policy.iommu_mode == "auto" else None
+    return iommu.why_not_advised(node, policy) if policy.iommu_mode == "auto" else None
 
 
 def _wanted(policy: Policy) -> str:

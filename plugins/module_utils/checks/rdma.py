@@ -8,7 +8,7 @@ from ..disruption import INSTALL
 from ..finding import Area, Check, Finding, Remedy
 from ..node import Node
 from ..policy import Policy
-from ..system import hardware, host, kmod, packages, rdma, verbs
+from ..system import hardware, host, kmod, packages, rdma, scheduler, verbs
 
 ADAPTER = Check(
     "rdma.adapter",
@@ -200,6 +200,8 @@ def library(node: Node, policy: Policy) -> Finding:
     if loaded.path:
         return LIBRARY.ok("libibverbs loads", [loaded.path])
     demand = rdma.demand(node, policy)
+    if policy.rdma_required is not True and scheduler.schedulers(node, policy) == [scheduler.KUBERNETES]:
+        return LIBRARY.skipped("pods bring their own libibverbs; run `nodemend probe` in one")
     return _broken(LIBRARY, demand, "libibverbs does not load", [loaded.error], _supply(node, _providers(demand)))
 
 

@@ -8,8 +8,9 @@ import re
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _URL_LOGIN = re.compile(r"(?<=://)[^/\s\"']+(?=@)")
 _SECRET = re.compile(
-    r"""(?ix) ((?: passw(?:or)?d | storagepass | secret | token | credentials? | (?:api|access|private)[-_]?key
-                 | \bauth(?:orization)?\b ) [\w-]{0,40} ["']? [ \t]* (?: = | (?<=["']): ) [ \t]* )
+    r"""(?ix) ((?: passw(?:or)?d | (?:storage|jobcomp|\b)pass\b | secret | token | credentials?
+                 | (?:api|access|private)[-_]?key | \bauth(?:orization)?\b )
+               [\w-]{0,40} ["']? [ \t]* (?: = | (?<=["']): ) [ \t]* )
               ( "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | \[[^\]\n]+\] | [^\s,{\[]+ )"""
 )
 

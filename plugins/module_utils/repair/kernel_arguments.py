@@ -79,8 +79,11 @@ class _Edit:
         user["kernel_options"] = cmdline.split(self.change.edit(text))
         self._generate(boot.KERNELSTUB_CONFIG, json.dumps(config, indent=2), ["kernelstub"])
 
-    def confirm(self) -> None:
-        """The tools exit 0 also when something overrides them, so read what the loader will read."""
+    def confirm(self) -> list[str]:
+        """The tools exit 0 also when something overrides them, so read what the loader will read.
+
+        Returns the arguments in use that were only in grub.cfg, and so have gone.
+        """
         self.writer.refresh()
         self.node.forget()
         now = boot.loader(self.node)
@@ -94,8 +97,14 @@ class _Edit:
             names = " ".join(sorted(map(str, lost)))
             if lost and now.kind != boot.GRUB:
                 raise RepairError(f"the new boot entry would lose {names}")
+            kept = {each.name for each in cmdline.settings(now.default.arguments)}
+            live = cmdline.settings(boot.running_arguments(self.node))
+            needed = sorted(str(each) for each in lost if each in live and each.name not in kept)
+            if needed:
+                return needed
             if lost:  # The next kernel update would have done the same, and so would putting the old files back.
                 self.writer.changes.append({"summary": f"update-grub dropped {names}, which its settings do not have"})
+        return []
 
 
 def _shortfalls(loader: boot.Loader, change: Change) -> list[str]:
@@ -124,5 +133,7 @@ def apply(writer: Writer, topic: str, present: Sequence[str], absent: Sequence[s
         boot.KERNELSTUB: edit.kernelstub,
     }
     ways[loader.kind or ""]()
-    if not writer.check_mode:
-        edit.confirm()
+    needed = [] if writer.check_mode else edit.confirm()
+    if set(needed) - set(present):
+        # The node may not boot without them.
+        apply(writer, topic, [*present, *needed], absent)

@@ -29,7 +29,7 @@ def unified_diff(path: str, old: bytes | None, new: bytes | None) -> str:
         return text[: -1 if text.endswith("\n") else None].split("\n") if text else []
 
     before, after = ("/dev/null" if data is None else shown(path) for data in (old, new))
-    diff = list(difflib.unified_diff(lines(old), lines(new), before, after, n=2, lineterm=""))
+    diff = list(difflib.unified_diff(lines(old), lines(new), before, after, n=0, lineterm=""))
     rest = [f"... and {len(diff) - DIFF_LINES} more lines"] if len(diff) > DIFF_LINES else []
     return "".join(f"{line}\n" for line in (*diff[:DIFF_LINES], *rest))
 

@@ -11,7 +11,12 @@ from ..node import CannotLook, Node, remembered
 from . import containerd, cri, docker, hardware, systemd
 
 _TASKS = "io.containerd.runtime.v2.task"
-_OTHER_STATES = ("/run/k3s/containerd", "/run/*docker/containerd/daemon")
+_OTHER_STATES = (
+    "/run/k3s/containerd",
+    "/run/*docker/containerd/daemon",
+    "/run/k0s/containerd",
+    "/var/snap/microk8s/common/run/containerd",
+)
 _PODMAN = "/run/containers/storage/overlay-containers"
 _PODMAN_STORE = "/var/lib/containers/storage/overlay-containers"
 _NVIDIA_MAJOR, _NVIDIACTL_MINOR = 195, 255
@@ -122,6 +127,11 @@ def _docker_restart_hazards(node: Node) -> list[str]:
         return [f"restarting Docker would stop {_listed(map(_name, running))}: {settings.path} lacks live-restore"]
     if systemd.service(node, docker.UNIT)["KillMode"] != "process":
         return [f"restarting Docker could stop {_listed(map(_name, running))}, because its KillMode is not process"]
+    attached = [_name(each) for each in running if (each.get("Config") or {}).get("AttachStdout")]
+    if attached:
+        return [f"restarting Docker would end the `docker run` that waits for {_listed(attached)}"]
+    if (node.readlink(f"/proc/{systemd.service(node, docker.UNIT).pid}/exe") or "").endswith(" (deleted)"):
+        return [f"restarting Docker would upgrade it, which {_listed(map(_name, running))} may not survive"]
     return []
 
 

@@ -28,6 +28,8 @@ def _owner(node: Node, engine: str) -> str | None:
         return "the GPU Operator"
     if engine != "enroot" and node.listdir(_OPERATOR_TOOLKIT):
         return "the GPU Operator"
+    if engine == "containerd" and node.exists("/home/kubernetes/bin/nvidia"):
+        return "GKE"
     if engine == "containerd":
         return next((tool for unit, tool in _RANCHER.items() if _in_service(node, unit)), None)
     return None
@@ -56,6 +58,9 @@ def why_not(node: Node, policy: Policy, engine: str) -> str | None:
     owner = _owner(node, engine)
     if owner:
         return f"{owner} manages the NVIDIA runtime of {engine}"
+    # RHEL's server install brings Podman along.
+    if auto and engine == "podman" and not (node.which("nvidia-ctk") or node.exists("/var/lib/containers/storage")):
+        return "root has never used Podman here; name it in container_runtime_engines if jobs do"
     if not auto or engine in ("podman", "enroot"):
         return None
     if not _in_service(node, engine):

@@ -7,7 +7,8 @@ import re
 
 from ..formats.iommu_arguments import AMD, INTEL
 from ..node import Node
-from . import hardware, virtualization
+from ..policy import Policy
+from . import hardware, rdma, virtualization
 from .hardware import Device
 
 IDENTITY = "identity"
@@ -55,7 +56,7 @@ def vfio_devices(node: Node) -> list[str]:
     return whole + node.listdir("/sys/bus/mdev/devices")
 
 
-def why_not_advised(node: Node) -> str | None:
+def why_not_advised(node: Node, policy: Policy) -> str | None:
     """Why NVIDIA's advice for x86 bare metal with peer traffic does not cover this x86 node."""
     gpus = hardware.gpus(node)
     if not gpus:
@@ -64,7 +65,7 @@ def why_not_advised(node: Node) -> str | None:
         return f"a virtual machine ({virtualization.guest(node)}), which needs the IOMMU and ACS as its host set them"
     if vfio_devices(node):
         return "a VFIO host, whose guests need the IOMMU and ACS"
-    if len(gpus) == 1 and not hardware.adapters(node):
+    if len(gpus) == 1 and not rdma.demand(node, policy).adapters:
         return "one GPU and no RDMA adapter, so there is no peer traffic"
     return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ VERSION = r"[0-9]{3,}\.[0-9]+(?:\.[0-9]+)?"
 OPERATOR_ROOT = "/run/nvidia/driver"
 VGA = 0x0300
 _FOR_GUESTS = ("vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci")
+_CLOUD_SMI = "/usr/local/nvidia/bin/nvidia-smi"
 _FIELDS = ("pci.bus_id", "ecc.errors.uncorrected.volatile.total")
 #: A driver that predates these refuses the whole query.
 _FABRIC_FIELDS = ("fabric.state", "fabric.status")
@@ -114,6 +116,16 @@ def _parse(text: str, ok: bool) -> Report:
     return report
 
 
+def smi_command(node: Node) -> tuple[str, ...]:
+    """The GPU Operator and some cloud images keep nvidia-smi off the host's PATH."""
+    if not node.which("nvidia-smi"):
+        if from_operator(node) and node.is_root:
+            return ("chroot", OPERATOR_ROOT, "nvidia-smi")
+        if node.which(_CLOUD_SMI):
+            return (_CLOUD_SMI,)
+    return ("nvidia-smi",)
+
+
 @remembered
 def smi(node: Node) -> Report | None:
     """What nvidia-smi says, or None if there is none to ask. One that hangs raises `CannotLook`."""
@@ -121,7 +133,7 @@ def smi(node: Node) -> Report | None:
     if driver_version(node) is None:
         return None
     for fields in (_FIELDS + _FABRIC_FIELDS, _FIELDS):
-        result = node.run("nvidia-smi", f"--query-gpu={','.join(fields)}", "--format=csv,noheader")
+        result = node.run(*smi_command(node), f"--query-gpu={','.join(fields)}", "--format=csv,noheader")
         if "not a valid field" not in result.out + result.err:
             break
     return None if result.rc == NOT_FOUND else _parse(f"{result.out}\n{result.err}", result.ok)
@@ -137,8 +149,9 @@ def answering_gpus(node: Node) -> list[Gpu]:
 
 
 def sees_only_some_gpus(node: Node) -> bool:
-    """A container is given some devices. So is a login that pam_slurm_adopt has put into a job."""
-    return host.is_container(node) or "/job_" in node.value("/proc/self/cgroup")
+    """A container is given some devices. So is a login that pam_slurm_adopt or a slice confines."""
+    denied = any(not os.access(node.locate(path), os.R_OK) for path in node.glob("/dev/nvidia[0-9]*"))
+    return denied or host.is_container(node) or "/job_" in node.value("/proc/self/cgroup")
 
 
 def lost_gpus(node: Node) -> list[hardware.Device]:

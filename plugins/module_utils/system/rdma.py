@@ -177,6 +177,9 @@ def adapters(node: Node) -> list[Adapter]:
     found = []
     on_bus: dict[str, list[str]] = {device.address: [] for device in hardware.adapters(node)}
     for name in node.listdir(hardware.INFINIBAND):
+        # A ConnectX-8's management device shares its function, and is never offered to programs.
+        if re.fullmatch(r"smi[0-9]+", name):
+            continue
         parent = os.path.basename(node.realpath(f"{hardware.INFINIBAND}/{name}/device"))
         # Older kernels hang soft-RoCE below the Ethernet card that carries it.
         if parent in on_bus and not node.exists(f"{hardware.INFINIBAND}/{name}/parent"):

@@ -114,7 +114,7 @@ def containerd_edits(node: Node, default: bool) -> dict[tuple[str, ...], object]
             edits.update(_leaves((*section, "runtimes", "runc"), _RUNC))
         # The options carry over, because SystemdCgroup must agree with the kubelet under every runtime.
         models = (_table(runtimes.get(name)) for name in (NAME, have.default, "runc"))
-        model = next((each for each in models if ".runc." in str(each.get("runtime_type"))), {})
+        model = next((each for each in models if each and ".runc." in str(each.get("runtime_type", ".runc."))), {})
         entry = {**_RUNC, **model, "options": {**_table(model.get("options")), "BinaryName": BINARY}}
         edits.update(_leaves((*section, "runtimes", NAME), entry))
     return edits

@@ -59,6 +59,7 @@ def test_commands_run_under_the_c_locale_even_without_a_path():
         ('"splunk-token": "abc def"', '"splunk-token": ********'),
         ("password = 'abc'", "password = ********"),
         ("StoragePass=abc", "StoragePass=********"),
+        ("JobCompPass=abc", "JobCompPass=********"),
         ("AuthType=auth/munge", "AuthType=auth/munge"),
         ("munge: Failed to encode credential: no socket", "munge: Failed to encode credential: no socket"),
     ],

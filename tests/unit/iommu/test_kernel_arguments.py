@@ -176,6 +176,15 @@ def test_a_run_that_was_cut_off_before_update_grub_is_finished(node):
     assert "iommu=pt" in arguments_in(node, menu)
 
 
+def test_an_argument_in_use_that_was_only_in_the_generated_menu_is_carried_over(node):
+    menu = with_grub(node)
+    node.put(menu, node.read(menu).replace("quiet", "quiet pci=realloc=off"))
+    node.put("/proc/cmdline", "ro quiet pci=realloc=off\n")
+    set_arguments(node)
+
+    assert {"pci=realloc=off", "iommu=pt"} <= set(arguments_in(node, menu))
+
+
 def test_an_argument_that_was_only_in_the_generated_menu_is_named_when_it_goes(node):
     menu = with_grub(node)
     node.put(menu, node.read(menu).replace("quiet", "quiet nosmt"))

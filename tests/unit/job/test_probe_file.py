@@ -120,7 +120,7 @@ def test_flags_outrank_variables_which_outrank_the_defaults(run, tmp_path):
         (["-e", "memlock_limt=1"], "did you mean memlock_limit?"),
         (["-e", "memlock_limit=lots"], "memlock_limit is 'lots'"),
         (["-e", "memlock_limit"], "-e takes VAR=VALUE"),
-        (["-e", "a='b"], "No closing quotation"),
+        (["-e", "a='b"], "put quotes around"),
         (["-e", "[1]"], "expected variables"),
         (["-e", "{shm_size: 1G}"], "reads only JSON"),
         (["-e", "@/no/such/file"], "cannot read /no/such/file"),

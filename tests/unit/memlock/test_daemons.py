@@ -11,6 +11,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.formats.size import U
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import limits
+from support import rdma
 from support.slurmd import MIB, UNIT, container, daemon, drop_in, healthy, loaded, process
 
 SLURMD, DOCKER, CONTAINERD = "memlock.slurmd", "memlock.docker", "memlock.containerd"
@@ -160,7 +161,7 @@ def engines(node):
 
 def test_a_stock_engine_is_a_fault_only_with_rdma_and_is_reported_once(engines):
     assert engines.finding(CONTAINERD).status == Status.WARN
-    engines.mkdir("/sys/class/infiniband/mlx5_0")
+    rdma.adapter(engines)
     assert engines.finding(CONTAINERD).remedy.activation == ["daemon-reload", "restart:containerd"]
     assert [engines.finding(each).status for each in (CONTAINERD, DOCKER)] == [Status.FAULT, Status.SKIPPED]
 
@@ -174,7 +175,7 @@ def test_a_lowered_dockerd_is_a_fault(engines):
 
 
 def test_dockers_default_ulimits_covers_containers_but_not_pods(engines):
-    engines.mkdir("/sys/class/infiniband/mlx5_0")
+    rdma.adapter(engines)
     engines.put("/etc/docker/daemon.json", json.dumps({"default-ulimits": {"memlock": {"Soft": -1, "Hard": -1}}}))
     assert [engines.finding(each).status for each in (DOCKER, CONTAINERD)] == [Status.OK, Status.SKIPPED]
     engines.service("kubelet", 650)

@@ -4,7 +4,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
-from support import slurmd
+from support import rdma, slurmd
 from support.memlock import healthy, limits, stock
 from support.packages import rpms
 from support.slurmd import MIB
@@ -19,7 +19,7 @@ DEBIAN_13 = "1.7.0-5"
 def gpu(node):
     """A GPU node with an adapter and no scheduler, so jobs start from logins."""
     node.gpu()
-    node.mkdir("/sys/class/infiniband/mlx5_0")
+    rdma.adapter(node)
     stock(node)
     return node
 

@@ -143,8 +143,9 @@ def no_cgroups(node: Node, policy: Policy) -> Finding:
     if settings.get(toolkit.RUNTIME, "mode") == "cdi" and "docker" not in rootful:
         return NO_CGROUPS.ok("no-cgroups has no effect in CDI mode", evidence)
     summary = f"no-cgroups is on, so containers that root starts under {' and '.join(rootful)} may not open their GPUs"
-    if node.glob("/run/user/*/docker.sock"):
-        advice = "Rootless Docker runs here and needs no-cgroups. Move it to CDI, then set no-cgroups = false"
+    hooks = (node.glob(f"{top}/containers/oci/hooks.d/*nvidia*.json") for top in ("/usr/share", "/etc"))
+    if node.glob("/run/user/*/docker.sock") or (node.which("podman") and any(hooks)):
+        advice = "A rootless engine is set up here and needs no-cgroups. Move it to CDI, then set no-cgroups = false"
         return NO_CGROUPS.warn(summary, evidence, Remedy(advice))
     text = f"Set no-cgroups = false in {toolkit.CONFIG}"
     return NO_CGROUPS.fault(summary, evidence, mend(text, paths=[toolkit.CONFIG], settings={"no-cgroups": False}))

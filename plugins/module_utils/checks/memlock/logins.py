@@ -10,7 +10,7 @@ from ...formats.limits_conf import ANYONE, ROOT
 from ...formats.size import Size
 from ...node import Node
 from ...policy import Policy
-from ...system import hardware, limits, logins, slurm
+from ...system import hardware, limits, logins, slurm, systemd
 from ...system.logins import Door, Shortfall
 from . import stakes
 
@@ -122,6 +122,8 @@ def _excuse(node: Node, policy: Policy, door: Door, short: Sequence[Shortfall]) 
         return None
     if slurm.is_compute(node):
         return "only jobs that are started or submitted from this node get that"
+    if systemd.service(node, "kubelet").running:
+        return "pods take their limit from containerd, not from a login"
     return None if stakes.uses_rdma(node, policy) else "that will matter once jobs use RDMA"
 
 

@@ -6,13 +6,13 @@ from ...finding import Remedy
 from ...formats.size import Size
 from ...node import Node
 from ...policy import Policy
-from ...system import hardware, limits, slurm
+from ...system import hardware, limits, rdma, slurm
 
 ROLE = "memlock"
 
 
 def uses_rdma(node: Node, policy: Policy) -> bool:
-    return policy.rdma_required is True or (policy.rdma_required is not False and hardware.has_rdma(node))
+    return rdma.demand(node, policy).certain
 
 
 def skip(node: Node, policy: Policy) -> str | None:
