@@ -13,6 +13,8 @@ SCENARIOS := $(patsubst molecule/%/molecule.yml,scenario-%,$(sort $(wildcard mol
 BENCHMARKS := $(filter-out benchmarks/score_% benchmarks/_%,$(sort $(wildcard benchmarks/*.py)))
 
 export PATH := $(BIN):$(PATH)
+# The tests start Python hundreds of times, and each would compile the checkout again.
+unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 
 # Install those of the packages in $(1) that are missing. Without apt, the lab names the commands it lacks.

@@ -30,7 +30,8 @@
 
     - name: Show the plan  # noqa: run-once[task]
       ansible.builtin.debug:
-        msg: "{{ groups['nodemend_' ~ __nodemend_task] | map('extract', hostvars, ['__nodemend_check', 'planned']) | list }}"
+        msg: >-
+          {{ groups['nodemend_' ~ __nodemend_task] | map('extract', hostvars, ['__nodemend_check', 'planned']) | list }}
       run_once: true
 
 - name: Roll over the nodes that have work
@@ -79,4 +80,5 @@
         success_msg: "{{ __nodemend_end.report }}"
         fail_msg: "{{ __nodemend_end.report }}"
       vars:
-        __nodemend_end: "{{ __maintenance_verdict | default(__nodemend_check) if 'queue' in __nodemend_check else __nodemend_check }}"
+        __nodemend_end: >-
+          {{ __maintenance_verdict | default(__nodemend_check) if 'queue' in __nodemend_check else __nodemend_check }}
