@@ -80,12 +80,13 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
 
 
 def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
-    """Other roles share Ansible's variables, so an area's prefix makes an error only if `strict`, or in a near miss."""
-    prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *(AREAS if strict else ())))
+    """Other roles share Ansible's variables, so only a near miss is an error; if `strict`, any with our prefixes."""
+    prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *AREAS))
     for name in names:
         if name not in VARIABLES:
-            ours = name.startswith(prefixes)
-            near = hint(name, VARIABLES, 0.6 if ours else 0.93)
+            ours = strict and name.startswith(prefixes)
+            # No other role has a variable that starts with `nodemend_`, and those are the ones that keep a run safe.
+            near = hint(name, VARIABLES, 0.6 if ours else 0.85 if name.startswith("nodemend_") else 0.93)
             if ours or near:
                 raise PolicyError(f"{name} is not a nodemend variable{near}")
 

@@ -83,8 +83,11 @@ def test_a_wrong_url_is_not_repeated():
 
 def test_only_a_near_miss_among_other_roles_variables_is_an_error():
     catalogue.reject_misspelt(["nccl_tests_version", "nccl_version_major", "ansible_user"])
+    catalogue.reject_misspelt(f"nodemend_{name}" for name in ("result", "pending", "check", "out", "run", "version"))
     with pytest.raises(PolicyError, match="did you mean memlock_limit"):
         catalogue.reject_misspelt(["memlock_limt"])
+    with pytest.raises(PolicyError, match="did you mean nodemend_protected_paths"):
+        catalogue.reject_misspelt(["nodemend_protected"])
     with pytest.raises(PolicyError, match="did you mean nodemend_site_command"):
         catalogue.reject_misspelt(["nodemend_site_cmd"])
 
