@@ -38,7 +38,7 @@ def main() -> None:
         runs = {
             f"{form} {n}": partial(report, f"{name}/{n}", "--format", form) for form in FORMATS for n in (FEW, MANY)
         }
-        costs = in_turns(1, runs)
+        costs = in_turns(3, runs)
     many = [costs[f"{form} {MANY}"] for form in FORMATS]
     judge("seconds for 10,000 nodes, slowest format", max(cost.seconds for cost in many), at_most=10)
     judge("MB for 10,000 nodes, largest format", max(cost.peak_mb for cost in many), at_most=500)
