@@ -26,6 +26,8 @@
       ansible.builtin.group_by:
         key: nodemend_{{ __nodemend_task }}_{{ __nodemend_check.queue }}
         parents: nodemend_{{ __nodemend_task }}
+      # One at a time, so that each queue is in inventory order and the canary is predictable.
+      throttle: 1
       changed_when: false
 
     - name: Show the plan  # noqa: run-once[task]
