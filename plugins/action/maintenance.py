@@ -11,7 +11,7 @@ from ..module_utils.checks.maintenance import UNFINISHED
 from ..module_utils.finding import Disruption, Status
 from ..module_utils.node import CannotLook
 from ..module_utils.policy import Policy, PolicyError
-from ..module_utils.repair.atomic import RepairError
+from ..module_utils.repair.error import RepairError
 from ..module_utils.repair.plan import Plan
 from ..plugin_utils import controller, kubernetes, result
 from ..plugin_utils.action import NodemendAction

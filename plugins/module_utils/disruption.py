@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .finding import Disruption
 from .node import CannotLook, Node
-from .system import containers, slurm
+from .system import containers, slurm_restart
 
 #: Packages are installed or removed. Their scripts may reload systemd, so this counts towards `Remedy.applying`.
 INSTALL = "install"
@@ -30,9 +30,9 @@ def _hazards(node: Node, step: str) -> list[str]:
     if step in (INSTALL, DAEMON_RELOAD):
         return containers.reload_hazards(node)
     if step == SLURM_RECONFIGURE:
-        return slurm.reconfigure_hazards(node)
+        return slurm_restart.reconfigure_hazards(node)
     if verb in ("start", "restart") and unit == "slurmd":
-        return slurm.restart_hazards(node)
+        return slurm_restart.restart_hazards(node)
     if verb == "restart" and unit in ("docker", "containerd"):
         return containers.restart_hazards(node, unit)
     return []

@@ -12,7 +12,7 @@ from . import zipped  # noqa: F401
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import PolicyError
-from .repair.atomic import RepairError
+from .repair.error import RepairError
 
 Spec = Mapping[str, Mapping[str, Any]]
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}

@@ -14,7 +14,7 @@ from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import Policy
 from .repair import atomic, drain, lease
-from .repair.atomic import RepairError
+from .repair.error import RepairError
 from .survey import Survey, survey
 
 #: Not the tag of a repair, so that neither lifts the other's drain.

@@ -8,7 +8,7 @@ from typing import Any
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import Policy
-from .repair.atomic import RepairError
+from .repair.error import RepairError
 from .survey import Survey, survey
 
 

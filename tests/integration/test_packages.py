@@ -16,8 +16,8 @@ CALL = """
 import json, sys
 from module_utils.node import Node
 from module_utils.policy import Policy
-from module_utils.repair import journal, packages
-from module_utils.repair.atomic import RepairError
+from module_utils.repair import journal, package_undo, packages
+from module_utils.repair.error import RepairError
 from module_utils.repair.writer import Writer
 
 node, call = Node(), json.loads(sys.argv[1])
@@ -25,7 +25,7 @@ node.timeout = call.get("timeout", 15)
 try:
     if "restore" in call:
         entries = journal.Journal.of_run(node, call["restore"]).entries[::-1]
-        print(json.dumps([line for e in entries if e["kind"] == "packages" for line in packages.restore(node, e)]))
+        print(json.dumps([line for e in entries if e["kind"] == "packages" for line in package_undo.restore(node, e)]))
     else:
         with Writer(node, Policy(), call["run"], call.get("check_mode", False)) as writer:
             packages.install(writer, call["names"], call.get("hold", False))

@@ -6,7 +6,7 @@ from ..finding import Check, Disruption, Finding, Remedy
 from ..node import Node
 from ..policy import Policy
 from ..repair import marker
-from ..repair.atomic import RepairError
+from ..repair.error import RepairError
 
 UNFINISHED = Check(
     "maintenance.unfinished",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..formats.dropin import HEADER
 from ..system import acs
 from . import packages
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 _UNIT = """\

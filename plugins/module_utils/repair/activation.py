@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from .. import disruption
 from ..node import CannotLook, Node
-from ..system import containers, host, slurm, systemd
+from ..system import containers, host, slurm, slurm_restart, systemd
 from . import journal, snapshot, writer
-from .atomic import RepairError
+from .error import RepairError
 
 #: Well within Slurm's default SlurmdTimeout of 300 s, also when the old files must be started after it.
 COMEBACK = 90
@@ -37,12 +37,7 @@ def describe(step: str) -> str:
 
 
 def _answers(node: Node, unit: str) -> bool:
-    try:
-        if unit == "slurmd":
-            return slurm.slurmd_answers(node)
-        return unit not in ("docker", "containerd") or containers.engine_answers(node, unit)
-    except CannotLook:
-        return False
+    return slurm_restart.slurmd_answers(node) if unit == "slurmd" else containers.engine_answers(node, unit)
 
 
 def _wait_for(node: Node, unit: str) -> None:

@@ -11,10 +11,6 @@ from typing import Callable
 _DRAFT = ".{}.nodemend-draft"
 
 
-class RepairError(Exception):
-    """A repair cannot go on. The message names the cause."""
-
-
 def draft_of(path: str) -> str:
     return os.path.join(os.path.dirname(path), _DRAFT.format(os.path.basename(path)))
 

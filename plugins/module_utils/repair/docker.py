@@ -8,7 +8,7 @@ from ..formats import json_file
 from ..formats.engine_secrets import without_settings
 from ..node import Node
 from ..system import docker
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 

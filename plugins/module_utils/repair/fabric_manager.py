@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..system import fabric_manager, systemd
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 

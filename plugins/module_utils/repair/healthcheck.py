@@ -11,7 +11,7 @@ from ..formats import slurm_conf
 from ..formats.dropin import HEADER
 from ..system import slurm, systemd
 from . import activation, edits, planning
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 CODE = "/usr/local/lib/nodemend/health.py"

@@ -11,7 +11,7 @@ from typing import Any, Dict
 from ..node import Node
 from ..system import host
 from . import atomic, snapshot, store
-from .atomic import RepairError
+from .error import RepairError
 
 DIRECTORY = f"{store.DIRECTORY}/journal"
 KEEP = 20

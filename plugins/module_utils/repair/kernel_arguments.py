@@ -11,7 +11,7 @@ from ..disruption import REBOOT
 from ..formats import boot_entry, cmdline, grub
 from ..formats.cmdline import Change
 from ..system import boot
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer, must
 
 

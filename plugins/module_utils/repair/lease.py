@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from ..node import Node
 from ..policy import Policy
 from . import atomic, store
-from .atomic import RepairError
+from .error import RepairError
 
 PATH = f"{store.DIRECTORY}/lock.json"
 #: Every step renews the lease. Between two steps a host may wait for its batch to drain or to reboot.

@@ -15,7 +15,7 @@ from ..node import CannotLook, Node
 from ..survey import Survey, survey
 from ..system import host, scheduler
 from . import activation, drain, gate, journal, lease, marker, planning, undo
-from .atomic import RepairError
+from .error import RepairError
 from .plan import REPAIR, UNDO, Plan, repairs
 
 #: Seconds. One call waits this long for jobs and then reports; the role calls again.

@@ -8,7 +8,7 @@ from ..formats import dropin, rlimit, slurm_conf
 from ..system import docker, limits, logins, slurm
 from . import docker as daemon_json
 from . import edits
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 

@@ -10,8 +10,9 @@ from ..node import Node
 from ..system import nccl
 from ..system.packages import available
 from . import package_manager, packages
-from .atomic import RepairError
+from .error import RepairError
 from .package_manager import Unresolvable
+from .package_steps import with_fresh_lists
 from .writer import Writer
 
 
@@ -44,7 +45,7 @@ def hold_at(writer: Writer, version: object) -> None:
         raise RepairError(f"{spelt} is not a release of NCCL")
     package_manager.of(node)
     if not writer.check_mode:
-        selection = packages.with_fresh_lists(node, lambda: _selection(node, pin, spelt))
+        selection = with_fresh_lists(node, lambda: _selection(node, pin, spelt))
     else:
         try:
             selection = _selection(node, pin, spelt)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..disruption import REBOOT
 from ..formats import dropin
 from ..system import driver_files
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 # With nouveau out of the way nova would take its place, and nova_drm pulls in nova_core despite a blacklist.

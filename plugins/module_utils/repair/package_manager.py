@@ -13,7 +13,7 @@ from ..formats import transaction
 from ..formats.transaction import Plan
 from ..node import Node, Result
 from ..system import host, packages
-from .atomic import RepairError
+from .error import RepairError
 
 #: Generous, because CUDA packages are large and a package manager that is killed leaves a mess.
 _TIMEOUT = 3600

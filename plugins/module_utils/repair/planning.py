@@ -11,7 +11,7 @@ from ..policy import Policy
 from ..survey import Survey
 from ..system import host, reboot
 from . import marker, undo
-from .atomic import RepairError
+from .error import RepairError
 from .plan import UNDO, Plan, repairs
 
 

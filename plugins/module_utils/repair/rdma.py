@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..formats.dropin import HEADER
 from ..system import rdma, verbs
 from . import packages as package_repair
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 _KEEP_NAMES = HEADER + "# It hides rdma-core's rule of the same name, so that adapters stay mlx5_0, mlx5_1 and so on.\n"

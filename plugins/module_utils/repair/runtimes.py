@@ -9,8 +9,8 @@ from __future__ import annotations
 from ..formats import toml_edit
 from ..node import Node
 from ..system import containerd, docker, runtimes, toolkit
-from .atomic import RepairError
 from .docker import set_options
+from .error import RepairError
 from .writer import Writer
 
 

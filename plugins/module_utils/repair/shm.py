@@ -6,8 +6,8 @@ import stat
 
 from ..formats import dropin, fstab
 from ..system import docker, logind, shm
-from .atomic import RepairError
 from .docker import set_options
+from .error import RepairError
 from .writer import Writer
 
 _FLAGS = ("nosuid", "nodev", "noexec")

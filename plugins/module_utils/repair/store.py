@@ -8,7 +8,7 @@ from typing import Any
 
 from ..node import Node
 from . import atomic
-from .atomic import RepairError
+from .error import RepairError
 
 DIRECTORY = "/var/lib/nodemend"
 FORMAT = 1

@@ -11,7 +11,7 @@ from ..formats.syntax import ParseError
 from ..node import Node, decode
 from ..system import cdi, packages, toolkit, toolkit_sources
 from . import package_manager, toolkit_repository
-from .atomic import RepairError
+from .error import RepairError
 from .packages import install
 from .writer import Writer, must
 

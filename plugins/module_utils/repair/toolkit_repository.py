@@ -11,7 +11,7 @@ from ..formats import openpgp
 from ..formats.dropin import HEADER
 from ..node import Node
 from ..system import packages, toolkit_sources
-from .atomic import RepairError
+from .error import RepairError
 from .writer import Writer
 
 # These are the names in NVIDIA's instructions, so that following those later cannot make a conflict.

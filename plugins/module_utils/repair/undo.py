@@ -10,8 +10,8 @@ from ..formats.text import shown
 from ..node import CannotLook, Node
 from ..policy import Policy
 from ..system import host, ownership, systemd
-from . import journal, packages, snapshot, writer
-from .atomic import RepairError
+from . import journal, package_undo, snapshot, writer
+from .error import RepairError
 from .journal import Entry, Journal
 from .plan import Item
 
@@ -147,7 +147,7 @@ class Restorer:
 
     def _packages(self, entry: Entry) -> None:
         self.changes.append({"summary": shown(f"take back: {entry['summary']}")})
-        left = [] if self.check_mode else packages.restore(self.node, entry)
+        left = [] if self.check_mode else package_undo.restore(self.node, entry)
         if left:
             raise RepairError("; ".join(left))
 

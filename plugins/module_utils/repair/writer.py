@@ -14,7 +14,7 @@ from ..node import CannotLook, Node, Result, decode, encode
 from ..policy import Policy
 from ..system import ownership
 from . import atomic, snapshot
-from .atomic import RepairError
+from .error import RepairError
 from .journal import Entry, Journal
 
 COMMAND_TIMEOUT = 600

@@ -1,4 +1,4 @@
-"""Slurm on this node: its programs, its configuration, and whether jobs would survive a restart."""
+"""Slurm on this node: its programs, its configuration, and the part that the node plays."""
 
 from __future__ import annotations
 
@@ -12,15 +12,12 @@ from typing import NamedTuple
 from ..formats import slurm_conf
 from ..formats.slurm_conf import Setting
 from ..node import NOT_FOUND, CannotLook, Node, Result, decode, remembered
-from . import edits, hardware, host, systemd
+from . import hardware, host, systemd
 
 #: Where a configless slurmd or sackd keeps the controller's files.
 CACHE = "/run/slurm/conf"
 #: Installs from source, AWS ParallelCluster and Base Command Manager.
 _PREFIXES = ("/usr/local", "/opt/slurm", "/opt/slurm/current", "/usr/local/slurm", "/cm/shared/apps/slurm/current")
-#: The daemons read these from the directory of slurm.conf.
-_COMPANIONS = ("cgroup.conf", "gres.conf", "plugstack.conf", "job_container.conf")
-_FATAL = {"b": "tells the controller that the node has rebooted", "c": "kills the job steps that it finds"}
 _LOG_TAIL = 4096
 _UNLISTED = "Unable to determine this slurmd's NodeName"
 
@@ -55,20 +52,20 @@ def slurmd_pid(node: Node) -> int:
     return 0
 
 
-def _program(service: systemd.Service) -> str:
+def program_of(service: systemd.Service) -> str:
     start = re.search(r"path=(\S+)", service["ExecStart"])
     return start[1] if start else ""
 
 
 def is_wrapped(node: Node) -> bool:
     """Whether the unit starts slurmd through a script or another program."""
-    return os.path.basename(_program(systemd.service(node, "slurmd"))) not in ("", "slurmd")
+    return os.path.basename(program_of(systemd.service(node, "slurmd"))) not in ("", "slurmd")
 
 
 def _prefixes(node: Node) -> Iterator[str]:
     """Where Slurm may be installed, the running daemons' own place first."""
     for daemon in ("slurmd", "slurmctld"):
-        program = _program(systemd.service(node, daemon))
+        program = program_of(systemd.service(node, daemon))
         if os.path.basename(program) == daemon:
             yield os.path.dirname(os.path.dirname(program))
     found = node.which("scontrol")
@@ -84,7 +81,7 @@ def scontrol(node: Node) -> str:
     return next(filter(node.exists, paths), "scontrol")
 
 
-def _next_launch(node: Node, daemon: str) -> str:
+def next_launch(node: Node, daemon: str) -> str:
     if not systemd.service(node, daemon).installed:
         return ""
     lines = systemd.unit_settings(node, daemon, "ExecStart")[-1:] + systemd.unit_settings(node, daemon, "Environment")
@@ -103,7 +100,7 @@ def _launch(node: Node, daemon: str) -> str:
         with contextlib.suppress(CannotLook):  # Only root may read it.
             variables = (node.read(f"/proc/{pid}/environ") or "").split("\0")
             return " ".join((*words, *(each for each in variables if each.startswith("SLURM_CONF"))))
-    return " ".join((*words, _next_launch(node, daemon)))
+    return " ".join((*words, next_launch(node, daemon)))
 
 
 @remembered
@@ -256,63 +253,3 @@ def munge_failure(node: Node) -> str | None:
         service = systemd.service(node, "munge")
         return "munged is not running" if service.installed and not service.running else None
     return None if result.ok else result.complaint
-
-
-def _changed_behind(node: Node, daemon: str) -> list[str]:
-    """What the daemon would load for the first time if it started again."""
-    service, found, hazards = systemd.service(node, daemon), config(node), []
-    running, program = node.readlink(f"/proc/{service.pid}/exe") or "", _program(service)
-    relinked = running and os.path.basename(program) == daemon and node.realpath(program) != running
-    if running.endswith(" (deleted)") or relinked:
-        hazards.append(f"the {daemon} program on disk is not the one that is running")
-    if found and found.path and not found.cached:
-        companions = [os.path.join(os.path.dirname(found.path), name) for name in _COMPANIONS]
-        since = edits.started(node, service.pid)
-        changed = [path for path in (*found.files, *companions) if edits.by_others(node, path) > since]
-        hazards += [f"{path} changed after {daemon} started, so it may not start with it" for path in changed]
-    return hazards
-
-
-def _fatal_options(node: Node) -> list[str]:
-    launch = _next_launch(node, "slurmd")
-    # In `sh -c '...'` the options before slurmd's name are the shell's.
-    options = launch.partition("slurmd")[2] if is_wrapped(node) else launch
-    letters = "".join(re.findall(r"""(?:^|(?<=[\s"'=]))-([bcDMsvZ]+)(?![\w-])""", options))
-    return [f"slurmd starts with -{letter}, which {harm}" for letter, harm in _FATAL.items() if letter in letters]
-
-
-def restart_hazards(node: Node) -> list[str]:
-    """Why jobs might not survive a start or restart of slurmd. They outlive a slurmd that has died."""
-    service = systemd.service(node, "slurmd")
-    if not service.running:
-        steps = (pid for pid in host.processes(node) if node.value(f"/proc/{pid}/comm") == "slurmstepd")
-        return _fatal_options(node) if _fatal_options(node) and any(steps) else []
-    # A daemon-reload may come first, so the mode on disk counts as well as the loaded one.
-    written = systemd.unit_settings(node, "slurmd", "KillMode")[-1:] if service["NeedDaemonReload"] == "yes" else None
-    modes = {service["KillMode"], *([] if written is None else [written[0].value if written else "control-group"])}
-    hazards = [f"KillMode={it} ends jobs along with slurmd" for it in sorted(modes - {"process", "none"})]
-    hazards += _fatal_options(node) + _changed_behind(node, "slurmd")
-    found = config(node)
-    if munge_failure(node):
-        hazards.append("munge is failing, so slurmd could not register again")
-    elif (found.cached if found else has_conf_server(node)) and "UP" not in ask(node, "ping").out.split():
-        hazards.append("slurmctld does not answer, and a configless slurmd cannot start without it")
-    return hazards
-
-
-def reconfigure_hazards(node: Node) -> list[str]:
-    """A reconfigure makes every daemon read its files again, and from 23.11 also run its program anew."""
-    daemons = [daemon for daemon in ("slurmctld", "slurmd") if systemd.service(node, daemon).running]
-    hazards = [hazard for daemon in daemons for hazard in _changed_behind(node, daemon)]
-    return hazards + (["munge is failing, so the daemons could not register again"] if munge_failure(node) else [])
-
-
-def slurmd_answers(node: Node) -> bool:
-    """Whether slurmd serves requests. Under `Type=simple` it counts as active before it has even read slurm.conf."""
-    if not systemd.service(node, "slurmd").running:
-        return False
-    try:
-        result = ask(node, "show", "slurmd")
-    except CannotLook:
-        return False
-    return result.rc == NOT_FOUND or "Slurmd PID" in result.out

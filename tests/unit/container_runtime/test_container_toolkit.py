@@ -9,7 +9,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import cuda_stub, toolkit_repository
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import toolkit as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system.toolkit import (
     CONFIG,
     PACKAGE,

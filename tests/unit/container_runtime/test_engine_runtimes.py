@@ -8,7 +8,7 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import runtimes
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import cri
 from support.container_runtime import (
     CONFIG_TOML,

@@ -3,7 +3,7 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import nouveau
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import nvidia
 from support import driver
 

@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import acs
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import iommu
 
 UNIT = "/etc/systemd/system/nodemend-acs.service"

@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_arguments
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import iommu
 
 DROP_INS = "/etc/default/grub.d"

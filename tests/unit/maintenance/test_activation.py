@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import activation, journal
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 
 
 def write(node, path="/etc/x.conf", content="new\n", writer=None, **options):

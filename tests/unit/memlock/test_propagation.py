@@ -6,7 +6,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disrup
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_conf
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import edits
 from support.slurmd import CLUSTER, CONF, client, daemon, healthy
 

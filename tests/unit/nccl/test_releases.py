@@ -9,7 +9,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import nccl_release
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import PolicyError
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import nccl as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import nccl, packages
 
 BUILDS = [f"2.21.5-1+cuda{cuda}" for cuda in ("11.0", "11.8", "12.2", "12.4", "12.5", "13.0")]

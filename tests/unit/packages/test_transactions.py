@@ -3,8 +3,8 @@
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, packages
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.atomic import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, package_undo, packages
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system.packages import Package, installed
 from support.packages import STATUS, apt, package, rpms
 
@@ -99,12 +99,12 @@ def test_an_unknown_family_is_refused(node):
 def test_restore_lifts_our_hold_and_keeps_someone_elses(node):
     package(node, "tool", "2")
     (ours,) = install(node, "tool=1", hold=True)
-    assert packages.restore(node, ours) == []
+    assert package_undo.restore(node, ours) == []
     assert installed(node, "tool") == {"tool": Package("tool", "2", held=False)}
 
     (plain,) = install(node, "tool=1", run="r2")
     package(node, "tool", "1", held=True)
-    assert packages.restore(node, plain) == ["tool has since been held at 1, so it is left alone"]
+    assert package_undo.restore(node, plain) == ["tool has since been held at 1, so it is left alone"]
     assert installed(node, "tool") == {"tool": Package("tool", "1", held=True)}
 
 

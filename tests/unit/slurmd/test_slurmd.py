@@ -2,7 +2,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import slurm
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import slurm, slurm_restart
 from support.slurmd import CLUSTER, CONF, MIB, PID, container, daemon, drop_in, healthy, loaded, process
 
 SERVICE, MUNGE, LIMITS = "slurmd.service", "slurmd.munge", "slurmd.limits"
@@ -23,7 +23,7 @@ def stop(node, log="", **properties):
 def test_a_healthy_node_is_ok_without_asking_the_controller(node):
     assert {finding.status for finding in node.findings("slurmd").values()} == {Status.OK}
     assert sorted(command.split()[0] for command in node.ran) == ["munge", "systemctl"]
-    assert slurm.restart_hazards(node) == []
+    assert slurm_restart.restart_hazards(node) == []
 
 
 def test_an_enabled_slurmd_that_is_dead_is_started(node):
@@ -203,7 +203,7 @@ def configless_without_controller(node):
 )
 def test_a_restart_that_jobs_might_not_survive_has_its_reason(node, plant, reason):
     plant(node)
-    (hazard,) = slurm.restart_hazards(node)
+    (hazard,) = slurm_restart.restart_hazards(node)
     assert reason in hazard
 
 
@@ -222,16 +222,16 @@ def test_a_hazard_makes_the_restart_need_a_drain(node):
 
 def test_a_reconfigure_minds_new_programs_but_not_the_kill_mode(node):
     wrong_kill_mode(node)
-    assert slurm.reconfigure_hazards(node) == []
+    assert slurm_restart.reconfigure_hazards(node) == []
     node.service("slurmctld", 901)
     process(node, 901, "/usr/sbin/slurmctld (deleted)")
-    assert slurm.reconfigure_hazards(node) == ["the slurmctld program on disk is not the one that is running"]
+    assert slurm_restart.reconfigure_hazards(node) == ["the slurmctld program on disk is not the one that is running"]
 
 
 def test_slurmd_is_back_only_once_it_answers(node):
-    assert slurm.slurmd_answers(node)
+    assert slurm_restart.slurmd_answers(node)
     node.answer("scontrol show slurmd", Result(1, err="Communication connection failure"))
-    assert not slurm.slurmd_answers(node)
+    assert not slurm_restart.slurmd_answers(node)
 
 
 def test_an_install_outside_the_path_is_found_with_its_configuration(node):
