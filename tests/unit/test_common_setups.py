@@ -1,5 +1,7 @@
 """Constructed set-ups that are common and healthy, or where the obvious repair would do harm."""
 
+import os
+
 from ansible_collections.nodemend.gpu.plugins.module_utils import disruption
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import nvidia, runtimes
@@ -66,3 +68,36 @@ def test_the_nvidia_runtime_gets_the_cgroup_driver_of_a_runc_entry_that_has_only
     container_runtime.containerd(node, f"version = 3\n[{options}]\nSystemdCgroup = true\n", "2.0.4")
     edits = runtimes.containerd_edits(node, False)
     assert [value for key, value in edits.items() if key[-3:] == ("nvidia", "options", "SystemdCgroup")] == [True]
+
+
+def test_containerd_under_gke_needs_no_runtime_entry(node):
+    driver.healthy(node)
+    container_runtime.containerd(node)
+    assert "container_runtime.containerd" in faults(node, "container_runtime")
+    node.mkdir("/home/kubernetes/bin/nvidia")
+    assert faults(node, "container_runtime") == []
+
+
+def test_the_default_login_limit_is_no_fault_where_jobs_are_pods(node):
+    node.gpu()
+    rdma.healthy(node)
+    memlock.stock(node)
+    assert faults(node, "memlock.pam") == ["memlock.pam"]
+    node.service("kubelet", pid=9)
+    assert node.finding("memlock.pam").status == Status.WARN
+
+
+def test_a_login_that_may_open_only_some_gpus_does_not_miss_the_others(node, monkeypatch):
+    driver.healthy(node)
+    driver.smi(node, {"0000:b3:00.0": None})
+    node.put("/dev/nvidia1")
+    assert faults(node, "hardware") == ["hardware.gpus"]
+    monkeypatch.setattr(os, "access", lambda path, mode: not path.endswith("/dev/nvidia1") and os.path.exists(path))
+    assert faults(node, "hardware") == []
+
+
+def test_live_restore_is_not_trusted_across_an_upgrade_of_docker(node):
+    running = [container_runtime.container()]
+    container_runtime.docker(node, '{"live-restore": true}', containers=running, LiveRestoreEnabled=True)
+    node.symlink(f"/proc/{container_runtime.DOCKER_PID}/exe", "/usr/bin/dockerd (deleted)")
+    assert disruption.cost(node, ["restart:docker"]).level == Disruption.DRAIN

@@ -77,6 +77,16 @@ def test_bundles_are_found_in_the_state_directory_that_is_configured(node):
     assert "container 0123456789ab " in containers.reload_hazards(node)[0]
 
 
+@pytest.mark.parametrize(
+    "state", ["/run/k3s/containerd", "/run/k0s/containerd", "/var/snap/microk8s/common/run/containerd"]
+)
+def test_pods_of_a_bundled_containerd_count(node, state):
+    task(node, HOOKED)
+    node.mkdir(state)
+    node.file("/run/containerd").rename(node.file(state))
+    assert "container 0123456789ab " in containers.reload_hazards(node)[0]
+
+
 def test_podmans_containers_count(node):
     node.put("/run/containers/storage/overlay-containers/abc/userdata/pidfile", "77")
     node.put("/var/lib/containers/storage/overlay-containers/abc/userdata/config.json", json.dumps(HOOKED))

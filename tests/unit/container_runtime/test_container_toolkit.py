@@ -198,12 +198,14 @@ def test_a_setting_that_breaks_containers_is_corrected_in_place(node, name, old,
     assert finding(node, name).status == Status.OK
 
 
-def test_no_cgroups_is_left_to_rootless_engines(node):
+@pytest.mark.parametrize("sign", ["/run/user/1000/docker.sock", "/etc/containers/oci/hooks.d/oci-nvidia-hook.json"])
+def test_no_cgroups_is_left_to_rootless_engines(node, sign):
     podman(node)
     node.put(CONFIG, "[nvidia-container-cli]\nno-cgroups = true\n")
     assert finding(node, "no_cgroups").status == Status.SKIPPED
     docker(node)
-    node.put("/run/user/1000/docker.sock")
+    assert finding(node, "no_cgroups").status == Status.FAULT
+    node.put(sign)
     found = finding(node, "no_cgroups")
     assert (found.status, found.remedy.role) == (Status.WARN, None)
 

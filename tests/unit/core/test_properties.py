@@ -86,4 +86,4 @@ def test_a_drain_reason_is_read_whole_whatever_it_holds(reason):
 
 @given(st.tuples(*[st.integers(0, 99)] * 3), st.sampled_from(["", "-1", "-1+cuda12.4"]))
 def test_an_nccl_release_survives_its_spelling(release, suffix):
-    assert nccl_release.parse(nccl_release.dotted(release) + suffix).release == release
+    assert nccl_release.parse(".".join(map(str, release)) + suffix).release == release

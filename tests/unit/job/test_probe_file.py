@@ -15,7 +15,6 @@ from ansible_collections.nodemend.gpu.plugins.module_utils import probe
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.probe import build, literal, sources
 from nodemend.cli import nodemend
-from nodemend.report import SCHEMA
 from support import job, shm
 
 
@@ -92,7 +91,7 @@ def test_json_is_the_public_document_on_one_line(run, node):
     _, out, _ = run("--format", "json")
     (line,) = out.splitlines()
     document = json.loads(line)
-    assert document["schema"] == SCHEMA
+    assert document["schema"] == 1
     assert [(each["name"], each["status"]) for each in document["nodes"]] == [("gpu01", "fault")]
 
 
