@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from .checks import (
     container_runtime,
@@ -89,6 +89,16 @@ def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
             near = hint(name, VARIABLES, 0.6 if ours else 0.85 if name.startswith("nodemend_") else 0.93)
             if ours or near:
                 raise PolicyError(f"{name} is not a nodemend variable{near}")
+
+
+def selection(only: Sequence[str], skip: Sequence[str], prove: bool) -> dict[str, object]:
+    """The variables that `--only`, `--skip` and `--prove` stand for."""
+    variables: dict[str, object] = {"nodemend_prove": True} if prove else {}
+    for flag, names in (("only", only), ("skip", skip)):
+        if names and not "".join(names).strip(", "):
+            raise PolicyError(f"--{flag} is empty")
+        variables.update({f"nodemend_{flag}": ",".join(names)} if names else {})
+    return variables
 
 
 def selects(policy: Policy, finding_id: str) -> bool:

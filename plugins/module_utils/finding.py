@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from .policy import Policy
 
 
+#: The version of the public JSON document.
+SCHEMA = 1
+
+
 class _Named(enum.IntEnum):
     """Ordered in code, a lower-case word everywhere else."""
 
@@ -170,3 +174,8 @@ def exit_code(statuses: Iterable[Status]) -> int:
     if any(status.broken for status in seen):
         return 1
     return 3 if seen & {Status.UNKNOWN, Status.UNREACHABLE} else 0
+
+
+def is_worth_showing(finding: Mapping[str, Any]) -> bool:
+    """Of a finding in JSON. A waiver is shown, so that it is not forgotten."""
+    return finding["status"] not in ("ok", "skipped") or "waived" in finding

@@ -12,15 +12,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from . import catalogue
-from .finding import Status, exit_code
+from .finding import SCHEMA, Status, exit_code, is_worth_showing
 from .formats import values
-from .formats.text import printable
+from .formats.text import count, printable
 from .node import Node
 from .policy import Policy, PolicyError
 from .survey import survey
 from .system import host, job
 
-SCHEMA = 1
 FORMATS = ("table", "json")
 BAD_INPUT = 2
 _EXIT_CODES = """exit codes:
@@ -84,11 +83,8 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
     """Flags outrank `-e`, which outranks what was built in."""
     given = {name: value for argument in options.extra_vars for name, value in _variables(argument).items()}
     catalogue.reject_misspelt(given, strict=True)
-    for flag, names in (("only", options.only), ("skip", options.skip)):
-        if names and not "".join(names).strip(", "):
-            raise PolicyError(f"--{flag} is empty")
-        given.update({f"nodemend_{flag}": ",".join(names)} if names else {})
-    return catalogue.policy_from({**defaults, **given, **({"nodemend_prove": True} if options.prove else {})})
+    flags = catalogue.selection(options.only, options.skip, options.prove)
+    return catalogue.policy_from({**defaults, **given, **flags})
 
 
 def _view(node: Node) -> str:
@@ -100,7 +96,7 @@ def _view(node: Node) -> str:
 def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
     """Nothing is wrapped or coloured: the output mostly travels through srun, clush or a pipe."""
     findings = report["findings"]
-    rows = [each for each in findings if each["status"] not in ("ok", "skipped") or "waived" in each]
+    rows = list(filter(is_worth_showing, findings))
     # Whoever asks for a proof wants to see that it ran, or why it did not.
     rows += [each for each in findings if each["id"].endswith(".proof") and each not in rows]
     rows.sort(key=lambda each: -Status.named(each["status"]))
@@ -109,8 +105,8 @@ def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
         yield f"{each['id']:{widths[0]}}  {each['status']:{widths[1]}}  {each['summary']}"
         details = [*each["evidence"], *([f"fix: {each['remedy']['text']}"] if each["remedy"] else [])]
         yield from (f"    {line}" for line in "\n".join(details).splitlines())
-    count = Counter(each["status"] for each in findings)
-    passed = f"{count['ok']} check{'s' * (count['ok'] != 1)} passed, {count['skipped']} did not apply"
+    tally = Counter(each["status"] for each in findings)
+    passed = f"{count(tally['ok'], 'check')} passed, {tally['skipped']} did not apply"
     yield from [""] * bool(rows)
     yield f"{report['name']} ({view}): {report['status']} ({passed})"
 

@@ -15,7 +15,7 @@ from .finding import Area, Check, Finding, Judge, Remedy, Status, worst
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import Policy
-from .system import hardware, host, ownership
+from .system import hardware, host, ownership, rdma
 
 #: An area may wait for this many commands before it counts as hung, say on a dead NFS mount.
 _PATIENCE = 6
@@ -83,7 +83,7 @@ def _machine_facts(node: Node) -> dict[str, Any]:
         "gpus": len(gpus),
         "gpus_with_driver": sum(gpu.driver == "nvidia" for gpu in gpus),
         "adapters": len(hardware.adapters(node)),
-        "active_ports": sum(port.active for port in hardware.ports(node)),
+        "active_ports": sum(port.active for port in rdma.ports(node)),
     }
 
 

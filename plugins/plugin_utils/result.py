@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..module_utils.finding import Status
+from ..module_utils.finding import Status, is_worth_showing
 from . import shape
-
-_QUIET = ("ok", "skipped")
 
 
 def node_of(name: str, answer: Mapping[str, Any]) -> dict[str, Any]:
@@ -46,7 +44,7 @@ def report(node: Mapping[str, Any]) -> list[str]:
     if node.get("outcome") == "not_reached" and not lines:
         lines.append("not reached: the rollout stopped before this host")
     for finding in sorted(node["findings"], key=lambda finding: -Status.named(finding["status"])):
-        if finding["status"] not in _QUIET or "waived" in finding:
+        if is_worth_showing(finding):
             lines.append(f"{finding['status']} {finding['id']}: {finding['summary']}")
             lines += [f"    {line}" for line in finding["evidence"]]
             lines += [f"    fix: {finding['remedy']['text']}"] if finding["remedy"] else []
@@ -62,7 +60,7 @@ def published(node: Mapping[str, Any], task: str | None = None) -> dict[str, Any
     unfinished = node.get("outcome") in ("failed", "deferred", "not_reached")
     faulty = unfinished if task == "undo" else Status.named(node["status"]).broken
     brief = {key: node[key] for key in ("status", "outcome", "changed", "error") if key in node}
-    brief["findings"] = [finding for finding in node["findings"] if finding["status"] not in _QUIET]
+    brief["findings"] = [finding for finding in node["findings"] if Status.named(finding["status"]) > Status.OK]
     return {
         "node": node,
         "report": report(node),

@@ -35,7 +35,6 @@ RESPONDS = Check(
     "It is asked once for all checks, and given up on after nodemend_command_timeout, even if it cannot be killed. "
     "A slow answer cannot be told from none, so a time-out is `unknown` and an error is a fault.",
 )
-_NOT_LOADED = "the NVIDIA driver is not loaded"
 _MISMATCH = "Driver/library version mismatch"
 
 
@@ -132,7 +131,7 @@ def _mismatch(node: Node, library: str | None, evidence: list[str]) -> Finding:
 def versions(node: Node, policy: Policy) -> Finding:
     live = nvidia.driver_version(node)
     if live is None:
-        return VERSIONS.skipped(_NOT_LOADED)
+        return VERSIONS.skipped(nvidia.NOT_LOADED)
     if nvidia.from_operator(node):
         return VERSIONS.skipped("the GPU Operator brings the module and its libraries together")
     library = loader.resolve(node, "libnvidia-ml.so.1")
@@ -162,7 +161,7 @@ def responds(node: Node, policy: Policy) -> Finding:
         why = f"{error}; a GPU or the driver may be hung, or slow to wake without persistence mode"
         return RESPONDS.unknown(why, kernel_log.last_words(node))
     if report is None:
-        return RESPONDS.skipped("nvidia-smi is not installed" if nvidia.driver_version(node) else _NOT_LOADED)
+        return RESPONDS.skipped(nvidia.why_no_smi(node))
     if report.ok and report.gpus:
         return RESPONDS.ok("nvidia-smi answers")
     if report.says(_MISMATCH) and versions(node, policy).status.broken:

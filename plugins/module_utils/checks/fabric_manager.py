@@ -146,7 +146,7 @@ def fabric(node: Node, policy: Policy) -> Finding:
 def _skip(node: Node, policy: Policy) -> str | None:
     if not nvidia.switches(node) and not any(gpu.fabric_state for gpu in nvidia.answering_gpus(node)):
         return "this node has no NVSwitch"
-    return None if nvidia.driver_version(node) else "the NVIDIA driver is not loaded"
+    return None if nvidia.driver_version(node) else nvidia.NOT_LOADED
 
 
 AREA = Area(

@@ -31,12 +31,11 @@ _RESET = Remedy(
     "Drain the node and reboot it, then run `dcgmi diag -r 3`. "
     "If the error returns, give the vendor the output of nvidia-bug-report.sh"
 )
-_NO_DRIVER = "the NVIDIA driver is not loaded"
 
 
 def gpus(node: Node, policy: Policy) -> Finding:
     if nvidia.driver_version(node) is None:
-        return GPUS.skipped(_NO_DRIVER)
+        return GPUS.skipped(nvidia.NOT_LOADED)
     wanted = [
         gpu
         for gpu in nvidia.host_gpus(node)
@@ -83,7 +82,7 @@ def xids(node: Node, policy: Policy) -> Finding:
 def ecc(node: Node, policy: Policy) -> Finding:
     report = nvidia.smi(node)
     if report is None:
-        return ECC.skipped("nvidia-smi is not installed" if nvidia.driver_version(node) else _NO_DRIVER)
+        return ECC.skipped(nvidia.why_no_smi(node))
     if not report.gpus:
         return ECC.skipped("nvidia-smi lists no GPU; see driver.responds")
     failing = [gpu for gpu in report.gpus if gpu.ecc_errors.isdigit() and int(gpu.ecc_errors)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from ..finding import Area, Check, Finding, Remedy
 from ..formats import nccl_filter
+from ..formats.text import distinct
 from ..node import Node
 from ..policy import Policy
 from ..system import hardware, host, interfaces, nccl_env, rdma
@@ -34,7 +35,7 @@ INTERFACE = Check(
 
 
 def _listed(things: Iterable[object]) -> str:
-    return ", ".join(dict.fromkeys(map(str, things))) or "none"
+    return distinct(things) or "none"
 
 
 def _skip(node: Node, policy: Policy) -> str | None:
@@ -128,7 +129,7 @@ def _spans_nodes(node: Node) -> bool:
 
 def _in_use(node: Node, found: list[interfaces.Interface]) -> list[interfaces.Interface]:
     """With RDMA only the first carries anything. Over TCP, NCCL spreads its traffic over all of them."""
-    with_rdma = any(port.active for port in hardware.ports(node)) and not nccl_env.verbs_turned_off(node)
+    with_rdma = any(port.active for port in rdma.ports(node)) and not nccl_env.verbs_turned_off(node)
     return found[:1] if with_rdma else found
 
 

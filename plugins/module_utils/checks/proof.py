@@ -10,6 +10,7 @@ from ..finding import Check, Finding, Judge, Remedy
 from ..formats import slurm_conf
 from ..formats.limits_conf import ANYONE
 from ..formats.size import KIB, Size
+from ..formats.text import count
 from ..node import CannotLook, Node
 from ..policy import Policy
 from ..system import (
@@ -83,7 +84,7 @@ def _job_limit(node: Node) -> JobLimit:
     if not slurmd and containerd.running and systemd.service(node, "kubelet").running:
         return JobLimit(limits.of_process(node, containerd.pid).soft, "containerd's limit")
     if not doors:
-        return JobLimit(limits.of_process(node).soft, "this session's limit")
+        return JobLimit(limits.of_process(node).soft, "this process's limit")
     outcome = next(outcome for account, outcome in logins.outcomes(node, doors[0]) if account is ANYONE)
     return JobLimit(outcome.limit.soft, "a job step's limit" if slurmd else "a login's limit")
 
@@ -172,7 +173,7 @@ def cuda(node: Node, policy: Policy) -> Finding:
 
 
 def _gpus(outcome: trial.Outcome) -> str:
-    return "1 GPU" if outcome.said["gpus"] == 1 else f"{outcome.said['gpus']} GPUs"
+    return count(outcome.said["gpus"], "GPU")
 
 
 def all_reduce(node: Node, policy: Policy) -> Finding:

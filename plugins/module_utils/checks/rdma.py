@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from ..disruption import INSTALL
 from ..finding import Area, Check, Finding, Remedy
+from ..formats.text import distinct
 from ..node import Node
 from ..policy import Policy
 from ..system import hardware, host, kmod, packages, rdma, scheduler, verbs
@@ -61,10 +62,6 @@ _PACKAGES = {
 _UVERBS = "ib_uverbs"
 
 
-def _names(things: Iterable[object]) -> str:
-    return ", ".join(dict.fromkeys(map(str, things)))
-
-
 def _broken(check: Check, demand: rdma.Demand, what: str, evidence: Iterable[str], remedy: Remedy) -> Finding:
     if demand.certain:
         return check.fault(f"{what}, so jobs lose RDMA and NCCL falls back to TCP", evidence, remedy)
@@ -112,11 +109,11 @@ def adapter(node: Node, policy: Policy) -> Finding:
     if waiting and not failed:
         return ADAPTER.skipped(f"a module is missing; see {MODULES.id}")
     if not failed:
-        return ADAPTER.ok(f"the kernel has registered {_names(each for each in demand.adapters if each.names)}")
+        return ADAPTER.ok(f"the kernel has registered {distinct(each for each in demand.adapters if each.names)}")
     drivers = {each.pci.address: each.pci.driver for each in failed if each.pci}
     evidence = [f"{address} is bound to {driver or 'no driver'}" for address, driver in drivers.items()]
     remedy = Remedy("Look for the driver's error with `dmesg | grep ADDRESS`, and at `devlink dev param show`")
-    what = f"the kernel has no RDMA device for {_names(failed)}, though the modules are loaded"
+    what = f"the kernel has no RDMA device for {distinct(failed)}, though the modules are loaded"
     # With its driver bound, it may have RoCE turned off or sit in a pod's network namespace.
     if all(drivers.values()) and any(each.names for each in demand.adapters):
         return ADAPTER.warn(f"{what}; jobs on the host cannot use it", evidence, remedy)
@@ -134,13 +131,13 @@ def modules(node: Node, policy: Policy) -> Finding:
     if rdma.vendor_stack(node) == rdma.OPERATOR:
         remedy = Remedy(f"Restart the driver pod of {rdma.OPERATOR}, which loads these modules")
     elif obstacles:
-        remedy = Remedy(f"Load {_names(missing)} once this is put right: {'; '.join(obstacles)}")
+        remedy = Remedy(f"Load {distinct(missing)} once this is put right: {'; '.join(obstacles)}")
     else:
         path = kmod.boot_file("rdma")
         remedy = Remedy(
-            f"Load {_names(missing)}, and list it in {path}", "rdma", paths=[path], params={"names": missing}
+            f"Load {distinct(missing)}, and list it in {path}", "rdma", paths=[path], params={"names": missing}
         )
-    return _broken(MODULES, demand, f"the kernel has not loaded {_names(missing)}", obstacles, remedy)
+    return _broken(MODULES, demand, f"the kernel has not loaded {distinct(missing)}", obstacles, remedy)
 
 
 def _device_files(node: Node, demand: rdma.Demand) -> list[verbs.DeviceFile]:
@@ -155,7 +152,7 @@ def devices(node: Node, policy: Policy) -> Finding:
         return DEVICES.skipped("the kernel offers no adapter to programs")
     bad = [file for file in files if file.problem]
     if not bad:
-        return DEVICES.ok(f"users can open the device files of {_names(file.adapter for file in files)}")
+        return DEVICES.ok(f"users can open the device files of {distinct(file.adapter for file in files)}")
     rules = verbs.restricting_rules(node) if any(file.mode is not None for file in bad) else []
     if rules:
         remedy = Remedy('Give that udev rule MODE="0666", or a group of the users, and run `udevadm trigger`')
@@ -163,10 +160,10 @@ def devices(node: Node, policy: Policy) -> Finding:
         remedy = Remedy("Pass /dev/infiniband into the container that is this node, open to all users")
     else:
         paths = [file.path for file in bad]
-        text = f"Restore {_names(paths)} as the kernel makes it, with mode 0666"
+        text = f"Restore {distinct(paths)} as the kernel makes it, with mode 0666"
         remedy = Remedy(text, "rdma", paths=paths, params={"adapters": [file.adapter for file in bad]})
     evidence = [*(f"{file.path} {file.problem}" for file in bad), *rules]
-    return _broken(DEVICES, demand, f"users cannot open {_names(file.adapter for file in bad)}", evidence, remedy)
+    return _broken(DEVICES, demand, f"users cannot open {distinct(file.adapter for file in bad)}", evidence, remedy)
 
 
 def _providers(demand: rdma.Demand) -> list[str]:
@@ -183,7 +180,7 @@ def _supply(node: Node, providers: Sequence[str], undeclared: bool = False) -> R
     essential = [name for name in wanted if not name.endswith(("-utils", "-core"))]
     if len(packages.installed(node, *essential)) < len(essential):
         params = {"packages": wanted, "providers": list(providers)}
-        return Remedy(f"Install {_names(wanted)}", "rdma", [INSTALL], rdma.naming_masks(node), params)
+        return Remedy(f"Install {distinct(wanted)}", "rdma", [INSTALL], rdma.naming_masks(node), params)
     if undeclared:
         paths = [verbs.declaration(name) for name in providers]
         text = "; ".join(f"Write `driver {name}` to {path}" for name, path in zip(providers, paths))
@@ -223,7 +220,7 @@ def provider(node: Node, policy: Policy) -> Finding:
         return _broken(PROVIDER, demand, "libibverbs has no provider", [], _supply(node, []))
     problems = _provider_problems(node, demand)
     if not problems:
-        return PROVIDER.ok(f"libibverbs has the provider {_names(_providers(demand))}")
+        return PROVIDER.ok(f"libibverbs has the provider {distinct(_providers(demand))}")
     what = " and ".join(f"the {name} provider of libibverbs {problem}" for name, problem in problems.items())
     evidence = [line for line in loaded.warnings if any(name in line for name in (*problems, verbs.DECLARATIONS))]
     undeclared = set(problems.values()) == {verbs.UNDECLARED}
@@ -244,10 +241,10 @@ def listed(node: Node, policy: Policy) -> Finding:
         return VERBS.skipped("there is nothing to list until the other rdma findings are put right")
     hidden = [name for name in due if name not in loaded.devices]
     if not hidden:
-        return VERBS.ok(f"libibverbs lists {_names(due)}")
+        return VERBS.ok(f"libibverbs lists {distinct(due)}")
     source = rdma.vendor_stack(node) or "the distribution's rdma-core"
     remedy = Remedy(f"`IBV_SHOW_WARNINGS=1 ibv_devices` says more. Update {source} to a release that knows the adapter")
-    return _broken(VERBS, demand, f"libibverbs does not list {_names(hidden)}", loaded.warnings, remedy)
+    return _broken(VERBS, demand, f"libibverbs does not list {distinct(hidden)}", loaded.warnings, remedy)
 
 
 def _link_advice(ports: Sequence[rdma.Port]) -> Remedy:
@@ -269,7 +266,7 @@ def link(node: Node, policy: Policy) -> Finding:
         return _broken(LINK, demand, "no RDMA port is active", map(str, idle), _link_advice(idle))
     stuck = [port for port in idle if port.cabled]
     if stuck:
-        what = f"{_names(port.adapter for port in stuck)} has a cable but is not active, so jobs go without it"
+        what = f"{distinct(port.adapter for port in stuck)} has a cable but is not active, so jobs go without it"
         return LINK.warn(what, map(str, stuck), _link_advice(stuck))
     return LINK.ok(f"{len(ports) - len(idle)} of {len(ports)} ports active", map(str, idle))
 

@@ -55,7 +55,7 @@ def _option(size: Size) -> str:
 
 def _sources(node: Node) -> list[str]:
     mount, entry = host.mount_of(node, shm.PATH), shm.fstab_entry(node)
-    live = [f"/proc/mounts {mount.source} {mount.point} {mount.type} {','.join(mount.options)}"] if mount else []
+    live = [str(mount)] if mount else []
     return live + ([f"{shm.FSTAB}:{entry.line} {entry.text}"] if entry else [])
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import IO, NamedTuple, Tuple
 
-from . import package_version
+from .package_version import dotted, order
 
 Numbers = Tuple[int, ...]
 
@@ -19,10 +19,6 @@ _DRIVERS = {
     495: (11, 5), 510: (11, 6), 515: (11, 7), 520: (11, 8), 525: (12, 0), 530: (12, 1), 535: (12, 2), 545: (12, 3),
     550: (12, 4), 555: (12, 5), 560: (12, 6), 570: (12, 8), 575: (12, 9), 580: (13, 0), 590: (13, 1),
 }  # fmt: skip
-
-
-def dotted(numbers: Numbers) -> str:
-    return ".".join(map(str, numbers))
 
 
 class Build(NamedTuple):
@@ -80,6 +76,6 @@ def choose(versions: Iterable[str], pin: Build, driver: int | None, present: Num
         native = bool(cuda) and driver is not None and cuda <= cuda_of(driver)
         # The newest that the driver knows in full; failing that the oldest, which asks least of it.
         nearness = cuda if native else tuple(-number for number in cuda)
-        return cuda[:1] == present[:1] != (), native, nearness, package_version.order(version)
+        return cuda[:1] == present[:1] != (), native, nearness, order(version)
 
     return max((version for version in builds if builds[version].runs_on(driver)), key=merit, default=None)

@@ -1,4 +1,4 @@
-"""The order of package versions."""
+"""Package versions: their order, and how a release is written."""
 
 from __future__ import annotations
 
@@ -23,3 +23,7 @@ def order(version: str) -> tuple[int, list[tuple[list[int], int]], list[tuple[li
         epoch, rest = "0", version
     upstream, _, revision = rest.rpartition("-") if "-" in rest else (rest, "", "")
     return int(epoch), _part(upstream), _part(revision)
+
+
+def dotted(numbers: tuple[int, ...]) -> str:
+    return ".".join(map(str, numbers))

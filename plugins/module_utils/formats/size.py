@@ -33,6 +33,11 @@ class Size:
     def kib(self) -> int:
         return self.bytes // KIB
 
+    @property
+    def ulimit(self) -> int:
+        """As Docker takes a limit: in bytes, or -1 for none."""
+        return -1 if self.unlimited else self.bytes
+
     def __str__(self) -> str:
         if self.unlimited:
             return "unlimited"

@@ -1,8 +1,9 @@
-"""Make text from a node safe to show: no control characters, no secrets."""
+"""Text for people: without control characters or secrets, and with lists and counts put one way."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 
 # Controls but tab and newline, bidirectional overrides, undecodable bytes, and what XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -30,3 +31,16 @@ def printable(text: str) -> str:
 def shown(text: str) -> str:
     """`printable`, with passwords and tokens masked. All text that leaves the node passes through here."""
     return printable(_SECRET.sub(r"\1********", _URL_LOGIN.sub("********", text)))
+
+
+def distinct(things: Iterable[object]) -> str:
+    """Each once, with commas between."""
+    return ", ".join(dict.fromkeys(map(str, things)))
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

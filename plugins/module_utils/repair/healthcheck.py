@@ -10,7 +10,7 @@ from ..finding import Disruption
 from ..formats import slurm_conf
 from ..formats.dropin import HEADER
 from ..system import slurm, systemd
-from . import activation, edits, planning
+from . import activation, planning, slurm_files
 from .error import RepairError
 from .writer import Writer
 
@@ -106,17 +106,11 @@ def _hook_slurm(writer: Writer, interval: int, manage: bool) -> None:
     if not lines or not manage or config.cached or config.path is None:
         return
 
-    def validate(draft: str) -> None:
-        errors = slurm.config_errors(node, draft)
-        if errors:
-            raise RepairError(f"Slurm cannot parse its configuration, so it is left alone: {'; '.join(errors)}")
-
     text = node.read(config.path) or ""
     for line in lines:
         text = slurm_conf.appended(text, line)
     steps = [disruption.SLURM_RECONFIGURE] if slurm.is_controller(node) else []
-    with edits.noted(writer, config.path, "healthcheck"):
-        writer.write(config.path, text, "make it Slurm's health check", validate=validate, activation=steps)
+    slurm_files.write(writer, config.path, text, "make it Slurm's health check", steps, "healthcheck")
 
 
 def _activate(writer: Writer, step: str) -> list[str]:

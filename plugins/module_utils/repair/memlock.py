@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..formats import dropin, rlimit, slurm_conf
 from ..system import docker, limits, logins, slurm
 from . import docker as daemon_json
-from . import edits
+from . import edits, slurm_files
 from .error import RepairError
 from .writer import Writer
 
@@ -49,12 +49,5 @@ def stop_propagation(writer: Writer, activation: Sequence[str]) -> None:
     line = slurm_conf.deciding(config.settings)
     path = line.path if line else config.path
 
-    def validate(draft: str) -> None:
-        # An included file cannot be loaded alone, so the whole is checked as it stands.
-        errors = slurm.config_errors(node, draft if path == config.path else config.files[0])
-        if errors:
-            raise RepairError(f"Slurm cannot parse its configuration, so {path} is left alone: {'; '.join(errors)}")
-
     text = slurm_conf.without_memlock(node.read(path) or "", line)
-    with edits.noted(writer, path, "memlock.propagation"):
-        writer.write(path, text, "keep the submit host's limit out of jobs", validate=validate, activation=activation)
+    slurm_files.write(writer, path, text, "keep the submit host's limit out of jobs", activation, "memlock.propagation")

@@ -150,9 +150,9 @@ def files_to_edit(node: Node, found: Loader, topic: str) -> list[str]:
 
 def predates_boot(node: Node, found: Loader, entry: Entry) -> bool:
     """Whether the entry already had its arguments when the running kernel started."""
-    booted = re.search(r"^btime (\d+)$", node.read("/proc/stat") or "", re.MULTILINE)
+    booted = host.booted_at(node)
     files = [node.stat(path) for path in (entry.path, *([found.environment] if entry.variables else []))]
-    return booted is not None and all(status.st_mtime < int(booted[1]) for status in files if status)
+    return booted is not None and all(status.st_mtime < booted for status in files if status)
 
 
 def image_of(node: Node, entry: Entry) -> str | None:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ..formats.text import first_few
 from ..node import CannotLook, Node, remembered
 from . import containerd, cri, docker, hardware, systemd
 
@@ -25,8 +26,7 @@ _NAMED = 3
 
 def _listed(names: Iterable[str]) -> str:
     ordered = sorted(set(names))
-    more = f" and {len(ordered) - _NAMED} more" if len(ordered) > _NAMED else ""
-    return f"container{'s' if len(ordered) > 1 else ''} {', '.join(ordered[:_NAMED])}{more}"
+    return f"container{'s' if len(ordered) > 1 else ''} {first_few(ordered, _NAMED)}"
 
 
 def _name(container: Mapping[str, Any]) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from ..node import Node, remembered
-from . import kmod
+from . import host, kmod
 
 #: The kernel's own drivers for these GPUs: the name on the bus, and the module's.
 RIVALS = {"nouveau": "nouveau", "NovaCore": "nova_core", "nova_core": "nova_core", "nova-core": "nova_core"}
@@ -43,8 +43,8 @@ def modified(node: Node, paths: Iterable[str]) -> float:
 
 def changed_since_boot(node: Node, paths: Iterable[str]) -> bool:
     """If not, a reboot has been tried already, and another would end the same way."""
-    match = re.search(r"^btime ([0-9]+)", node.value("/proc/stat"), re.MULTILINE)
-    return not match or modified(node, paths) > int(match[1])
+    booted = host.booted_at(node)
+    return booted is None or modified(node, paths) > booted
 
 
 def modules_changed_since_boot(node: Node) -> bool:

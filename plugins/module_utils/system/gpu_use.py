@@ -14,11 +14,9 @@ _IDLE_MIB = 100
 
 def _by_memory(node: Node) -> list[str]:
     """Other users' and other containers' processes are hidden, but the memory that they hold is not."""
-    query = ("--query-gpu=memory.used", "--format=csv,noheader,nounits")
-    result = nvidia.smi(node) and node.run(*nvidia.smi_command(node), *query)
-    used = result.out.split() if result and result.ok else []
-    if used and all(each.isdigit() for each in used):
-        return [f"GPU {index} has {each} MiB in use" for index, each in enumerate(used) if int(each) > _IDLE_MIB]
+    used = nvidia.memory_in_use(node)
+    if used:
+        return [f"GPU {index} has {each} MiB in use" for index, each in enumerate(used) if each > _IDLE_MIB]
     return ["a process on this host holds nvidia_uvm"] if nvidia.in_use(node) else []
 
 

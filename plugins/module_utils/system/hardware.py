@@ -1,4 +1,4 @@
-"""GPUs, RDMA adapters and their ports, from sysfs. No vendor tool is needed, so none can hang."""
+"""GPUs and RDMA adapters, from sysfs. No vendor tool is needed, so none can hang."""
 
 from __future__ import annotations
 
@@ -24,21 +24,6 @@ class Device(NamedTuple):
     @property
     def path(self) -> str:
         return f"{PCI}/{self.address}"
-
-
-class Port(NamedTuple):
-    adapter: str
-    number: str
-    #: Such as `ACTIVE`, `INIT` or `DOWN`.
-    state: str
-
-    @property
-    def path(self) -> str:
-        return f"{INFINIBAND}/{self.adapter}/ports/{self.number}"
-
-    @property
-    def active(self) -> bool:
-        return self.state.startswith("ACTIVE")
 
 
 @remembered
@@ -83,11 +68,3 @@ def adapters(node: Node) -> list[Device]:
 def has_rdma(node: Node) -> bool:
     """Soft-RoCE counts, though it is on no bus."""
     return bool(node.listdir(INFINIBAND) or adapters(node))
-
-
-def ports(node: Node) -> list[Port]:
-    return [
-        Port(name, number, node.value(f"{INFINIBAND}/{name}/ports/{number}/state").rpartition(" ")[2])
-        for name in node.listdir(INFINIBAND)
-        for number in node.listdir(f"{INFINIBAND}/{name}/ports")
-    ]

@@ -24,6 +24,9 @@ class Mount(NamedTuple):
     def shared(self) -> bool:
         return self.type in _NETWORK_FILESYSTEMS
 
+    def __str__(self) -> str:
+        return f"/proc/mounts {self.source} {self.point} {self.type} {','.join(self.options)}"
+
 
 @remembered
 def os_release(node: Node) -> dict[str, str]:
@@ -103,3 +106,20 @@ def processes(node: Node) -> list[int]:
 
 def command_line(node: Node, pid: int) -> list[str]:
     return (node.read(f"/proc/{pid}/cmdline") or "").split("\0")[:-1]
+
+
+def booted_at(node: Node) -> int | None:
+    """On the wall clock."""
+    found = re.search(r"^btime ([0-9]+)", node.value("/proc/stat"), re.MULTILINE)
+    return int(found[1]) if found else None
+
+
+def has_capability(node: Node, pid: int | str, bit: int, kind: str = "CapEff") -> bool | None:
+    """None if /proc does not say."""
+    found = re.search(rf"^{kind}:\s*([0-9a-f]+)", node.value(f"/proc/{pid}/status"), re.MULTILINE)
+    return bool(int(found[1], 16) >> bit & 1) if found else None
+
+
+def has_all_users(node: Node, pid: int | str) -> bool:
+    """Whether the process is outside any user namespace. Only there does a capability lift a limit."""
+    return node.value(f"/proc/{pid}/uid_map").split() in ([], ["0", "0", "4294967295"])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from ..node import Node
 from . import host, systemd
@@ -51,9 +50,8 @@ def is_real_root(node: Node) -> bool:
 
 def bypasses_memlock(node: Node) -> bool:
     """Whether this is a container that was given CAP_IPC_LOCK. It counts only outside a user namespace."""
-    held = re.search(r"^CapEff:\s*([0-9a-f]+)", node.value("/proc/self/status"), re.MULTILINE)
-    whole = node.value("/proc/self/uid_map").split() in ([], ["0", "0", "4294967295"])
-    return bool(held and int(held[1], 16) >> _CAP_IPC_LOCK & 1) and whole and is_engine_container(node)
+    held = host.has_capability(node, "self", _CAP_IPC_LOCK)
+    return bool(held) and host.has_all_users(node, "self") and is_engine_container(node)
 
 
 def is_engine_container(node: Node) -> bool:

@@ -10,12 +10,11 @@ from ..formats import dropin, rlimit
 from ..formats.rlimit import MEMLOCK, Limit
 from ..formats.size import KIB, UNLIMITED, Size
 from ..node import CannotLook, Node, decode
-from . import systemd
+from . import host, systemd
 
 #: What the kernel and systemd give a process when nothing says otherwise.
 DEFAULT = Limit(Size(8 * KIB * KIB), Size(8 * KIB * KIB))
 _CAP_SYS_RESOURCE = 24
-_ALL_USERS = ["0", "0", "4294967295"]
 
 
 class Configured(NamedTuple):
@@ -37,9 +36,7 @@ def of_process(node: Node, pid: int | str = "self", resource: str = MEMLOCK) -> 
 
 def may_raise(node: Node) -> bool:
     """Whether root can raise a hard limit. That takes CAP_SYS_RESOURCE on the host, which most containers lack."""
-    capabilities = re.search(r"^CapEff:\s*([0-9a-f]+)", node.read("/proc/1/status") or "", re.MULTILINE)
-    capable = not capabilities or bool(int(capabilities[1], 16) >> _CAP_SYS_RESOURCE & 1)
-    return capable and (node.value("/proc/1/uid_map").split() or _ALL_USERS) == _ALL_USERS
+    return host.has_capability(node, 1, _CAP_SYS_RESOURCE) is not False and host.has_all_users(node, 1)
 
 
 def ceiling(node: Node, resource: str = MEMLOCK) -> Size:

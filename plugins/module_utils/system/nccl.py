@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..formats import nccl_release
 from ..formats.nccl_release import Build
+from ..formats.package_version import dotted
 from ..node import CannotLook, Node, decode, remembered
 from ..policy import Policy
 from . import host, loader, nvidia, packages
@@ -35,7 +36,7 @@ class Copy(NamedTuple):
 
     @property
     def version(self) -> str:
-        return nccl_release.dotted(self.build.release) if self.build else "of unknown version"
+        return dotted(self.build.release) if self.build else "of unknown version"
 
     def __str__(self) -> str:
         return f"{self.path}: NCCL {self.build or self.version}, {self.origin}"
@@ -116,7 +117,7 @@ def _is_packaged(node: Node, real: str, package: packages.Package) -> bool:
         return any(os.path.join(node.realpath(directory), name) == real for directory, name in owned)
     build = nccl_release.parse(package.version)
     in_place = os.path.dirname(real) in ("/usr/lib64", f"/usr/lib/{node.arch}-linux-gnu")
-    return bool(build and in_place and os.path.basename(real) == f"libnccl.so.{nccl_release.dotted(build.release)}")
+    return bool(build and in_place and os.path.basename(real) == f"libnccl.so.{dotted(build.release)}")
 
 
 @remembered

@@ -14,6 +14,7 @@ VERSION_FILE = "/proc/driver/nvidia/version"
 VERSION = r"[0-9]{3,}\.[0-9]+(?:\.[0-9]+)?"
 #: Where the GPU Operator's driver container shows its root on the host.
 OPERATOR_ROOT = "/run/nvidia/driver"
+NOT_LOADED = "the NVIDIA driver is not loaded"
 VGA = 0x0300
 _FOR_GUESTS = ("vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci")
 _CLOUD_SMI = "/usr/local/nvidia/bin/nvidia-smi"
@@ -137,6 +138,19 @@ def smi(node: Node) -> Report | None:
         if "not a valid field" not in result.out + result.err:
             break
     return None if result.rc == NOT_FOUND else _parse(f"{result.out}\n{result.err}", result.ok)
+
+
+def memory_in_use(node: Node) -> list[int]:
+    """MiB on each GPU, or nothing if nvidia-smi does not tell for all of them."""
+    if smi(node) is None:
+        return []
+    result = node.run(*smi_command(node), "--query-gpu=memory.used", "--format=csv,noheader,nounits")
+    used = result.out.split() if result.ok else []
+    return list(map(int, used)) if all(each.isdecimal() for each in used) else []
+
+
+def why_no_smi(node: Node) -> str:
+    return "nvidia-smi is not installed" if driver_version(node) else NOT_LOADED
 
 
 def answering_gpus(node: Node) -> list[Gpu]:

@@ -132,13 +132,19 @@ def _attribute(node: Node, path: str) -> str:
 
 @remembered
 def ports(node: Node) -> list[Port]:
-    def read(port: hardware.Port) -> Port:
-        rate = re.match(r"[0-9]+(?:\.[0-9]+)?", _attribute(node, f"{port.path}/rate"))
-        physical = _attribute(node, f"{port.path}/phys_state").rpartition(": ")[2]
-        layer = _attribute(node, f"{port.path}/link_layer")
-        return Port(port.adapter, int(port.number), port.state, physical, layer, float(rate[0]) if rate else 0)
+    def read(adapter: str, number: str) -> Port:
+        path = f"{hardware.INFINIBAND}/{adapter}/ports/{number}"
+        state = node.value(f"{path}/state").rpartition(" ")[2]
+        physical = _attribute(node, f"{path}/phys_state").rpartition(": ")[2]
+        rate = re.match(r"[0-9]+(?:\.[0-9]+)?", _attribute(node, f"{path}/rate"))
+        layer = _attribute(node, f"{path}/link_layer")
+        return Port(adapter, int(number), state, physical, layer, float(rate[0]) if rate else 0)
 
-    return [read(port) for port in hardware.ports(node)]
+    return [
+        read(adapter, number)
+        for adapter in node.listdir(hardware.INFINIBAND)
+        for number in node.listdir(f"{hardware.INFINIBAND}/{adapter}/ports")
+    ]
 
 
 def _not_the_hosts(node: Node, device: hardware.Device) -> bool:
@@ -188,9 +194,8 @@ def adapters(node: Node) -> list[Adapter]:
             found.append(adapter([name], None, _busless_driver(node, name)))
     for device in hardware.adapters(node):
         names = on_bus[device.address]
-        if (names or device.vendor == hardware.MELLANOX or hardware.is_efa(device)) and not _not_the_hosts(
-            node, device
-        ):
+        made_for_rdma = device.vendor == hardware.MELLANOX or hardware.is_efa(device)
+        if (names or made_for_rdma) and not _not_the_hosts(node, device):
             found.append(adapter(names, device, _pci_driver(device)))
     return found
 

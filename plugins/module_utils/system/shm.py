@@ -53,10 +53,7 @@ def own_tmpfs(node: Node) -> host.Mount | None:
 
 def may_remount(node: Node) -> bool:
     """Whether root may. Of a node that is itself a container, usually only its runtime can."""
-    if not host.is_container(node):
-        return True
-    match = re.search(r"^CapBnd:\s*([0-9a-f]+)", node.value("/proc/1/status"), re.MULTILINE)
-    return bool(match and int(match[1], 16) >> _CAP_SYS_ADMIN & 1)
+    return not host.is_container(node) or bool(host.has_capability(node, 1, _CAP_SYS_ADMIN, "CapBnd"))
 
 
 def fstab_entry(node: Node) -> fstab.Entry | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -200,7 +199,7 @@ def _end_of_log(node: Node) -> list[str]:
     """The last lines of SlurmdLogFile, if the last start got as far as writing there."""
     found, name = config(node), node.hostname.partition(".")[0]
     path = re.sub("%[hn]", name, found.get("slurmdlogfile")) if found else ""
-    since = time.time() - time.monotonic() + systemd.service(node, "slurmd").started
+    since = systemd.service(node, "slurmd").started_at
     with contextlib.suppress(CannotLook):  # It is only evidence.
         status = node.stat(path) if path else None
         file = node.stream(path) if status and status.st_mtime >= since else None

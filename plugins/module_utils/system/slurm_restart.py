@@ -59,9 +59,9 @@ def reconfigure_hazards(node: Node) -> list[str]:
     """A reconfigure makes every daemon read its files again, and from 23.11 also run its program anew."""
     daemons = [daemon for daemon in ("slurmctld", "slurmd") if systemd.service(node, daemon).running]
     hazards = [hazard for daemon in daemons for hazard in _changed_behind(node, daemon)]
-    return hazards + (
-        ["munge is failing, so the daemons could not register again"] if slurm.munge_failure(node) else []
-    )
+    if slurm.munge_failure(node):
+        hazards.append("munge is failing, so the daemons could not register again")
+    return hazards
 
 
 def slurmd_answers(node: Node) -> bool:

@@ -8,6 +8,9 @@ from typing import Any
 
 from ..node import CannotLook, Node
 
+#: The ordinary user that root asks as.
+NOBODY = 65534
+
 
 def command(source: str, *args: str) -> tuple[str, ...]:
     return (sys.executable or "python3", "-I", "-S", "-c", source, *args)

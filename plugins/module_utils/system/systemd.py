@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -61,6 +62,11 @@ class Service:
     def started(self) -> float:
         """When the main process started, on the clock of `time.monotonic`."""
         return int(self["ExecMainStartTimestampMonotonic"] or 0) / 1e6
+
+    @property
+    def started_at(self) -> float:
+        """The same on the wall clock, to compare with a file's time."""
+        return time.time() - time.monotonic() + self.started
 
 
 def booted(node: Node) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import time
 
 from ..formats.toml import Document
 from ..node import Node, remembered
@@ -49,6 +48,11 @@ def lacking(node: Node, engine: str) -> list[str]:
     return [] if node.which(program) else [package]
 
 
+def oci_hooks(node: Node) -> list[str]:
+    """The older way in which Podman is given GPUs."""
+    return [path for top in ("/usr/share", "/etc") for path in node.glob(f"{top}/containers/oci/hooks.d/*nvidia*.json")]
+
+
 def settings(node: Node) -> Document:
     """Raises `ParseError`."""
     return Document(node.read(CONFIG) or "")
@@ -59,7 +63,7 @@ def came_after(node: Node, service: systemd.Service) -> bool:
 
     An upgrade replaces the hook, but the directory of its settings keeps its time of birth.
     """
-    started = time.time() - time.monotonic() + service.started
+    started = service.started_at
     hook = node.which(HOOK)
     status = node.stat(hook) if hook and service.started else None
     if status is None or status.st_ctime <= started:

@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 from ..node import CannotLook, Node, remembered
 from . import job, snippet
 
-NOBODY = 65534
 #: A trial may take as long as this many commands. Starting CUDA on eight cold GPUs can take most of a minute.
 PATIENCE = 8
 _MARK = "nodemend-trial "
@@ -238,7 +237,7 @@ def _device_groups(node: Node) -> list[int]:
 
 def _run(node: Node, source: str, loads: Iterable[str], **given: object) -> Outcome:
     seconds = PATIENCE * node.timeout
-    user = NOBODY if changes_user(node, loads) else None
+    user = snippet.NOBODY if changes_user(node, loads) else None
     arguments = json.dumps({"seconds": seconds, "user": user, "groups": _device_groups(node), **given})
     late = f"did not return within {seconds:g} s"
     try:

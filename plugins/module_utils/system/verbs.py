@@ -13,7 +13,6 @@ from . import host, snippet
 SYSFS = "/sys/class/infiniband_verbs"
 DECLARATIONS = "/etc/libibverbs.d"
 UNDECLARED = f"is not declared in {DECLARATIONS}"
-_NOBODY = "65534"
 
 #: Arguments: whether to list the devices, and the user to become. The names are tried in NCCL's order.
 LOAD = r"""
@@ -118,7 +117,7 @@ def library(node: Node) -> Library:
     """Load the library and list its devices. No device is opened. On a host, root asks as an ordinary user."""
     # Asking for the list can make the kernel load ib_uverbs, and a check changes nothing.
     listing = "list" if device_files(node) else ""
-    user = _NOBODY if node.is_root and not host.in_job(node) else ""
+    user = str(snippet.NOBODY) if node.is_root and not host.in_job(node) else ""
     answer, warnings = snippet.ask(node, "libibverbs", LOAD, listing, user)
     return Library(
         answer.get("path"), answer.get("error", ""), answer.get("devices", []), warnings, answer.get("dmabuf", False)

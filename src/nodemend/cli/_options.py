@@ -3,13 +3,14 @@
 import dataclasses
 import os
 import signal
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, TypeVar
 
 import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
-from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
+from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy, PolicyError
+from nodemend.errors import BadInput
 from nodemend.report import FORMATS, Node, Report
 from nodemend.report.drift import with_drift
 from nodemend.target import Target
@@ -76,27 +77,29 @@ def rollout(function: F) -> F:
     )(function)  # fmt: skip
 
 
+def selected(options: Mapping[str, Any]) -> dict[str, object]:
+    """The variables that the options of `selection` stand for."""
+    try:
+        return catalogue.selection(options.get("only", ()), options.get("skip", ()), options.get("prove", False))
+    except PolicyError as error:
+        raise BadInput(str(error)) from None
+
+
 class Invocation:
     """What the user asked for, validated before anything runs."""
 
     def __init__(self, options: dict[str, Any], through_ansible: bool = True) -> None:
         self.output: str = options["output"]
         self.target = Target(**{each.name: options[each.name] for each in dataclasses.fields(Target)})
-        given = {
-            name: options.get(name) for name in ("prove", "allow", "batch", "max_failures", "undo_run", "undo_list")
-        }
-        given.update({name: ",".join(options.get(name, ())) for name in ("only", "skip")})
-        for name in ("only", "skip"):
-            if options.get(name) and not str(given[name]).strip(", "):
-                raise click.UsageError(f"--{name} is empty")
+        given = {name: options.get(name) for name in ("allow", "batch", "max_failures", "undo_run", "undo_list")}
         for name, flag in (("undo_run", "--run"), ("batch", "--batch"), ("max_failures", "--max-failures")):
             if given[name] == "":
                 raise click.UsageError(f"{flag} is empty")
-        flags = {f"nodemend_{name}": value for name, value in given.items() if value}
+        flags = {f"nodemend_{name}": value for name, value in given.items() if value} | selected(options)
         self.policy: Policy = read_policy(self.target.extra_vars, flags, through_ansible)
         #: The flags as variables, which outrank the inventory's.
         self.variables = {name: value for name, value in self.policy.to_json().items() if name in flags}
-        self._selection = {f"--{name}": str(given[name]) for name in ("only", "skip") if given[name]}
+        self._selection = {f"--{name}": ",".join(options[name]) for name in ("only", "skip") if options.get(name)}
 
     def _suggest(self, name: str, hosts: Sequence[str], *more: str) -> str:
         kept = (word for flag, value in self._selection.items() if flag not in more for word in (flag, value))

@@ -15,7 +15,7 @@ from nodemend.variables import read_policy
 @_options.selection
 @click.option("-e", "--extra-vars", multiple=True, metavar="VAR=VALUE|@FILE", help="Set policy variables.")
 @click.option("--format", "output", type=click.Choice(FORMATS), default="table", help="Default: table.")
-def command(extra_vars: tuple[str, ...], output: str, prove: bool, **selection: Any) -> None:
+def command(extra_vars: tuple[str, ...], output: str, **selection: Any) -> None:
     """Write the checks as one Python file, to run where a job runs.
 
     The file needs Python 3.8 or later and nothing else. It takes the options below itself; given here, they become
@@ -27,9 +27,5 @@ def command(extra_vars: tuple[str, ...], output: str, prove: bool, **selection: 
       nodemend probe | kubectl exec -i POD -- python3 - --format json
       nodemend probe > probe.py
     """
-    flags: dict[str, object] = {"nodemend_prove": True} if prove else {}
-    for name, given in selection.items():
-        if given and not "".join(given).strip(", "):
-            raise click.UsageError(f"--{name} is empty")
-        flags.update({f"nodemend_{name}": ",".join(given)} if given else {})
-    sys.stdout.buffer.write(build(read_policy(extra_vars, flags, through_ansible=False), output).encode())
+    policy = read_policy(extra_vars, _options.selected(selection), through_ansible=False)
+    sys.stdout.buffer.write(build(policy, output).encode())

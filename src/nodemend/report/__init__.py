@@ -8,7 +8,6 @@ from typing import Any
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status, exit_code
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.shape import STATUSES
 
-SCHEMA = 1
 FORMATS = ("table", "json", "markdown", "junit", "prometheus", "html")
 Node = dict[str, Any]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import jinja2
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Node, Report
 from nodemend.report.rows import next_command, rows_of, tally
-from nodemend.report.words import VERDICTS, count, remedy_text
+from nodemend.report.words import VERDICTS, remedy_text
 
 _PAGE = Path(__file__).with_name("page")
 

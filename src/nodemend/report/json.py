@@ -2,7 +2,8 @@
 
 import json
 
-from nodemend.report import SCHEMA, Node, Report
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import SCHEMA
+from nodemend.report import Node, Report
 
 
 def _lines(items: list[str], indent: str) -> str:

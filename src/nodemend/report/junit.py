@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import is_worth_showing
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from nodemend.report import Node, Report, worst_of
 from nodemend.report.words import remedy_text
@@ -19,7 +20,7 @@ def _text(value: str) -> str:
 
 def _details(findings: list[Node]) -> Iterator[str]:
     for finding in findings:
-        if finding["status"] not in ("ok", "skipped") or "waived" in finding:
+        if is_worth_showing(finding):
             yield f"{finding['status']} {finding['id']}: {finding['summary']}"
             yield from (f"  {line}" for line in finding["evidence"])
             yield from [f"  {remedy_text(finding['remedy'])}"] if finding["remedy"] else []

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Report
 from nodemend.report.rows import Row, next_command, rows_of, tally
-from nodemend.report.words import VERDICTS, count, fold, remedy_text
+from nodemend.report.words import VERDICTS, fold, remedy_text
 
 
 def _code(text: str) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
-from nodemend.report.words import DISRUPTIONS, count, fold
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
+from nodemend.report.words import DISRUPTIONS, fold
 
 
 def _lines(plan: Mapping[str, Any]) -> tuple[str, ...]:

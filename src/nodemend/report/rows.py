@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status, is_worth_showing
 from nodemend.report import Node, Report
 
 #: The subject of a row about a node that gave no findings.
@@ -29,7 +29,7 @@ class Row:
 def rows_of(report: Report) -> list[Row]:
     rows: dict[tuple[str, ...], Row] = {}
     for node in report.nodes:
-        found = [each for each in node["findings"] if each["status"] not in ("ok", "skipped") or "waived" in each]
+        found = list(filter(is_worth_showing, node["findings"]))
         if node["status"] == "skipped" and not found:
             # Nothing applied here, and without the reasons that would look like a clean bill of health.
             found = list({each["area"]: {**each, "id": each["area"]} for each in reversed(node["findings"])}.values())

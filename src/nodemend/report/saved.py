@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import SCHEMA
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import shape
 from nodemend.errors import BadInput
-from nodemend.report import SCHEMA, Node, worst_of
+from nodemend.report import Node, worst_of
 
 _START = re.compile(r'\{\s*"(?:schema|nodes|dry_run)"')
 _LABEL = re.compile(r" *([\w.-]+): ?(.*)", re.ASCII)

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 import click
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Node, Report
 from nodemend.report.rows import WHOLE_NODE, Row, next_command, permission, rows_of, tally
-from nodemend.report.words import count, fold, remedy_text
+from nodemend.report.words import fold, remedy_text
 
 _COLOURS = {
     "unreachable": "red", "fault": "red", "failed": "red", "pending": "magenta", "unknown": "cyan", "warn": "yellow",

@@ -29,7 +29,3 @@ def fold(hosts: Sequence[str]) -> str:
 
         rest.insert(0, str(NodeSet.fromlist(plain)))
     return printable(",".join(rest))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

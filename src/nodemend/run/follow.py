@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from nodemend.errors import BadInput
+from nodemend.report import Node
 from nodemend.run.ansible import Ansible, Event
 from nodemend.run.progress import Progress
-
-Node = dict[str, Any]
 
 
 class Fleet:

@@ -9,9 +9,10 @@ import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption
 from nodemend.errors import BadInput
+from nodemend.report import Node
 from nodemend.report.plan import plan_text
 from nodemend.run.ansible import Ansible
-from nodemend.run.follow import Node, follow
+from nodemend.run.follow import follow
 
 
 def require_consent(task: str, yes: bool, dry_run: bool) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
+from ...formats.package_version import dotted
 from ...node import Node
 from ...policy import Policy
 from ...system import nvidia
@@ -16,7 +17,7 @@ def _skip(node: Node, policy: Policy) -> str | None:
 
 def _facts(node: Node, policy: Policy) -> dict[str, str]:
     release = oldest_release(node)
-    return {"toolkit": toolkit.dotted(release)} if release else {}
+    return {"toolkit": dotted(release)} if release else {}
 
 
 AREA = Area(

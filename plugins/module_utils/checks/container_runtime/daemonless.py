@@ -28,7 +28,6 @@ ENROOT = Check(
     "enroot, and pyxis through it, call nvidia-container-cli from the hook 98-nvidia.sh. They need no Docker runtime.",
 )
 _NO_DRIVER = "no NVIDIA driver is loaded, and a spec describes the loaded one"
-_OCI_HOOKS = ("/usr/share/containers/oci/hooks.d", "/etc/containers/oci/hooks.d")
 _ENROOT_HOOKS = ("/etc/enroot/hooks.d", "/usr/local/etc/enroot/hooks.d")
 _EVIDENCE = 3
 
@@ -44,7 +43,7 @@ def podman(node: Node, policy: Policy) -> Finding:
         return finding
     if cdi.specs(node):
         return PODMAN.ok(f"there is a CDI spec for {cdi.KIND}", [spec.path for spec in cdi.effective(node)])
-    hooks = [path for top in _OCI_HOOKS for path in node.glob(f"{top}/*nvidia*.json")]
+    hooks = toolkit.oci_hooks(node)
     if hooks and node.which(toolkit.HOOK):
         return PODMAN.ok("Podman has NVIDIA's OCI hook in place of a CDI spec", hooks)
     if not nvidia.driver_version(node):

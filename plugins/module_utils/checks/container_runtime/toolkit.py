@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...finding import Check, Finding, Judge, Remedy
 from ...formats import package_version
+from ...formats.package_version import dotted
 from ...formats.syntax import ParseError
 from ...formats.toml import Document
 from ...formats.toml_edit import rendered
@@ -51,11 +52,6 @@ _FIXES = {
     (1, 17, 8): "CVE-2025-23266, CVE-2025-23267",
 }
 _MUST_MATCH, _HOST_LDCONFIG_ONLY = (1, 18), (1, 17, 3)
-_CLI = "nvidia-container-cli"
-
-
-def dotted(release: tuple[int, ...]) -> str:
-    return ".".join(map(str, release))
 
 
 def _missing(node: Node, policy: Policy) -> list[str]:
@@ -116,7 +112,7 @@ def apt_lists(node: Node, policy: Policy) -> Finding:
 
 
 def _source(settings: Document, key: str) -> list[str]:
-    return [f"{toolkit.CONFIG}:{settings.line_of(_CLI, key)} {key} = {rendered(settings.get(_CLI, key))}"]
+    return [f"{toolkit.CONFIG}:{settings.line_of(toolkit.CLI, key)} {key} = {rendered(settings.get(toolkit.CLI, key))}"]
 
 
 def _rootful(node: Node, policy: Policy) -> list[str]:
@@ -137,14 +133,13 @@ def no_cgroups(node: Node, policy: Policy) -> Finding:
     except ParseError as error:
         summary = f"{toolkit.CONFIG} does not parse, so NVIDIA's runtime starts no container"
         return NO_CGROUPS.fault(summary, [error.at(toolkit.CONFIG)], Remedy(f"Correct line {error.line} by hand"))
-    if settings.get(_CLI, "no-cgroups") is not True:
+    if settings.get(toolkit.CLI, "no-cgroups") is not True:
         return NO_CGROUPS.ok("no-cgroups is off")
     rootful, evidence = _rootful(node, policy), _source(settings, "no-cgroups")
     if settings.get(toolkit.RUNTIME, "mode") == "cdi" and "docker" not in rootful:
         return NO_CGROUPS.ok("no-cgroups has no effect in CDI mode", evidence)
     summary = f"no-cgroups is on, so containers that root starts under {' and '.join(rootful)} may not open their GPUs"
-    hooks = (node.glob(f"{top}/containers/oci/hooks.d/*nvidia*.json") for top in ("/usr/share", "/etc"))
-    if node.glob("/run/user/*/docker.sock") or (node.which("podman") and any(hooks)):
+    if node.glob("/run/user/*/docker.sock") or (node.which("podman") and toolkit.oci_hooks(node)):
         advice = "A rootless engine is set up here and needs no-cgroups. Move it to CDI, then set no-cgroups = false"
         return NO_CGROUPS.warn(summary, evidence, Remedy(advice))
     text = f"Set no-cgroups = false in {toolkit.CONFIG}"
@@ -158,7 +153,7 @@ def ldconfig(node: Node, policy: Policy) -> Finding:
         settings = toolkit.settings(node)
     except ParseError:
         return LDCONFIG.skipped(f"{toolkit.CONFIG} does not parse; see {NO_CGROUPS.id}")
-    value = str(settings.get(_CLI, "ldconfig") or "@")
+    value = str(settings.get(toolkit.CLI, "ldconfig") or "@")
     if value.startswith("@"):
         return LDCONFIG.ok("the host's ldconfig is used")
     if toolkit.oldest_release(node) < _HOST_LDCONFIG_ONLY or settings.get("features", "allow-ldconfig-from-container"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...finding import Check, Finding, Remedy
+from ...formats.text import distinct
 from ...node import Node
 from ...policy import Policy
 from ...system import job, nccl_env, rdma, verbs
@@ -22,10 +23,6 @@ LIBRARY = Check(
     "Only in a container or a job step. NCCL loads libibverbs from the image, so the host's packages do not help. "
     "The library is loaded in a child process, and must list the adapters that the job can open.",
 )
-
-
-def _names(things: Iterable[object]) -> str:
-    return ", ".join(dict.fromkeys(map(str, things)))
 
 
 def _why_not(node: Node, policy: Policy) -> str | None:
@@ -61,14 +58,14 @@ def devices(node: Node, policy: Policy) -> Finding:
         f"{file.path} ({file.adapter}) {'is missing' if file.mode is None else 'may not be opened'}" for file in closed
     ]
     if usable:
-        return DEVICES.ok(f"this job can open {_names(file.adapter for file in usable)}", evidence)
+        return DEVICES.ok(f"this job can open {distinct(file.adapter for file in usable)}", evidence)
     if closed:
-        what = f"this job cannot open {_names(file.adapter for file in closed)}"
+        what = f"this job cannot open {distinct(file.adapter for file in closed)}"
         return _broken(DEVICES, demand, what, evidence, remedies.rdma_devices(node))
     advice = remedies.on_host("rdma")
     if demand.adapters and job.is_engine_container(node):
         advice += ". If that passes, the adapters belong to the host's network namespace: share it, or ask for one"
-    on_bus = [f"on the bus: {_names(demand.adapters)}"] if demand.adapters else []
+    on_bus = [f"on the bus: {distinct(demand.adapters)}"] if demand.adapters else []
     return _broken(DEVICES, demand, "the kernel offers this job no RDMA device", on_bus, Remedy(advice))
 
 
@@ -94,6 +91,6 @@ def library(node: Node, policy: Policy) -> Finding:
     hidden = [name for name in usable if name not in loaded.devices]
     if hidden:
         newer = Remedy("`IBV_SHOW_WARNINGS=1 ibv_devices` says more. Use an rdma-core that knows the adapter")
-        what = f"this job's libibverbs does not list {_names(hidden)}"
+        what = f"this job's libibverbs does not list {distinct(hidden)}"
         return _broken(LIBRARY, demand, what, [loaded.path, *loaded.warnings[:5]], newer)
-    return LIBRARY.ok(f"libibverbs lists {_names(usable)}" if usable else "libibverbs loads", [loaded.path])
+    return LIBRARY.ok(f"libibverbs lists {distinct(usable)}" if usable else "libibverbs loads", [loaded.path])

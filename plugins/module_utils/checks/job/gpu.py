@@ -6,6 +6,7 @@ import os
 import re
 
 from ...finding import Check, Finding, Remedy
+from ...formats.text import count
 from ...node import Node
 from ...policy import Policy
 from ...system import cuda_stub, job, loader, nvidia
@@ -30,7 +31,7 @@ LIBCUDA = Check(
 def gpus(node: Node, policy: Policy) -> Finding:
     usable, present = job.gpus(node), job.gpu_files(node)
     if usable and job.may_open(node, job.GPU_CONTROL):
-        return GPUS.ok(f"this job can open {len(usable)} GPU{'s' * (len(usable) > 1)}", [" ".join(usable)])
+        return GPUS.ok(f"this job can open {count(len(usable), 'GPU')}", [" ".join(usable)])
     if usable:
         return GPUS.fault(f"this job has a GPU but cannot open {job.GPU_CONTROL}", remedy=remedies.gpus(node))
     if present and job.is_engine_container(node):

@@ -47,7 +47,7 @@ def shared_memory(node: Node, policy: Policy) -> Finding:
     remedy = remedies.shared_memory(node, wanted or RECOMMENDED)
     if usage is None:
         return SHM.fault(f"this job has no {shm.PATH}; shm_open fails", remedy=remedy)
-    evidence = [f"/proc/mounts {mount.source} {mount.point} {mount.type} {','.join(mount.options)}"] if mount else []
+    evidence = [str(mount)] if mount else []
     seen = f"this job's {shm.PATH} has only {usage.size}"
     if wanted and usage.size < wanted:
         return SHM.fault(f"{seen}, less than the {wanted} of shm_size", evidence, remedy)

@@ -38,7 +38,7 @@ def memlock(node: Node, least: Size, hard: Size) -> Remedy:
         "memlock`) and recreate the pod. If it runs as root, securityContext.capabilities.add: [IPC_LOCK] also does"
     )
     others = {KUBERNETES: pod, ENROOT: inherited, APPTAINER: inherited, SLURM: inherited}
-    return _worded(node, f"--ulimit memlock={-1 if least.unlimited else least.bytes}", others)
+    return _worded(node, f"--ulimit memlock={least.ulimit}", others)
 
 
 def shared_memory(node: Node, least: Size) -> Remedy:

@@ -152,7 +152,7 @@ def _default_ulimit(node: Node, policy: Policy, default: Limit) -> Finding:
             remedy = Remedy("Restart docker", stakes.ROLE, restart)
             return DOCKER.pending("default-ulimits is right, but dockerd reads it only at its start", evidence, remedy)
         return DOCKER.ok(f"containers {stakes.may_lock(default.soft)}, by default-ulimits", evidence)
-    soft, hard = (-1 if size.unlimited else size.bytes for size in (least, max(least, default.hard)))
+    soft, hard = least.ulimit, max(least, default.hard).ulimit
     if config.is_flag("default-ulimits"):
         remedy = Remedy(f"Change the flag to --default-ulimit memlock={soft}:{hard}, and restart docker")
     else:

@@ -8,6 +8,7 @@ from ...finding import Check, Finding, Remedy
 from ...formats import limits_conf, slurm_conf
 from ...formats.limits_conf import ANYONE, ROOT
 from ...formats.size import Size
+from ...formats.text import first_few
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, limits, logins, slurm, systemd
@@ -43,8 +44,7 @@ def _seen(door: Door, short: Sequence[Shortfall]) -> str:
     if short[0].account is ANYONE:
         return f"{sessions} may lock only {short[0].limit}"
     names = [each.account.domain for each in short]
-    more = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return f"{sessions} of {', '.join(names[:_NAMED])}{more} may lock only {min(each.limit for each in short)}"
+    return f"{sessions} of {first_few(names, _NAMED)} may lock only {min(each.limit for each in short)}"
 
 
 def _evidence(node: Node, door: Door, short: Sequence[Shortfall]) -> list[str]:

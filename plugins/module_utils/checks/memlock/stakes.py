@@ -30,7 +30,7 @@ def out_of_reach(node: Node, policy: Policy) -> tuple[str, Remedy] | None:
     ceiling = limits.ceiling(node)
     if ceiling >= policy.memlock_limit:
         return None
-    wanted = -1 if policy.memlock_limit.unlimited else policy.memlock_limit.bytes
+    wanted = policy.memlock_limit.ulimit
     return f"; this node is a container with a ceiling of {ceiling}", Remedy(
         f"Nothing inside can go above {ceiling}. Start the container with `--ulimit memlock={wanted}` "
         f"(LXC: `lxc.prlimit.memlock`), or accept the ceiling with `-e memlock_limit={ceiling.kib}`"

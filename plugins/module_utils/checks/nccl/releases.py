@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from ...disruption import INSTALL
 from ...finding import Check, Finding, Remedy
 from ...formats import nccl_conf, nccl_release
-from ...formats.nccl_release import Build, dotted
+from ...formats.nccl_release import Build
+from ...formats.package_version import dotted
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import host, nccl, nccl_env, packages

@@ -7,6 +7,7 @@ import stat
 from ...finding import Check, Finding, Remedy
 from ...formats import nccl_conf
 from ...formats.nccl_conf import PATH
+from ...formats.text import count
 from ...node import Node
 from ...policy import Policy
 
@@ -62,7 +63,7 @@ def conf_file(node: Node, policy: Policy) -> Finding:
         return CONF_FILE.ok(f"NCCL reads {PATH} as written", map(str, nccl_conf.effective(text).values()))
     # Only advice: mending a line that has never had an effect would change how every job runs.
     return CONF_FILE.warn(
-        f"NCCL misreads {len(misread)} line{'s' if len(misread) > 1 else ''} of {PATH}",
+        f"NCCL misreads {count(len(misread), 'line')} of {PATH}",
         [f"{PATH}:{each.line} {each.text} ({each.why})" for each in misread],
         Remedy("Write each setting once, as a bare NAME=VALUE, or name it in nccl_settings to have that done"),
     )
