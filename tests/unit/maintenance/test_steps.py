@@ -120,7 +120,7 @@ def test_an_undo_does_not_resume_a_node_that_is_still_worse(node, slurm):
     node.put("/driver-gone")
     steps("release", failure=steps("verify")["error"])
     assert not Steps(node, "undo", nodemend_undo_run="other")("begin")["plan"]["work"]
-    undo = Steps(node, "undo")
+    undo = Steps(node, "undo", nodemend_settle_timeout=0)
     for step in ("begin", "restore", "activate"):
         undo(step)
     assert "driver.bystander is worse" in undo("verify")["error"]
