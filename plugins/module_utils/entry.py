@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 from collections.abc import Mapping
 from typing import Any, Callable
@@ -33,6 +34,7 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
         result["changed"] = bool(changes)
         if module._diff:
             result["diff"] = [{"prepared": change.get("diff") or f"{change['summary']}\n"} for change in changes]
+    gc.freeze()  # Python would go through every object once more as it exits.
     module.exit_json(**result)
 
 

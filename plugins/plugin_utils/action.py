@@ -69,6 +69,7 @@ class NodemendAction(ActionBase):  # type: ignore[misc]
         except AnsibleError as error:
             return {"error": _one_line(error)}
         finally:
+            gc.freeze()  # Or the collection that is now due would go through all of that after all.
             gc.enable()
             self._remove_temporary_files()
         if result.get("failed"):

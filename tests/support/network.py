@@ -1,7 +1,5 @@
 """Network interfaces on a FakeNode."""
 
-import json
-
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import interfaces as system_interfaces
 from support.rdma import answer_snippet
 
@@ -14,7 +12,7 @@ def interfaces(node, addresses, down=()):
     rows += [[name, address, _UP if name in down else _UP | _RUNNING] for name, address in addresses.items()]
     rows += [["lo", "::1", rows[0][2]]]
     rows.sort(key=lambda row: ":" in row[1])
-    answer_snippet(node, system_interfaces.LIST, lambda: json.dumps(rows))
+    answer_snippet(node, system_interfaces.LIST, lambda: ascii(rows))
 
 
 def bridge(node, name, *members):

@@ -1,6 +1,5 @@
 """Constructed RDMA adapters on a FakeNode, with stand-ins for libibverbs and modprobe."""
 
-import json
 import os
 import shutil
 
@@ -68,10 +67,10 @@ def verbs(node, release="44.0", providers=("mlx5",), unlisted=(), warnings=""):
 
     def load(listing, user):
         if not release:
-            return json.dumps({"error": "libibverbs.so.1: cannot open shared object file: No such file or directory"})
+            return ascii({"error": "libibverbs.so.1: cannot open shared object file: No such file or directory"})
         devices = [file.adapter for file in system_verbs.device_files(node) if listing and serves(file)]
         answer = {"path": f"{LIBRARIES}/libibverbs.so.1.14.{release}", "dmabuf": float(release) >= 34}
-        return Result(0, json.dumps({**answer, "devices": devices}), warnings)
+        return Result(0, ascii({**answer, "devices": devices}), warnings)
 
     for name in providers if release else ():
         provider(node, name)

@@ -45,6 +45,7 @@ def boot_id(node: Node) -> str:
     return node.value("/proc/sys/kernel/random/boot_id")
 
 
+@remembered
 def is_container(node: Node) -> bool:
     markers = (
         "/.dockerenv",

@@ -18,7 +18,7 @@ _HOST_ENDS = ("veth", "cali", "lxc", "vnet", "tap", "kube-ipvs", "nodelocaldns")
 
 #: A job's container seldom has iproute2, and this is the very call that NCCL makes.
 LIST = r"""
-import ctypes, json, socket, sys
+import _socket as socket, ctypes, sys
 class Entry(ctypes.Structure):
     pass
 Entry._fields_ = [
@@ -34,7 +34,7 @@ while entry:
         offset, size = (4, 4) if family == socket.AF_INET else (8, 16)
         address = socket.inet_ntop(family, ctypes.string_at(this.address + offset, size))
         rows.append([this.name.decode(errors="replace"), address, this.flags])
-print(json.dumps(rows))
+print(ascii(rows))
 """
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+import ast
 import sys
 from typing import Any
 
@@ -17,7 +17,10 @@ def command(source: str, *args: str) -> tuple[str, ...]:
 
 
 def ask(node: Node, subject: str, source: str, *args: str) -> tuple[Any, list[str]]:
-    """Run Python `source`, which prints JSON as its last line. Returns that, and the lines of standard error."""
+    """Run Python `source`, whose last line is a literal. Returns that, and the lines of standard error.
+
+    It is not JSON, because importing that would double what the child costs.
+    """
     try:
         result = node.run(*command(source, *args))
     except CannotLook as error:
@@ -25,6 +28,6 @@ def ask(node: Node, subject: str, source: str, *args: str) -> tuple[Any, list[st
     if result.rc < 0:
         raise CannotLook(f"{subject} crashed with signal {-result.rc}")
     try:
-        return json.loads(result.out.strip().rpartition("\n")[2]), result.err.splitlines()
-    except ValueError:
+        return ast.literal_eval(result.out.strip().rpartition("\n")[2]), result.err.splitlines()
+    except (ValueError, SyntaxError):
         raise CannotLook(f"cannot ask {subject}: {result.complaint}") from None

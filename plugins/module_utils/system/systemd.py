@@ -105,6 +105,7 @@ def drop_ins(node: Node, directories: Sequence[str]) -> list[str]:
     return [chosen[name] for name in sorted(chosen)]
 
 
+@remembered
 def unit_drop_ins(node: Node, name: str) -> list[str]:
     """The unit's drop-ins on disk, whether or not systemd has loaded them yet."""
     stem, _, kind = unit_name(name).rpartition(".")
@@ -118,10 +119,15 @@ def assignments(node: Node, paths: Sequence[str], section: str, key: str) -> lis
     return [each for each in parsed if (each.section, each.key) == (section, key)]
 
 
+@remembered
+def _unit_files(node: Node, name: str) -> list[str]:
+    fragments = [path for path in (f"{top}/{unit_name(name)}" for top in UNIT_DIRECTORIES) if node.exists(path)]
+    return fragments[:1] + unit_drop_ins(node, name)
+
+
 def unit_settings(node: Node, name: str, key: str, section: str = "Service") -> list[unit.Assignment]:
     """Each line on disk that sets `key` for the unit, in order, so the last one wins."""
-    fragments = [path for path in (f"{top}/{unit_name(name)}" for top in UNIT_DIRECTORIES) if node.exists(path)]
-    return assignments(node, fragments[:1] + unit_drop_ins(node, name), section, key)
+    return assignments(node, _unit_files(node, name), section, key)
 
 
 def daemon_files(node: Node, file: str) -> list[str]:

@@ -16,7 +16,7 @@ UNDECLARED = f"is not declared in {DECLARATIONS}"
 
 #: Arguments: whether to list the devices, and the user to become. The names are tried in NCCL's order.
 LOAD = r"""
-import ctypes, json, os, sys
+import ctypes, os, sys
 listing, user = sys.argv[1:]
 if user:
     try:
@@ -45,7 +45,7 @@ for name in ("libibverbs.so", "libibverbs.so.1"):
         for index in range(count.value):
             answer["devices"].append(os.fsdecode(verbs.ibv_get_device_name(ctypes.c_void_p(devices[index]))))
     break
-print(json.dumps(answer))
+print(ascii(answer))
 """
 
 
