@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import PRIVATE, VARIABLES
+from nodemend import ranges
 from nodemend.errors import BadInput
 
 #: Beyond this, `-l` is left out of a suggested command: a repair leaves healthy hosts alone anyway.
@@ -40,22 +41,9 @@ def _source(inventory: str) -> str:
     if os.path.exists(os.path.expanduser(inventory)):
         _reject_byte_order_mark(os.path.expanduser(inventory))
         return inventory
-    if "," not in re.sub(r"\[.*?\]", "", inventory):
+    if not ranges.is_list(inventory):
         raise BadInput(f"no inventory at {inventory}; for a list of hosts, end it with a comma: -i '{inventory},'")
-    from ClusterShell.NodeSet import NodeSet, NodeSetException
-
-    hosts: list[str] = []
-    for part in re.findall(r"(?:\[.*?\]|[^,\s])+", inventory):
-        if part.startswith("[") or "[" not in part:
-            hosts.append(part)
-            continue
-        try:
-            hosts += NodeSet(re.sub(r"(\[\d+):(\d+\])", r"\1-\2", part))
-        except NodeSetException as error:
-            raise BadInput(f"-i: cannot read the host range {part}: {error}") from None
-    if not hosts:
-        raise BadInput("-i: the list names no host")
-    return ",".join(hosts) + ","
+    return ranges.host_list(inventory)
 
 
 @dataclass(frozen=True)

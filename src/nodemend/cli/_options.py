@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy, PolicyError
 from nodemend.errors import BadInput
 from nodemend.report import FORMATS, Node, Report
@@ -39,11 +40,17 @@ def output(function: F) -> F:
     )
 
 
+def _refuse_hosts(ctx: click.Context, param: click.Parameter, words: Sequence[str]) -> None:
+    if words and not ctx.resilient_parsing:
+        raise BadInput(f"unexpected {printable(words[0])}; hosts go after -i, as an inventory or a list: -i 'gpu01,'")
+
+
 def target(function: F) -> F:
     existing = click.Path(exists=True, dir_okay=False)
     return _together(
+        click.argument("stray", nargs=-1, metavar="", callback=_refuse_hosts, expose_value=False),
         click.option("-i", "--inventory", multiple=True, help="An inventory, or 'gpu[01-16],'. Default: this machine."),
-        click.option("-l", "--limit", metavar="PATTERN", help="Only these hosts of the inventory."),
+        click.option("-l", "--limit", metavar="PATTERN", help="Only these hosts: a pattern, or 'gpu[01-04]'."),
         click.option("-e", "--extra-vars", multiple=True, metavar="VAR=VALUE|@FILE", help="Set policy variables."),
         click.option("-u", "--user", help="Log in as this user."),
         click.option("-f", "--forks", type=click.IntRange(min=1), help="Hosts to talk to at once."),

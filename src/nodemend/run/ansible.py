@@ -20,6 +20,7 @@ from typing import IO, Any
 import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
+from nodemend import ranges
 from nodemend.errors import BadInput
 from nodemend.run.environment import environment
 from nodemend.target import Target
@@ -54,6 +55,7 @@ class Ansible:
 
     def __init__(self, target: Target) -> None:
         self.target, self.arguments = target, target.ansible_arguments()
+        self._limit = target.limit and ranges.limit(target.limit)
         prompts = {
             "--connection-password-file": target.ask_pass and "SSH password",
             "--become-password-file": target.ask_become_pass and "BECOME password",
@@ -73,7 +75,7 @@ class Ansible:
             private = Path(name)
             (private / "flags.json").write_text(json.dumps({**self.target.connection_variables(), **variables}))
             (private / "hosts").write_text("".join(f"{host}\n" for host in hosts or ()))
-            limit = self.target.limit if hosts is None else f"@{private / 'hosts'}"
+            limit = self._limit if hosts is None else f"@{private / 'hosts'}"
             argv = [*self.arguments, f"-e@{private / 'flags.json'}", *([f"--limit={limit}"] if limit else [])]
             for flag, secret in self._secrets.items():
                 _feed(private / flag[2:], secret)
