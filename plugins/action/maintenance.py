@@ -120,11 +120,14 @@ class ActionModule(NodemendAction):
                 self._did(cluster.take(answer["why"]))
                 occupants = cluster.occupants(answer["remaining"]) or self._step()["occupants"]
             except CannotLook as error:
-                occupants, answer["remaining"] = [str(error)], 0
+                occupants, answer = [str(error)], {"remaining": 0}
         plan, done = Plan.from_json(self.state["plan"]), not occupants or answer["remaining"] <= 0
         plan.empty = not occupants
         if done and occupants:
-            plan.withhold(Disruption.RESTART, f"the node is not known to be empty: {'; '.join(occupants[:5])}")
+            # Only a node that was drained has a `why`. Otherwise the scheduler could not be asked.
+            late = f"the node was not empty after {self.policy.nodemend_drain_timeout} s (nodemend_drain_timeout)"
+            reason = late if "why" in answer else "the node is not known to be empty"
+            plan.withhold(Disruption.RESTART, f"{reason}: {'; '.join(occupants[:5])}")
         self.state["plan"] = plan.to_json()
         # Each try starts from the same `after`, but Ansible has registered the one before.
         before = self.vars.get("__maintenance_drain", {})

@@ -27,7 +27,11 @@ def with_outcome(
         "outcome": outcome,
         "changed": bool(changes),
         "changes": list(changes),
-        "deferred": [{"id": item["id"], "reason": item["held"]} for item in items if item["held"]],
+        "deferred": [
+            {"id": item["id"], "reason": item["held"], "disruption": item["disruption"]}
+            for item in items
+            if item["held"]
+        ],
         "notes": list(plan["notes"]) if plan else [],
     }
 

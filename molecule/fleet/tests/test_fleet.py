@@ -105,7 +105,7 @@ def test_no_job_is_lost(rollout, lab):
 
 def test_a_node_that_stays_busy_is_given_back(rollout, lab):
     assert slurm_state(lab["ctl"], "gpu03") == ("mixed", "none")
-    assert "Slurm job" in node_of(rollout.result, "gpu03")["deferred"][0]["reason"]
+    assert "(nodemend_drain_timeout): Slurm job" in node_of(rollout.result, "gpu03")["deferred"][0]["reason"]
 
 
 def test_never_more_nodes_are_out_than_the_batch(rollout):

@@ -108,8 +108,8 @@ class Maintenance:
         deadline = self._mark(**in_kubernetes)["since"] + self.policy.nodemend_drain_timeout
         why = f"{self.plan.task} {', '.join(item.id for item in self.plan.permitted)} (run {self.run.id})"
         self._did(*drain.take(self.node, states, why))
-        # The controller cordons only after this call, and must not be kept waiting.
-        until = min(deadline, time.time() + (0 if in_kubernetes else DRAIN_SLICE))
+        # The controller cordons, and tells the user of a new drain, only after this call.
+        until = min(deadline, time.time() + (0 if in_kubernetes or self.changes else DRAIN_SLICE))
         occupants = self._occupants()
         while occupants and time.time() < until:
             time.sleep(POLL)

@@ -80,10 +80,12 @@ def items(node: Node, policy: Policy) -> list[Item]:
         return []
     steps = _owed(node, policy, record)
     summaries = "; ".join(dict.fromkeys(entry["summary"] for entry in record.entries))
+    # Each host began at its own time, and a plan shows like hosts together.
+    day = record.document["started"].partition("T")[0]
     return [
         Item(
             record.run,
-            shown(f"Take back the run of {record.document['started']}: {summaries}"),
+            shown(f"Take back the run of {day}: {summaries}"),
             str(disruption.cost(node, steps).level),
             steps,
             params={"areas": record.areas},

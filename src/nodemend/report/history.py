@@ -1,16 +1,31 @@
-"""The runs that `undo --list` shows."""
+"""The runs that `undo --list` shows: the newest first, each with the hosts that have it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from nodemend.report import Node
+from nodemend.report.words import fold
+
+
+def _run(shares: Sequence[tuple[str, Node]]) -> Iterator[str]:
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for host, run in shares:
+        groups.setdefault((run["state"], *dict.fromkeys(run["changes"])), []).append(host)
+    yield f"{shares[0][1]['run']}  {min(run['started'] for _, run in shares)}"
+    for (state, *changes), hosts in groups.items():
+        yield f"  {fold(hosts)}  {state}"
+        yield from (f"      {change}" for change in changes)
 
 
 def history_text(nodes: Sequence[Node]) -> str:
-    lines = []
+    runs: dict[str, list[tuple[str, Node]]] = {}
+    silent: dict[str, list[str]] = {}
     for node in nodes:
-        lines.append(f"{node['name']}: {node.get('error') or ('' if node.get('history') else 'no runs')}".rstrip())
         for run in reversed(node.get("history", ())):
-            lines.append(f"  {run['run']}  {run['started']}  {run['state']}")
-            lines += [f"      {change}" for change in dict.fromkeys(run["changes"])]
-    return printable("\n".join(lines))
+            runs.setdefault(run["run"], []).append((node["name"], run))
+        if not node.get("history"):
+            silent.setdefault(node.get("error", "no runs"), []).append(node["name"])
+    # By the time that decides which of them a plain `undo` takes.
+    newest_first = sorted(runs.values(), key=lambda shares: max(run["started"] for _, run in shares), reverse=True)
+    lines = [line for shares in newest_first for line in _run(shares)]
+    return printable("\n".join([*lines, *(f"{fold(hosts)}: {why}" for why, hosts in silent.items())]))

@@ -10,7 +10,7 @@ import jinja2
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Node, Report
 from nodemend.report.rows import next_command, rows_of, tally
-from nodemend.report.words import VERDICTS, remedy_text
+from nodemend.report.words import VERDICTS, outcome_text, remedy_text
 
 _PAGE = Path(__file__).with_name("page")
 
@@ -32,7 +32,7 @@ def _data(report: Report) -> dict[str, object]:
         return by_identity[id(finding)]
 
     def notes(node: Node) -> list[str]:
-        outcome = [f"Outcome: {node['outcome'].replace('_', ' ')}"] if "outcome" in node else []
+        outcome = [f"Outcome: {outcome_text(node['outcome'], report.task)}"] if "outcome" in node else []
         return [printable(line) for line in (*outcome, node.get("error", ""), *node.get("notes", ())) if line]
 
     nodes = [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Report
 from nodemend.report.rows import Row, next_command, rows_of, tally
-from nodemend.report.words import VERDICTS, fold, remedy_text
+from nodemend.report.words import VERDICTS, fold, outcome_text, remedy_text
 
 
 def _code(text: str) -> str:
@@ -30,7 +30,8 @@ def _outcomes(report: Report) -> Iterator[str]:
         if node.get("outcome", "untouched") != "untouched":
             groups.setdefault((node["outcome"], node.get("error", "")), []).append(node["name"])
     for (outcome, error), hosts in groups.items():
-        yield f"- **{outcome.replace('_', ' ')}**: {_code(fold(hosts))}" + (f", {_code(error)}" if error else "")
+        cause = f", {_code(error)}" if error else ""
+        yield f"- **{outcome_text(outcome, report.task)}**: {_code(fold(hosts))}{cause}"
 
 
 def render(report: Report) -> str:

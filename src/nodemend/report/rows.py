@@ -1,6 +1,7 @@
 """What needs attention, with the hosts that share a finding in one row."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status, is_worth_showing
@@ -51,14 +52,29 @@ def tally(report: Report) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda pair: -Status.named(pair[0]))
 
 
-def permission(rows: list[Row]) -> list[str]:
-    level = max(Disruption.named(row.remedy["disruption"]) for row in rows if row.remedy)
+def _allowing(disruptions: Iterable[str]) -> list[str]:
+    level = max(map(Disruption.named, disruptions))
     return ["--allow", str(level)] if level >= Disruption.DRAIN else []
 
 
-def next_command(rows: list[Row], report: Report) -> str | None:
-    mendable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
-    if not mendable or report.suggest is None or report.task == "undo":
+def permission(rows: list[Row]) -> list[str]:
+    return _allowing(row.remedy["disruption"] for row in rows if row.remedy)
+
+
+def _finishing_undo(report: Report, suggest: Callable[..., str]) -> str | None:
+    waiting = {node["name"]: held for node in report.nodes for held in node.get("deferred", ())}
+    if not waiting:
         return None
-    hosts = list(dict.fromkeys(host for row in mendable for host in row.hosts))
-    return report.suggest("repair", hosts, *permission(mendable))
+    run = next(iter(waiting.values()))["id"]
+    return suggest("undo", list(waiting), "--run", run, *_allowing(held["disruption"] for held in waiting.values()))
+
+
+def next_command(rows: list[Row], report: Report) -> str | None:
+    if report.suggest is None:
+        return None
+    if report.task == "undo":
+        return _finishing_undo(report, report.suggest)
+    mendable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
+    hosts = {host for row in mendable for host in row.hosts}
+    in_order = [node["name"] for node in report.nodes if node["name"] in hosts]
+    return report.suggest("repair", in_order, *permission(mendable)) if mendable else None

@@ -11,18 +11,18 @@ import click
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Node, Report
 from nodemend.report.rows import WHOLE_NODE, Row, next_command, permission, rows_of, tally
-from nodemend.report.words import fold, remedy_text
+from nodemend.report.words import fold, outcome_text, remedy_text
 
 _COLOURS = {
     "unreachable": "red", "fault": "red", "failed": "red", "pending": "magenta", "unknown": "cyan", "warn": "yellow",
-    "deferred": "yellow", "not_reached": "yellow", "ok": "green", "repaired": "green", "undone": "green",
+    "deferred": "yellow", "not reached": "yellow", "ok": "green", "repaired": "green", "undone": "green",
     "+": "green", "-": "red",
 }  # fmt: skip
 _WIDEST_HOSTS = 24
 
 
 def _painted(word: str, width: int = 0) -> str:
-    return click.style(word.replace("_", " ").ljust(width), fg=_COLOURS.get(word), bold=True)
+    return click.style(word.ljust(width), fg=_COLOURS.get(word), bold=True)
 
 
 def _details(row: Row, report: Report) -> Iterator[str]:
@@ -72,13 +72,15 @@ def _account(node: Node, with_diffs: bool) -> Iterator[str]:
     yield from map(printable, node.get("notes", ()))
 
 
+def _outcome(node: Node, report: Report) -> str:
+    return "would change" if report.dry_run and node["changes"] else outcome_text(node["outcome"], report.task)
+
+
 def _outcomes(report: Report) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for node in report.nodes:
         if "outcome" in node:
-            outcome = "would change" if report.dry_run and node["changes"] else node["outcome"]
-            outcome = "undone" if (report.task, outcome) == ("undo", "repaired") else outcome
-            groups.setdefault((outcome, *_account(node, report.dry_run)), []).append(node["name"])
+            groups.setdefault((_outcome(node, report), *_account(node, report.dry_run)), []).append(node["name"])
     for (outcome, *lines), hosts in groups.items():
         if outcome != "untouched" or lines:
             yield from (f"{fold(hosts)}  {_painted(outcome)}", *(f"  {line}" for line in lines), "")
@@ -89,6 +91,13 @@ def _tally(report: Report) -> str:
     checks = Counter(finding["status"] for node in report.nodes for finding in node["findings"])
     quiet = f"{count(checks['ok'], 'check')} passed, {checks['skipped']} did not apply"
     return f"{count(len(report.nodes), 'node')}: {', '.join(by_status) or 'nothing checked'} ({quiet})"
+
+
+def _outcome_tally(report: Report) -> Iterator[str]:
+    """On a fleet, the outcomes themselves have scrolled away by the end."""
+    outcomes = Counter(_outcome(node, report) for node in report.nodes if "outcome" in node)
+    if len(report.nodes) > 1 and set(outcomes) - {"untouched"}:
+        yield "Outcome: " + ", ".join(f"{number} {_painted(outcome)}" for outcome, number in outcomes.most_common())
 
 
 def _next(rows: list[Row], report: Report) -> Iterator[str]:
@@ -102,6 +111,7 @@ def _next(rows: list[Row], report: Report) -> Iterator[str]:
 
 def render(report: Report) -> str:
     rows = rows_of(report)
-    return "\n".join(
-        [*_outcomes(report), *_findings(rows, report), *([""] if rows else []), _tally(report), *_next(rows, report)]
-    )
+    findings, outcomes = [*_findings(rows, report), *([""] if rows else [])], list(_outcomes(report))
+    # What was asked for comes last, where it stays on the screen: in a dry run, that is the diffs.
+    body = findings + outcomes if report.dry_run else outcomes + findings
+    return "\n".join([*body, _tally(report), *_outcome_tally(report), *_next(rows, report)])

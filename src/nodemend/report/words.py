@@ -20,6 +20,10 @@ def remedy_text(remedy: Mapping[str, str]) -> str:
     return f"by hand: {remedy['text']}"
 
 
+def outcome_text(outcome: str, task: str) -> str:
+    return "undone" if (task, outcome) == ("undo", "repaired") else outcome.replace("_", " ")
+
+
 def fold(hosts: Sequence[str]) -> str:
     """`gpu[01-07]`. A name that ClusterShell would read as an operator or a group is left as it is."""
     plain = [host for host in hosts if re.fullmatch(r"[A-Za-z][\w.-]*", host, re.ASCII)] if len(hosts) > 1 else []

@@ -14,11 +14,19 @@ class Fleet:
         self.dry_run = dry_run
         self.names: list[str] = []
         self.nodes: dict[str, Node] = {}
-        #: For the hosts that have work.
-        self.plans: dict[str, dict[str, Any]] = {}
         self.interrupted = False
+        self._plans: dict[str, dict[str, Any]] = {}
         self._changes: dict[str, list[dict[str, str]]] = {}
         self._at_work: set[str] = set()
+
+    @property
+    def planned(self) -> int:
+        return len(self._plans)
+
+    @property
+    def plans(self) -> dict[str, dict[str, Any]]:
+        """Those of the hosts that have work, in inventory order."""
+        return {name: self._plans[name] for name in self.names if name in self._plans}
 
     def take(self, event: Event) -> None:
         if event["event"] == "play":
@@ -31,7 +39,7 @@ class Fleet:
         if event["event"] == "failed" and name not in self.nodes:
             raise BadInput(f"{name}: {' '.join(str(event['msg']).split())}")
         if "queue" in event:
-            self.plans[name] = {**event["plan"], "queue": event["queue"]}
+            self._plans[name] = {**event["plan"], "queue": event["queue"]}
         self._changes.setdefault(name, []).extend(event.get("changes", ()))
         if "node" in event:
             self.nodes[name] = event["node"]
@@ -52,7 +60,7 @@ class Fleet:
                 node["outcome"] = "failed"
                 node["error"] = (
                     f"the run ended while at work here ({why_short}). The findings are from before, and the node may "
-                    "be drained. Run the same command again to finish"
+                    "be drained. Run the same command again to finish, or without --allow to give the node back"
                 )
             found.append(node)
         return found
@@ -69,15 +77,15 @@ def follow(
 ) -> tuple[Fleet, list[Node]]:
     """Run a playbook to its end, or to Ctrl-C. `on_plan` gives the text to show once every host is checked."""
     fleet = Fleet(dry_run)
-    with Progress(quiet=dry_run) as progress:
+    with Progress(playbook, quiet=dry_run) as progress:
         events = ansible.play(playbook, variables, hosts, dry_run)
         try:
             for event in events:
-                if on_plan and event["event"] == "play" and fleet.plans:
+                if on_plan and event["event"] == "play" and fleet.planned:
                     progress.say(on_plan(fleet))
                     on_plan = None
                 fleet.take(event)
-                progress.take(event, len(fleet.names), len(fleet.plans))
+                progress.take(event, len(fleet.names), fleet.planned)
         except KeyboardInterrupt:
             fleet.interrupted = True
         finally:

@@ -8,6 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColu
 from rich.progress import Progress as Bar
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from nodemend.report.words import outcome_text
 from nodemend.run.ansible import Event
 
 #: Seconds between two lines about the checks, where there is no terminal for a bar.
@@ -15,8 +16,8 @@ _INTERVAL = 10
 
 
 class Progress:
-    def __init__(self, quiet: bool = False) -> None:
-        self.quiet = quiet
+    def __init__(self, playbook: str, quiet: bool = False) -> None:
+        self.playbook, self.quiet = playbook, quiet
         self.console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
         columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
         self.bar = Bar(
@@ -44,7 +45,9 @@ class Progress:
 
     def take(self, event: Event, hosts: int, planned: int) -> None:
         host = event.get("host", "")
-        if event["event"] == "task" and planned and self.checked >= hosts:
+        # Ansible puts a task of its own before each role, with a name that fills the line.
+        ours = event["event"] == "task" and not event["task"].startswith("Validating arguments")
+        if ours and planned and self.checked >= hosts:
             self.bar.update(self.task, description=event["task"], total=planned, completed=self.finished)
         for change in event.get("changes", ()):
             self._note(host, change["summary"])
@@ -61,4 +64,4 @@ class Progress:
                 self.say(f"Checked {self.checked} of {hosts} hosts")
         elif event["step"] == "release" or not event["plan"]["work"]:
             self.finished += 1
-            self._note(host, f"{event['node']['outcome']} ({self.finished} of {planned})")
+            self._note(host, f"{outcome_text(event['node']['outcome'], self.playbook)} ({self.finished} of {planned})")

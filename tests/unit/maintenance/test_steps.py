@@ -258,3 +258,13 @@ def test_whose_drain_it_is(state, reason, ours, theirs):
     text = f"NodeName=n1\n   State={state} Weight=1\n   NextState=RESUME\n   Reason={reason} [root@2026-01-01]\n"
     parsed = slurm_node.parse("n1", text)
     assert (parsed.reason, parsed.ours, parsed.theirs) == (reason, ours, theirs)
+
+
+def test_a_new_drain_is_reported_before_the_wait_for_jobs(node, slurm, monkeypatch):
+    slurm.jobs = "7\n"
+    monkeypatch.setattr(time, "sleep", lambda seconds: pytest.fail("it waited"))
+    steps = Steps(node, nodemend_allow="reboot")
+    steps("begin")
+    answer = steps("drain")
+    assert (answer["changes"], answer["occupants"]) == ([{"summary": "drain n1 in Slurm"}], ["Slurm job 7"])
+    assert answer["remaining"] > 0
