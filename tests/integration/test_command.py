@@ -136,7 +136,8 @@ def test_undo_takes_back_only_the_newest_run_of_the_fleet(lab, broken):
         assert lab.nodemend("repair", "--yes", "-l", name, *LIMIT).rc == 0
     assert lab.nodemend("undo", "--yes", *LIMIT).rc == 0
     assert (live_limit(lab["gpu01"]), live_limit(broken)) == (8192, 64)
-    assert re.findall(r"(?m)^  \S+  (\w+)$", lab.nodemend("undo", "--list").stdout) == ["applied", "undone"]
+    listed = re.findall(r"(?m)^  (\S+)  (\w+)$", lab.nodemend("undo", "--list").stdout)
+    assert listed == [("gpu02", "undone"), ("gpu01", "applied")]
 
 
 def test_what_a_user_cannot_read_is_unknown(lab):
