@@ -1,6 +1,6 @@
 """The interface that nodemend predicts, against the one that real NCCL takes. No GPU is needed.
 
-NCCL is too large to fetch on every run: set NCCL_LIBRARY to a libnccl.so.2, such as that of NVIDIA's wheel.
+NCCL_LIBRARY names another libnccl.so.2 to try. Newer ones are too large to fetch on every run.
 """
 
 import os
@@ -10,9 +10,7 @@ import sys
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    "NCCL_LIBRARY" not in os.environ or os.geteuid() != 0, reason="needs NCCL_LIBRARY, and root for a network namespace"
-)
+from support import real_nccl
 
 ASK_BOTH = """
 import ctypes, os
@@ -29,6 +27,11 @@ ctypes.CDLL(None).fflush(None)
 os._exit(0)
 """
 HOST = "docker0 virbr0 eno1 eno10"
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    return os.environ.get("NCCL_LIBRARY") or real_nccl.library(tmp_path_factory.mktemp("nccl"))
 
 
 def namespace(names):
@@ -58,10 +61,11 @@ def namespace(names):
         ),
     ],
 )
-def test_the_prediction_is_what_nccl_chooses(names, settings):
+def test_the_prediction_is_what_nccl_chooses(library, names, settings):
     script = "\n".join((*namespace(names), 'exec "$@"'))
-    environ = {**os.environ, "NCCL_DEBUG": "INFO", "NCCL_DEBUG_SUBSYS": "ALL", **settings}
-    argv = ["unshare", "--net", "sh", "-ec", script, "-", sys.executable, "-c", ASK_BOTH]
+    environ = {**os.environ, "NCCL_LIBRARY": library, "NCCL_DEBUG": "INFO", "NCCL_DEBUG_SUBSYS": "ALL", **settings}
+    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    argv = [*unshare, "sh", "-ec", script, "-", sys.executable, "-c", ASK_BOTH]
     output = subprocess.run(argv, env=environ, capture_output=True, text=True, timeout=120, check=True).stdout
 
     chosen = re.search(r"Bootstrap ?: (?:Using (\w+):|no socket interface found)", output)

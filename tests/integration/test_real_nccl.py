@@ -3,17 +3,16 @@
 import json
 import shlex
 import subprocess
-import sys
 
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import nccl_conf
 from lab import NodeSpec, host
+from support import real_nccl
+from support.real_nccl import DOWNLOADS
 
-DOWNLOADS = host.CACHE / "downloads"
-WHEEL = "nvidia-nccl-cu11==2.13.4"
 SITE = "/opt/envs/train/lib/python3.13/site-packages"
-IN_WHEEL = f"{SITE}/nvidia/nccl/lib/libnccl.so.2"
+IN_WHEEL = f"{SITE}/{real_nccl.IN_WHEEL}"
 RELEASE = """
 import ctypes, sys
 code = ctypes.c_int()
@@ -40,13 +39,6 @@ def real_package(node):
     return cached
 
 
-def real_wheel():
-    pattern = f"{WHEEL.replace('-', '_').replace('==', '-')}-*.whl"
-    if not any(DOWNLOADS.glob(pattern)):
-        host.run(sys.executable, "-m", "pip", "download", "--no-deps", "--dest", DOWNLOADS, WHEEL)
-    return next(DOWNLOADS.glob(pattern))
-
-
 @pytest.fixture(scope="module")
 def lab(start_module_lab):
     lab = start_module_lab(NodeSpec("gpu01", image="debian13"))
@@ -54,7 +46,7 @@ def lab(start_module_lab):
     DOWNLOADS.mkdir(parents=True, exist_ok=True)
     with host.building("real-nccl"):
         node.put("/var/tmp/nccl.deb", real_package(node).read_bytes())
-        node.put("/var/tmp/nccl.whl", real_wheel().read_bytes())
+        node.put("/var/tmp/nccl.whl", real_nccl.wheel().read_bytes())
     node.run(f"dpkg --install /var/tmp/nccl.deb && python3 -m zipfile --extract /var/tmp/nccl.whl {SITE}")
     return lab
 
