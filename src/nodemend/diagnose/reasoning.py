@@ -158,6 +158,9 @@ def _fill(template: str, finding: Finding, context: Context) -> str:
 def _first_error(findings: list[Finding]) -> Evidence | None:
     """An unknown message says more than known fallout, and a generic line such as a traceback's first says least."""
     errors = [finding for finding in findings if finding.verdict.kind in ("error", "fallout")]
+    known = (each.verdict for each in findings if not each.sighting.signature.hunch)
+    if any(verdict.kind in AREAS and verdict.fatal for verdict in known):
+        errors = [each for each in errors if not each.sighting.signature.fallback]
     first = min(errors, key=lambda each: (each.sighting.signature.fallback, each.place), default=None)
     return first.sighting.quotes[first.place] if first else None
 

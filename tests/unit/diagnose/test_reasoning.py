@@ -164,6 +164,14 @@ def test_a_traceback_is_traced_to_its_host_through_its_rank(diagnosed):
     assert diagnosed(log.format("")).causes[0].hosts == []
 
 
+def test_the_head_of_a_traceback_is_not_unexplained_when_its_error_is_known(diagnosed):
+    head = "Traceback (most recent call last):\n"
+    diagnosis = diagnosed(head + "ValueError: ProcessGroupNCCL is only supported with GPUs, no GPUs found!\n")
+    assert (verdicts(diagnosis), diagnosis.unexplained) == ([("driver", "possible", [])], None)
+    assert diagnosis.collect
+    assert diagnosed(head).unexplained.line == 1
+
+
 def test_an_unknown_failure_is_admitted_with_its_first_error(diagnosed):
     diagnosis = diagnosed("Traceback (most recent call last):\nFlangeError: the flange is loose\nOSError: closed\n")
     assert diagnosis.causes == []
