@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from ..formats import nccl_conf
-from ..node import Node, remembered
+from ..node import CannotLook, Node, remembered
 from . import host
 
 
@@ -34,12 +34,22 @@ def _files(node: Node) -> list[str]:
     return [own, nccl_conf.PATH] if own else [nccl_conf.PATH]
 
 
+def _text(node: Node, path: str) -> str:
+    """NCCL passes over a file that it may not open. Seen from a host, other users may be able to open the system's."""
+    try:
+        return node.read(path) or ""
+    except CannotLook as error:
+        if isinstance(error.__cause__, PermissionError) and (path != nccl_conf.PATH or host.in_job(node)):
+            return ""
+        raise
+
+
 @remembered
 def _from_files(node: Node) -> dict[str, Setting]:
     return {
         name: Setting(name, each.value, f"{path}:{each.line}")
         for path in reversed(_files(node))
-        for name, each in nccl_conf.effective(node.read(path) or "").items()
+        for name, each in nccl_conf.effective(_text(node, path)).items()
     }
 
 

@@ -72,6 +72,27 @@ def test_roots_own_file_says_nothing_about_the_hosts_jobs(node):
     assert judge(node, "socket_ifname", HOME="/root")[0] == "skipped"
 
 
+@pytest.mark.parametrize(
+    ("closed", "environ", "status"),
+    [
+        ("/root/.nccl.conf", {"SLURM_STEP_ID": "0"}, "fault"),
+        ("/root/.nccl.conf", {}, "fault"),
+        ("/etc/nccl.conf", {"SLURM_STEP_ID": "0"}, "skipped"),
+        ("/etc/nccl.conf", {}, "unknown"),
+    ],
+)
+def test_a_file_that_the_job_may_not_read_is_passed_over_as_nccl_does(node, monkeypatch, closed, environ, status):
+    def guarded(path, *rest, real=open, **options):
+        if path == node.locate(closed):
+            raise PermissionError(13, "Permission denied")
+        return real(path, *rest, **options)
+
+    node.put("/etc/nccl.conf", "NCCL_SOCKET_IFNAME=ib7\n")
+    node.is_root = False
+    monkeypatch.setattr("builtins.open", guarded)
+    assert judge(node, "socket_ifname", HOME="/root", **environ)[0] == status
+
+
 def test_a_login_node_that_shares_the_file_only_warns(node):
     rdma.delete(node, "/sys/bus/pci")
     node.put("/etc/nccl.conf", "NCCL_SOCKET_IFNAME=ib0\nNCCL_IB_HCA=mlx5\n")
