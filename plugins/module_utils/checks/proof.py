@@ -180,7 +180,7 @@ def all_reduce(node: Node, policy: Policy) -> Finding:
     obstacle = _why_not_gpus(node, policy)
     if obstacle:
         return NCCL.skipped(obstacle)
-    copy = next(iter(nccl.copies(node, policy).used), None)
+    copy = nccl.for_jobs(node, policy)
     if copy is None:
         return NCCL.skipped("no copy of NCCL is on the loader's path or in nccl_environments")
     started = trial.start_cuda(node, _libcuda(node))

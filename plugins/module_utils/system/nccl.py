@@ -199,3 +199,9 @@ def _add(node: Node, environment: str, found: Copies) -> None:
 
 def copies(node: Node, policy: Policy) -> Copies:
     return _copies(node, tuple(policy.nccl_environments), bool(policy.nccl_version))
+
+
+def for_jobs(node: Node, policy: Policy) -> Copy | None:
+    """The likeliest copy to be loaded. Inside a job, that of its own environment comes before the loader's."""
+    own = _copies(node, (), bool(policy.nccl_version)).private
+    return next(iter((*own, *copies(node, policy).used)), None)

@@ -12,7 +12,7 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Node
 from lab.testing import require_programs
-from support import driver, job, memlock, rdma, slurmd
+from support import driver, job, memlock, nccl, rdma, slurmd
 from support.fake_node import FakeNode
 
 SOURCES = Path(job.__file__).parent / "stand_ins"
@@ -101,6 +101,19 @@ def test_cuda_that_does_not_start_names_the_cause(node, order, words, area):
     assert finding.status == Status.FAULT
     assert words in finding.summary
     assert f"--only {area}" in finding.remedy.text
+
+
+@pytest.mark.parametrize("in_job", [True, False])
+def test_a_job_proves_the_nccl_of_its_own_environment(node, stand_ins, in_job):
+    own = nccl.wheel(node, "/opt/own", "2.28.9")
+    nccl.wheel(node, "/opt/another", "2.27.5")
+    node.environ["VIRTUAL_ENV"] = "/opt/own"
+    if in_job:
+        job.inside(node, "Slurm")
+        job.gpu_files(node)
+        node.answer(MEMORY_USED, "1\n")
+    finding = prove(node, "nccl", nccl_environments=["/opt/another", "/opt/own"])
+    assert finding.evidence[0].startswith(own if in_job else f"{stand_ins}/libnccl.so.2")
 
 
 def test_nccl_is_not_blamed_for_cuda(node):
