@@ -58,14 +58,6 @@ class VirtualMachine(Node):
         self._power_on(overlay, "-incoming", f"exec:cat {shlex.quote(str(self._base / 'memory'))}")
         self.run(f"date --set=@{time.time()}")
 
-    def boot_id(self) -> str:
-        return self.output("cat /proc/sys/kernel/random/boot_id")
-
-    def reboot(self) -> None:
-        before = self.boot_id()
-        self.run("systemctl reboot", check=False)
-        self.wait_for_boot(after=before)
-
     def wait_for_boot(self, after: str = "none") -> None:
         """Wait until systemd has finished a boot other than the one with this id."""
         booted = (

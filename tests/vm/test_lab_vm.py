@@ -14,10 +14,3 @@ def test_a_reset_discards_changes(vm):
     vm.run("touch /etc/left-behind && sync")
     vm.reset()
     assert not vm.succeeds("test -e /etc/left-behind")
-
-
-def test_soft_roce_and_the_stand_in_gpus_return_after_a_reboot(vm):
-    vm.run("systemctl enable soft-roce stand-in-gpus")
-    vm.reboot()
-    assert "rxe0" in vm.output("ibv_devices")
-    assert vm.read("/sys/bus/pci/devices/0000:02:00.0/vendor") == "0x10de\n"

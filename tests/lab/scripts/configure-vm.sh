@@ -34,32 +34,6 @@ ExecStart=udevadm settle
 WantedBy=multi-user.target
 CONF
 
-# Two spare devices take on a GPU's identity. Their IOMMU groups and the ACS of their root ports stay real.
-cat >/usr/local/sbin/stand-in-gpus <<'SCRIPT'
-#!/bin/sh -e
-mkdir -p /run/stand-in-gpus
-cd /run/stand-in-gpus
-echo 0x10de >vendor
-echo 0x2330 >device
-echo 0x030200 >class
-for address in 0000:02:00.0 0000:03:00.0; do
-    for file in vendor device class; do mount --bind "$file" "/sys/bus/pci/devices/$address/$file"; done
-done
-SCRIPT
-chmod +x /usr/local/sbin/stand-in-gpus
-cat >/etc/systemd/system/stand-in-gpus.service <<CONF
-[Unit]
-Description=Stand-in GPU identities for two spare PCI devices
-DefaultDependencies=no
-Before=sysinit.target
-[Service]
-Type=oneshot
-RemainAfterExit=yes
-ExecStart=/usr/local/sbin/stand-in-gpus
-[Install]
-WantedBy=sysinit.target
-CONF
-
 # End SSH sessions while the network is still up, or their clients wait for a time-out at every reboot.
 mkdir /etc/systemd/system/ssh.service.d
 printf '[Service]\nKillMode=mixed\n' >/etc/systemd/system/ssh.service.d/lab.conf
