@@ -130,7 +130,7 @@ class VirtualMachine(Node):
 
     def _install_grub(self, work: Path) -> None:
         """GRUB installs itself only from the running system, so QEMU loads the kernel for this one boot."""
-        arguments = "root=/dev/vda1 console=ttyS0 net.ifnames=0 mitigations=off cryptomgr.notests quiet"
+        arguments = "root=/dev/vda1 console=ttyS0 net.ifnames=0 mitigations=off norandmaps cryptomgr.notests quiet"
         self._power_on(
             work / "disk.raw", "-kernel", f"{work}/kernel", "-initrd", f"{work}/initrd", "-append", arguments
         )

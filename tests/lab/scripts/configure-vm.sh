@@ -1,12 +1,13 @@
 # Turn a node image into one that boots from a disk.
 echo '/dev/vda1 / ext4 defaults 0 0' >/etc/fstab
+# QEMU caches translated code by address: without norandmaps it translates libc again for every process.
 cat >/etc/default/grub <<CONF
 GRUB_DEFAULT=0
 GRUB_TIMEOUT=0
 GRUB_DISTRIBUTOR=Debian
 GRUB_TERMINAL=console
 GRUB_CMDLINE_LINUX_DEFAULT="quiet"
-GRUB_CMDLINE_LINUX="console=ttyS0 net.ifnames=0 mitigations=off cryptomgr.notests apparmor=0 intel_iommu=on"
+GRUB_CMDLINE_LINUX="console=ttyS0 net.ifnames=0 mitigations=off norandmaps cryptomgr.notests apparmor=0 intel_iommu=on"
 CONF
 
 cat >/etc/systemd/network/eth0.network <<CONF
