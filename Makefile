@@ -40,7 +40,7 @@ echo "$$summary"; exit $$status
 endef
 
 .PHONY: help demo test test-lab test-fast test-vm lint unit integration scenarios scenario bench clean
-.PHONY: venv lab-tools vm-tools test-tools $(SCENARIOS)
+.PHONY: images venv lab-tools vm-tools test-tools $(SCENARIOS)
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -50,7 +50,7 @@ demo: $(VENV) lab-tools  ## Break a lab node, then check, repair and check it ag
 
 test: $(VENV) test-tools lab-tools  ## Lint, unit and integration tests, and every Molecule scenario
 	@# What needs no lab runs beside the one lab, which mostly waits, and reports after it.
-	@log=$$(mktemp); nice $(MAKE) test-fast >$$log 2>&1 & fast=$$!; \
+	@log=$$(mktemp); nice $(MAKE) --keep-going images test-fast >$$log 2>&1 & fast=$$!; \
 	$(MAKE) test-lab; status=$$?; wait $$fast || status=1; cat $$log; rm $$log; exit $$status
 
 test-lab: $(VENV) test-tools lab-tools
@@ -82,6 +82,9 @@ scenario: scenario-$(or $(S),default)  ## One scenario: make scenario S=memlock
 
 $(SCENARIOS): scenario-%: $(VENV) lab-tools
 	$(BIN)/molecule test --no-command-borders --no-report --scenario-name $*
+
+images: $(VENV) lab-tools
+	PYTHONPATH=tests $(BIN)/python -m lab build molecule/*/molecule.yml
 
 bench: $(VENV) lab-tools  ## Benchmarks
 	@status=0; for benchmark in $(BENCHMARKS); do \

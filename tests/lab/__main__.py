@@ -2,12 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import click
 
 from lab import containers, host, images
 from lab.fleet import LABS, Lab
-from lab.scenario import Scenario
+from lab.scenario import Scenario, platforms
 
 
 @click.group()
@@ -23,6 +24,15 @@ def scenario_start() -> None:
 @main.command(hidden=True)
 def scenario_stop() -> None:
     Scenario().stop()
+
+
+@main.command()
+@click.argument("files", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def build(files: tuple[Path, ...]) -> None:
+    """Build the images that these molecule.yml files need, ahead of their first use."""
+    for file in files:
+        for spec in platforms(file.parent):
+            containers.image_of(spec)
 
 
 @main.command()

@@ -45,6 +45,10 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         return list(pool.map(function, items))
 
 
+def image_of(spec: NodeSpec) -> str:
+    return images.node_image(os.environ.get("LAB_IMAGE") or spec.image, spec.variant, spec.packages)
+
+
 class ContainerLab(Lab):
     """`with ContainerLab(NodeSpec("gpu01"), ...) as lab:` starts the nodes, and removes them afterwards.
 
@@ -98,7 +102,7 @@ class ContainerLab(Lab):
 
     def _run(self, spec: NodeSpec, addresses: dict[str, str]) -> int:
         """Start one container and return its SSH port."""
-        image = images.node_image(os.environ.get("LAB_IMAGE") or spec.image, spec.variant, spec.packages)
+        image = image_of(spec)
         container = host.podman(
             "run",
             *RUN_OPTIONS,
