@@ -14,7 +14,6 @@ MACHINE = [
     # QEMU's root ports have real ACS registers.
     *("-device", "pcie-root-port,id=port1,chassis=1", "-device", "virtio-net-pci,netdev=net,bus=port1,romfile="),
     *("-device", "pcie-root-port,id=port2,chassis=2", "-device", "virtio-rng-pci,bus=port2"),
-    *("-device", "pcie-root-port,id=port3,chassis=3", "-device", "virtio-rng-pci,bus=port3"),
     *("-device", "virtio-blk-pci,drive=disk,bootindex=9"),
 ]
 
