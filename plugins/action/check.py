@@ -40,7 +40,8 @@ class ActionModule(NodemendAction):
 
         if args["plan"] == "history":
             runs = [run for run in answer.get("history", ()) if run["state"] != "undone" and run["run"].isidentifier()]
-            return {"changed": False, **({"last_run": runs[-1]} if runs else {})}
+            told = {key: answer[key] for key in ("history", "error") if key in answer}
+            return {"changed": False, **told, **({"last_run": runs[-1]} if runs else {})}
 
         node = result.node_of(task_vars["inventory_hostname"], answer)
         if args["plan"]:

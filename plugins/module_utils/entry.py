@@ -45,7 +45,7 @@ def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> 
 
     def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         run = lease.Run.from_json(params["run"], params["private"])
-        node.timeout = run.policy.nodemend_command_timeout
+        run.policy.configure(node)
         with lease.held(node, run, check_mode), Writer(node, run.policy, run.id, check_mode) as writer:
             writer.journal.note(run.areas)
             more = apply(writer, **{name: params[name] for name in spec})

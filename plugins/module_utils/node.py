@@ -66,6 +66,8 @@ class Node:
     def __init__(self, root: str = "/", timeout: float = 15) -> None:
         self.root = root.rstrip("/")
         self.timeout = timeout
+        #: The slurm.conf that the site has named, if any.
+        self.slurm_conf: str | None = None
         self.environ: Mapping[str, str] = os.environ
         self.is_root = os.geteuid() == 0
         self.arch = os.uname().machine

@@ -8,6 +8,7 @@ from typing import Any, Callable, Generic, TypeVar, cast
 from .finding import Disruption
 from .formats import values
 from .formats.size import Size
+from .node import Node
 
 T = TypeVar("T")
 NVIDIA_REPOSITORY = "https://nvidia.github.io/libnvidia-container"
@@ -115,6 +116,10 @@ class Policy:
         "`slurm`, `kubernetes` or `none`. `auto` looks for slurmd and a kubelet.",
     )
     nodemend_node_name = _unset(values.node_name, "The node's name in the scheduler, if that cannot be worked out.")
+    nodemend_slurm_conf = _unset(values.path, "The node's slurm.conf, if Slurm cannot be asked for it.")
+    nodemend_gpu_agents = Variable(
+        values.words, [], "More programs that hold a GPU only to monitor it, and so are no job. Globs are allowed."
+    )
     nodemend_kubectl = Variable(
         values.line, "kubectl", "The kubectl command on the controller, with any options such as `--context`."
     )
@@ -127,6 +132,10 @@ class Policy:
     @property
     def allowed(self) -> Disruption:
         return Disruption.named(self.nodemend_allow or "restart")
+
+    def configure(self, node: Node) -> None:
+        """Hand the node the settings that its readers need, since they are not given the policy."""
+        node.timeout, node.slurm_conf = self.nodemend_command_timeout, self.nodemend_slurm_conf
 
     def to_json(self) -> dict[str, Any]:
         """The normalised variables. `Policy` reads them back unchanged."""

@@ -92,7 +92,7 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
 
     Areas run side by side, so one that hangs holds up no other.
     """
-    node.timeout = policy.nodemend_command_timeout
+    policy.configure(node)
     found: dict[str, Finding] = {}
     facts: dict[str, Any] = {}
 

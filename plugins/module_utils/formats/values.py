@@ -128,8 +128,14 @@ def words(value: object) -> list[str]:
     return [line(item) for item in items if line(item)]
 
 
+def path(value: object) -> str:
+    if not line(value).startswith("/"):
+        raise ValueError("give an absolute path")
+    return line(value)
+
+
 def paths(value: object) -> list[str]:
-    if not all(path.startswith("/") for path in words(value)):
+    if not all(each.startswith("/") for each in words(value)):
         raise ValueError("give absolute paths")
     return words(value)
 

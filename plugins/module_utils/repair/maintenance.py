@@ -31,7 +31,7 @@ class Maintenance:
         self.node, self.run, self.plan, self.policy = node, run, plan, run.policy
         self.controller_boot, self.check_mode = controller_boot, check_mode
         self.changes: list[dict[str, str]] = []
-        node.timeout = self.policy.nodemend_command_timeout
+        self.policy.configure(node)
 
     def _did(self, *summaries: str) -> None:
         self.changes += [{"summary": shown(summary)} for summary in summaries]

@@ -81,6 +81,13 @@ argument_specs:
       nodemend_node_name:
         type: raw
         description: The node's name in the scheduler, if that cannot be worked out.
+      nodemend_slurm_conf:
+        type: raw
+        description: The node's slurm.conf, if Slurm cannot be asked for it.
+      nodemend_gpu_agents:
+        type: raw
+        default: []
+        description: More programs that hold a GPU only to monitor it, and so are no job. Globs are allowed.
       nodemend_kubectl:
         type: raw
         default: kubectl
