@@ -23,7 +23,8 @@ class ActionModule(NodemendAction):
             return {"failed": True, "msg": f"healthcheck_interval: {error}"}
         if args.get("state") != "live":
             args["code"] = probe.build(policy, main="health")
-        args["run"] = {"id": controller.run()["id"], "policy": policy.public()}
+        run = controller.run()
+        args["run"] = {"id": run["id"], "started": run["started"], "policy": policy.public()}
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
         self._remove_temporary_files()
         result.pop("ansible_facts", None)

@@ -5,11 +5,15 @@ from __future__ import annotations
 import hashlib
 import multiprocessing
 import os
+import time
 from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils.node import CannotLook, Node
 from ..module_utils.system import host
+
+#: Ansible loads an action plugin in its main process before it forks the workers, so they all see one time.
+_STARTED = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def _digest(data: bytes) -> str:
@@ -40,7 +44,7 @@ def _name() -> str:
 def run() -> dict[str, Any]:
     # The key is random for each main process, and its workers inherit it. The letter keeps YAML from reading a number.
     key = multiprocessing.current_process().authkey
-    return {"id": f"r{_digest(bytes(key))}", "controller": _name(), "pid": main_pid()}
+    return {"id": f"r{_digest(bytes(key))}", "controller": _name(), "pid": main_pid(), "started": _STARTED}
 
 
 def has_died(holder: Mapping[str, Any]) -> bool:

@@ -30,13 +30,16 @@ class Run(NamedTuple):
     pid: int = 0
     #: Those that it repairs. The journal notes them, because undoing the run brings their faults back.
     areas: Sequence[str] = ()
+    #: When it began, by the controller's clock and so the same for all hosts. Empty if the caller does not say.
+    started: str = ""
 
     @classmethod
     def from_json(cls, run: Mapping[str, Any], private: Mapping[str, Any] | None = None) -> Run:
         if not run.get("id"):
             raise RepairError("`run` needs an `id`; pass the maintenance role's `maintenance_run`")
         policy = Policy({**(run.get("policy") or {}), **(private or {})})
-        return cls(str(run["id"]), policy, run.get("controller", ""), int(run.get("pid", 0)), run.get("areas", ()))
+        controller, pid = run.get("controller", ""), int(run.get("pid", 0))
+        return cls(str(run["id"]), policy, controller, pid, run.get("areas", ()), run.get("started", ""))
 
 
 class Locked(RepairError):
