@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import stat
 from collections.abc import Mapping
 from typing import Callable
 
@@ -69,3 +70,18 @@ def remove(path: str) -> None:
     if os.path.lexists(path):
         os.unlink(path)
         _sync_directory(path)
+
+
+def make_directories(path: str, mode: int = 0o755) -> None:
+    """Make `path` and its missing parents with this mode, whatever the umask."""
+    if os.path.isdir(path):
+        return
+    make_directories(os.path.dirname(path))
+    try:
+        os.mkdir(path, mode)
+    except FileExistsError:
+        if os.path.isdir(path):  # Another run was quicker.
+            return
+        raise
+    # The setgid bit comes from the parent, whose owner wants its group on everything below.
+    os.chmod(path, mode | os.stat(path).st_mode & stat.S_ISGID)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import stat
 from typing import Any
 
 from ..node import Node
@@ -37,10 +38,17 @@ def damaged(path: str, how: str) -> RepairError:
     return RepairError(f"{path} is damaged ({how}); it is kept: mend it or move it away")
 
 
+def make_directory(node: Node) -> None:
+    """Anyone may enter it, because a check without root must see that the node is in maintenance."""
+    directory = node.locate(DIRECTORY)
+    atomic.make_directories(directory)
+    # An earlier release let the umask decide.
+    if stat.S_IMODE(os.stat(directory).st_mode) & 0o755 != 0o755:
+        os.chmod(directory, 0o755)
+
+
 def save(node: Node, path: str, document: dict[str, Any], mode: int = 0o600) -> None:
-    # Anyone may see that a node is in maintenance. Only root may enter the journal.
-    for directory, access in ((DIRECTORY, 0o755), (os.path.dirname(path), 0o700)):
-        if not node.exists(directory):
-            os.makedirs(node.locate(directory), access)
-            os.chmod(node.locate(directory), access)
+    make_directory(node)
+    # Only root may enter the journal.
+    atomic.make_directories(node.locate(os.path.dirname(path)), 0o700)
     atomic.replace(node.locate(path), json.dumps({**document, "format": FORMAT}, indent=1).encode(), mode)
