@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import signal
 from collections.abc import Mapping
 from typing import Any, Callable
@@ -25,6 +26,8 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
     module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
     # A lost connection must not stop a step half-way.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    # A hardened root's umask would reach the tools that we run, and hide what they write from users' jobs.
+    os.umask(0o022)
     try:
         result = work(Node(), module.params, module.check_mode)
     except (RepairError, CannotLook, PolicyError, OSError) as error:

@@ -10,28 +10,43 @@ import stat
 from typing import Any
 
 from ..node import Node
+from ..system import file_kind
 from . import atomic
+
+_LABEL = "security.selinux"
 
 
 def take(node: Node, path: str) -> dict[str, Any] | None:
-    """Content, mode, owner and attributes; or a link's target; or None for no file."""
+    """Content, mode, owner and attributes; or a link's target; or what else it is; or None for no file."""
     target = node.readlink(path)
     if target is not None:
-        return {"link": target}
-    data, status = node.read_bytes(path), node.stat(path)
-    if data is None or status is None:
+        link = os.lstat(node.locate(path, follow=False))
+        return {"link": target, "owner": [link.st_uid, link.st_gid]}
+    status = node.stat(path)
+    if status is None:
         return None
+    kind = file_kind.special(status)
+    if kind:
+        return {"special": kind}
+    data = node.read_bytes(path)
+    return None if data is None else {"content": base64.b64encode(data).decode(), **access(node.locate(path))}
+
+
+def access(file: str) -> dict[str, Any]:
+    """The mode, owner and attributes of a regular file."""
+    status = os.stat(file)
     return {
-        "content": base64.b64encode(data).decode(),
         "mode": stat.S_IMODE(status.st_mode),
         "owner": [status.st_uid, status.st_gid],
-        "xattrs": {name: value.hex() for name, value in atomic.attributes(node.locate(path)).items()},
+        "xattrs": {name: value.hex() for name, value in atomic.attributes(file).items()},
     }
 
 
 def content(state: dict[str, Any] | None) -> bytes | None:
     if state is None:
         return None
+    if "special" in state:
+        return f"{state['special']}\n".encode()
     return (
         f"link to {state['link']}\n".encode() if "link" in state else base64.b64decode(state["content"], validate=True)
     )
@@ -54,9 +69,11 @@ def restore(node: Node, entry: dict[str, Any]) -> None:
     if state is None:
         atomic.remove(path)
     else:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        atomic.make_directories(os.path.dirname(path))
         if "link" in state:
             os.symlink(state["link"], atomic.draft_of(path))
+            if "owner" in state:
+                os.lchown(atomic.draft_of(path), *state["owner"])
             os.replace(atomic.draft_of(path), path)
         else:
             atomic.replace(path, content(state) or b"", *metadata(state))
@@ -69,5 +86,16 @@ def changed_since(now: dict[str, Any] | None, entry: dict[str, Any]) -> bool:
     """Whether a file that is `now` in this state differs from what the entry's run left."""
     if digest(content(now)) != entry["after"]:
         return True
+    if now is None or "content" not in now:
+        return False
     before = entry["before"]
-    return bool(now and before and any(now.get(key) != before.get(key) for key in ("mode", "owner")))
+    if before and "content" in before:
+        return metadata(now) != metadata(before)
+    # Journals from before `created` was recorded do not say how a new file was left.
+    return "created" in entry and _unlabelled(now) != _unlabelled(entry["created"])
+
+
+def _unlabelled(state: dict[str, Any]) -> object:
+    """A new file has its directory's SELinux label until a relabelling corrects it, which is nobody's edit."""
+    mode, owner, xattrs = metadata(state)
+    return mode, owner, {name: value for name, value in xattrs.items() if name != _LABEL}

@@ -8,6 +8,7 @@ import stat
 from typing import Any
 
 from ..node import Node
+from ..system import file_kind
 from . import atomic
 from .error import RepairError
 
@@ -40,6 +41,10 @@ def damaged(path: str, how: str) -> RepairError:
 
 def make_directory(node: Node) -> None:
     """Anyone may enter it, because a check without root must see that the node is in maintenance."""
+    # State that is written under an empty mount point would be hidden once the file system is back.
+    unreachable = file_kind.out_of_reach(node, f"{DIRECTORY}/journal")
+    if unreachable:
+        raise RepairError(f"nodemend cannot keep its state: {unreachable}")
     directory = node.locate(DIRECTORY)
     atomic.make_directories(directory)
     # An earlier release let the umask decide.

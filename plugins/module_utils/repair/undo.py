@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from typing import Any
 
@@ -9,7 +10,7 @@ from .. import disruption
 from ..formats.text import shown
 from ..node import CannotLook, Node
 from ..policy import Policy
-from ..system import host, ownership, systemd
+from ..system import file_kind, host, ownership, systemd
 from . import journal, package_undo, snapshot, writer
 from .error import RepairError
 from .journal import Entry, Journal
@@ -119,6 +120,8 @@ class Restorer:
                     entry["undone"] = True
                 except (RepairError, CannotLook) as error:
                     self.problems.append(shown(str(error)))
+                except OSError as error:
+                    self.problems.append(shown(f"cannot take back `{entry['summary']}`: {error}"))
                 self._save()
         undoing["problems"] = self.problems
         self._save()
@@ -132,20 +135,27 @@ class Restorer:
 
     def _file(self, entry: Entry) -> None:
         path = entry["path"]
+        # Otherwise a file on a share that is not mounted would pass for one that has been removed.
+        unreachable = file_kind.out_of_reach(self.node, path)
+        if unreachable:
+            raise RepairError(f"{unreachable}, so it is left alone")
         now = self._would_be[path] if path in self._would_be else snapshot.take(self.node, path)
         old, new = snapshot.content(now), snapshot.content(entry["before"])
         if old != new:
-            if snapshot.changed_since(now, entry):
+            # The mode and owner that the directory had are not known.
+            directory_gone = path not in self._would_be and not self.node.exists(os.path.dirname(path))
+            if directory_gone or snapshot.changed_since(now, entry):
                 raise RepairError(f"{path} has changed since, so it is left alone; {self.record.path} has the old one")
             objection = ownership.objection(self.node, self.policy, path)
             if objection:
                 raise RepairError(f"{objection}, so it is left alone")
-            summary = shown(f"{'remove' if new is None else 'restore'} {path}")
-            self.changes.append({"summary": summary, "path": shown(path), "diff": writer.unified_diff(path, old, new)})
         if self.check_mode:
             self._would_be[path] = entry["before"]
         elif old != new or new is None:
             snapshot.restore(self.node, entry)
+        if old != new:
+            summary = shown(f"{'remove' if new is None else 'restore'} {path}")
+            self.changes.append({"summary": summary, "path": shown(path), "diff": writer.unified_diff(path, old, new)})
 
     def _packages(self, entry: Entry) -> None:
         self.changes.append({"summary": shown(f"take back: {entry['summary']}")})

@@ -12,7 +12,7 @@ from ..formats.engine_secrets import masked
 from ..formats.text import shown
 from ..node import CannotLook, Node, Result, decode, encode
 from ..policy import Policy
-from ..system import ownership
+from ..system import file_kind, ownership
 from . import atomic, snapshot
 from .error import RepairError
 from .journal import Entry, Journal
@@ -94,10 +94,11 @@ class Writer:
     ) -> bool:
         """Give `path` this content, and say whether that is a change.
 
-        An existing file keeps its mode, owner and label, and a link stays a link. `validate` gets the name of the
-        draft, and raises `RepairError` to reject it.
+        An existing file keeps its mode, owner, ACL and label, and a link stays a link. Only a regular file with one
+        name is replaced. `validate` gets the name of the draft, and raises `RepairError` to reject it.
         """
         data = encode(content) if isinstance(content, str) else content
+        self._refuse(file_kind.not_regular(self.node, path), why)
         real = self.node.realpath(path)
         entry = self._file_entry(real, why, activation, refresh)
         if not self._admit(path, entry, data):
@@ -106,14 +107,14 @@ class Writer:
         def ready(draft: str) -> None:
             if validate:
                 validate(draft)
+            if entry["before"] is None:
+                entry["created"] = snapshot.access(draft)
             self._journal(entry)
 
         if not self.check_mode:
             mode, owner, xattrs = snapshot.metadata(entry["before"]) if entry["before"] else (mode, None, None)
             try:
-                for directory in entry["directories"]:
-                    os.mkdir(self.node.locate(directory))
-                    os.chmod(self.node.locate(directory), 0o755)
+                atomic.make_directories(self.node.locate(os.path.dirname(real)))
                 atomic.replace(self.node.locate(real), data, mode, owner, xattrs, ready)
             except BaseException as error:
                 for directory in reversed(entry["directories"]):
@@ -127,6 +128,7 @@ class Writer:
     def remove(
         self, path: str, why: str, *, activation: Sequence[str] = (), refresh: Sequence[Sequence[str]] = ()
     ) -> bool:
+        self._refuse(file_kind.not_regular(self.node, path), why)
         entry = self._file_entry(path, why, activation, refresh)
         if not self._admit(path, entry, None):
             return False
@@ -152,13 +154,24 @@ class Writer:
             yield
         finally:
             for entry in entries:
-                data = snapshot.content(snapshot.take(self.node, entry["path"]))
-                entry["after"] = snapshot.digest(data)
-                if data == snapshot.content(entry["before"]):
-                    self._drop(entry)
-                else:
-                    self._changed(entry, data)
+                self._settle(entry)
             self.journal.save()
+
+    def _settle(self, entry: Entry) -> None:
+        """Note what the other program has made of a tracked file."""
+        before, now = entry["before"], snapshot.take(self.node, entry["path"])
+        data = snapshot.content(now)
+        entry["after"] = snapshot.digest(data)
+        if now and "content" in now:
+            if before is None:
+                entry["created"] = snapshot.access(self.node.locate(entry["path"]))
+            elif "content" in before and snapshot.metadata(now) != snapshot.metadata(before):
+                # `sed -i` and its like make a new file, which lacks the old one's extended attributes.
+                atomic.replace(self.node.locate(entry["path"]), data or b"", *snapshot.metadata(before))
+        if data == snapshot.content(before):
+            self._drop(entry)
+        else:
+            self._changed(entry, data)
 
     def link(self, path: str, target: str, why: str, *, activation: Sequence[str] = ()) -> bool:
         """Make a symbolic link. Enabling a unit this way spares the daemon-reload that `systemctl enable` does."""
@@ -233,7 +246,10 @@ class Writer:
         return True
 
     def _refuse_foreign(self, path: str, change: str) -> None:
-        objection = ownership.objection(self.node, self.policy, path)
+        self._refuse(ownership.objection(self.node, self.policy, path) or file_kind.obstacle(self.node, path), change)
+
+    @staticmethod
+    def _refuse(objection: str | None, change: str) -> None:
         if objection:
             raise RepairError(f"{objection}. Make this change where it is managed: {change}")
 

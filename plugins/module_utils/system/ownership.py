@@ -7,7 +7,7 @@ import re
 
 from ..node import Node
 from ..policy import Policy
-from . import host
+from . import file_kind, host
 
 _HEADER_LINES = 20
 _MARK = re.compile(
@@ -38,7 +38,13 @@ def objection(node: Node, policy: Policy, path: str) -> str | None:
     for tree, tool in _TREES.items():
         if any(_within(name, tree) for name in names):
             return f"{path} is managed by {tool}"
-    for line in (node.read(path) or "").split("\n")[:_HEADER_LINES]:
+    # A remedy may name a device file, which it mends with chmod or mknod. The writer refuses those by itself.
+    is_device_file = path.startswith("/dev/")
+    obstacle = None if is_device_file else file_kind.obstacle(node, path)
+    if obstacle:
+        return obstacle
+    text = "" if is_device_file else node.read(path) or ""
+    for line in text.split("\n")[:_HEADER_LINES]:
         mark = line.lstrip().startswith(("#", ";", "//")) and _MARK.search(line)
         if mark:
             tool = next(filter(None, mark.groups())).lower()
