@@ -60,7 +60,7 @@ def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str =
     if options.textfile:
         metrics = prometheus.exposition([{"name": node.hostname.partition(".")[0], **found.to_json()}], verdict)
         try:
-            atomic.replace(options.textfile, f"{metrics}\n".encode(), 0o644)
+            atomic.overwrite(node, options.textfile, f"{metrics}\n".encode(), 0o644)
         except OSError as error:
             print(f"nodemend-health: cannot write {options.textfile}: {error.strerror}", file=sys.stderr)
             verdict = verdict or exit_code([Status.UNKNOWN])
