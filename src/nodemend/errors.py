@@ -1,4 +1,4 @@
-"""The one error that a user can mend by changing the command."""
+"""What a user can mend by changing the command: the one error, and warnings."""
 
 import click
 
@@ -7,3 +7,7 @@ class BadInput(click.ClickException):
     """Bad usage or input. It is shown as one line, and nothing was done."""
 
     exit_code = 2
+
+
+def warn(text: str) -> None:
+    click.echo(f"nodemend: {text}", err=True)

@@ -65,6 +65,15 @@ def test_a_wrong_variable_on_one_host_changes_no_host(lab, broken, tmp_path):
     assert not broken.succeeds("test -e /var/lib/nodemend")
 
 
+def test_a_path_that_the_projects_group_vars_protect_is_not_written(lab, broken, tmp_path):
+    (tmp_path / "group_vars").mkdir()
+    (tmp_path / "group_vars/all.yml").write_text("nodemend_protected_paths: [/etc/systemd/system]\n")
+    argv = lab.command("nodemend", "repair", "--yes", *LIMIT)
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=180)
+    assert (done.returncode, live_limit(broken)) == (1, 64), done.stderr
+    assert not broken.succeeds("grep -rq 8192 /etc/systemd/system/slurmd.service.d")
+
+
 def test_the_playbooks_honour_check_diff_and_tags_and_fail_on_a_fault(lab, broken):
     before = broken.manifest()
     assert lab.playbook("nodemend.gpu.check", *LIMIT, check=False).rc == 2

@@ -11,9 +11,10 @@ import click
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy, PolicyError
-from nodemend.errors import BadInput
+from nodemend.errors import BadInput, warn
 from nodemend.report import FORMATS, Node, Report
 from nodemend.report.drift import with_drift
+from nodemend.run import project
 from nodemend.target import Target
 from nodemend.variables import read_policy
 
@@ -107,6 +108,8 @@ class Invocation:
         #: The flags as variables, which outrank the inventory's.
         self.variables = {name: value for name, value in self.policy.to_json().items() if name in flags}
         self._selection = {f"--{name}": ",".join(options[name]) for name in ("only", "skip") if options.get(name)}
+        if self.target.is_local and (hint := project.unused_inventory()):
+            warn(printable(hint))
 
     def _suggest(self, name: str, hosts: Sequence[str], *more: str) -> str:
         kept = (word for flag, value in self._selection.items() if flag not in more for word in (flag, value))

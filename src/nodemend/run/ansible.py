@@ -21,12 +21,15 @@ import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
 from nodemend import ranges
-from nodemend.errors import BadInput
-from nodemend.run.environment import environment
+from nodemend.errors import BadInput, warn
+from nodemend.run import project
+from nodemend.run.environment import PROMPTS, environment
 from nodemend.target import Target
 
 Event = dict[str, Any]
 _PR_SET_PDEATHSIG = 1
+#: Ansible's words for a limit whose every part exists, but which selects no host, such as an empty group.
+_EMPTY_LIMIT = "leaves us with no hosts to target"
 
 
 def _die_with_parent() -> None:
@@ -50,16 +53,24 @@ def _complaint(stderr: str) -> str:
     return shown(text.replace(", ignoring:", ":")[:600]) or "ansible-playbook stopped without a word"
 
 
+def _configured_to_ask(key: str) -> bool:
+    return project.setting(key, PROMPTS[key]).lower() in ("true", "t", "yes", "y", "on", "1")
+
+
 class Ansible:
     """Ansible for one target. Passwords are asked for once, however many runs follow."""
 
     def __init__(self, target: Target) -> None:
         self.target, self.arguments = target, target.ansible_arguments()
         self._limit = target.limit and ranges.limit(target.limit)
+        self._project = project.folder()
+        asks_ssh = target.ask_pass or (_configured_to_ask("ask_pass") and not target.is_local)
+        asks_become = target.ask_become_pass or (_configured_to_ask("become_ask_pass") and target.become)
+        asks_vault = target.ask_vault_pass or _configured_to_ask("ask_vault_pass")
         prompts = {
-            "--connection-password-file": target.ask_pass and "SSH password",
-            "--become-password-file": target.ask_become_pass and "BECOME password",
-            "--vault-password-file": target.ask_vault_pass and "Vault password",
+            "--connection-password-file": asks_ssh and "SSH password",
+            "--become-password-file": asks_become and "BECOME password",
+            "--vault-password-file": asks_vault and "Vault password",
         }
         self._secrets: dict[str, str] = {
             flag: click.prompt(prompt, hide_input=True, err=True) for flag, prompt in prompts.items() if prompt
@@ -69,7 +80,11 @@ class Ansible:
 
     @contextlib.contextmanager
     def _start(
-        self, program: str, arguments: Sequence[str], variables: Mapping[str, object], hosts: Sequence[str] | None
+        self,
+        program: Sequence[str],
+        arguments: Sequence[str],
+        variables: Mapping[str, object],
+        hosts: Sequence[str] | None,
     ) -> Iterator[tuple["subprocess.Popen[str]", IO[str]]]:
         with tempfile.TemporaryDirectory(prefix="nodemend-") as name, tempfile.TemporaryFile("w+") as stderr:
             private = Path(name)
@@ -81,11 +96,11 @@ class Ansible:
                 _feed(private / flag[2:], secret)
                 argv += [flag, str(private / flag[2:])]
             with subprocess.Popen(
-                [sys.executable, "-P", "-m", f"ansible.cli.{program}", *argv, *arguments],
+                [sys.executable, "-P", "-m", *program, *argv, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                env=environment(),
+                env=environment(self._project),
                 encoding="utf-8",
                 errors="replace",
                 preexec_fn=_die_with_parent if sys.platform == "linux" else None,
@@ -96,13 +111,25 @@ class Ansible:
                     process.terminate()
                     raise
 
+    def _accept_only_an_empty_limit(self, complaint: str) -> None:
+        """A scheduled run on a group such as `state_drained` has nothing to do on most days, which is no error."""
+        if _EMPTY_LIMIT not in complaint or not self.target.limit:
+            raise BadInput(complaint)
+        warn(f"-l {shown(self.target.limit)} selects no host at present, so there is nothing to do")
+
+    def _require_project(self, event: Event) -> None:
+        """Were an Ansible release to place the play elsewhere, a repair would miss the project's protected paths."""
+        if event["event"] == "play" and self._project and Path(event["folder"]) != self._project:
+            raise BadInput(f"this release of Ansible cannot be made to read the variables in {self._project}")
+
     def hosts(self) -> list[str]:
         """The target's inventory names."""
-        with self._start("adhoc", ["all", "--list-hosts"], {}, None) as (process, stderr):
+        arguments = ["all", "--list-hosts", *([f"--playbook-dir={self._project}"] if self._project else [])]
+        with self._start(["ansible.cli.adhoc"], arguments, {}, None) as (process, stderr):
             listed = process.communicate()[0]
             if process.returncode:
                 stderr.seek(0)
-                raise BadInput(_complaint(stderr.read()))
+                self._accept_only_an_empty_limit(_complaint(stderr.read()))
         return [line.strip() for line in listed.splitlines() if line.startswith("    ")]
 
     def play(
@@ -111,18 +138,20 @@ class Ansible:
         """`hosts` replaces the target's limit."""
         arguments = [f"nodemend.gpu.{playbook}", *(["--check"] if dry_run else [])]
         self.cut_short, answered = None, False
-        with self._start("playbook", arguments, {**variables, "__nodemend_reported": True}, hosts) as (process, stderr):
+        program = ["nodemend.run.ansible_playbook", str(self._project)] if self._project else ["ansible.cli.playbook"]
+        with self._start(program, arguments, {**variables, "__nodemend_reported": True}, hosts) as (process, stderr):
             assert process.stdout
             for line in process.stdout:
                 # The user's other callbacks may print too.
                 if line.startswith('{"event"') and line.endswith("}\n"):
                     event = json.loads(line)
+                    self._require_project(event)
                     answered = answered or "host" in event
                     yield event
             code = process.wait()
             stderr.seek(0)
             if not answered:
-                raise BadInput(_complaint(stderr.read()) if code else "the inventory has no hosts")
+                self._accept_only_an_empty_limit(_complaint(stderr.read()) if code else "the inventory has no hosts")
             # 2 and 4 only say that hosts failed or were unreachable, which the events have told.
-            if code not in (0, 2, 4):
+            elif code not in (0, 2, 4):
                 self.cut_short = f"killed by signal {-code}" if code < 0 else _complaint(stderr.read())

@@ -1,43 +1,32 @@
 """The environment for Ansible: the user's own configuration, with our defaults only where that is silent."""
 
-import configparser
 import locale
 import os
 from pathlib import Path
 
 import nodemend
+from nodemend.run import project
 
 #: The directory that holds `ansible_collections`, in a wheel and in a checkout alike.
 COLLECTIONS = Path(nodemend.__file__).parent.parent
 _USUAL_COLLECTIONS = "~/.ansible/collections:/usr/share/ansible/collections"
 #: Ansible's own are 5 forks, and several SSH round trips for each task.
 _FASTER = {"forks": ("ANSIBLE_FORKS", "32"), "pipelining": ("ANSIBLE_PIPELINING", "true")}
+#: What Ansible would ask for on each run, as a key of ansible.cfg and as a variable. The command asks once instead.
+PROMPTS = {
+    "ask_pass": "ANSIBLE_ASK_PASS",
+    "become_ask_pass": "ANSIBLE_BECOME_ASK_PASS",
+    "ask_vault_pass": "ANSIBLE_ASK_VAULT_PASS",
+}
 
 
-def _configuration() -> dict[str, str]:
-    """The keys of the ansible.cfg that Ansible will use. Asking Ansible would cost half a second."""
-    here = [] if os.stat(".").st_mode & 0o002 else ["ansible.cfg"]
-    given = os.environ.get("ANSIBLE_CONFIG", "")
-    for name in (given, given and f"{given}/ansible.cfg", *here, "~/.ansible.cfg", "/etc/ansible/ansible.cfg"):
-        path = Path(name).expanduser()
-        if path.is_file():
-            parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=";")
-            try:
-                parser.read(path, encoding="utf-8-sig")
-            except (configparser.Error, UnicodeError):
-                return {}  # Ansible will say what is wrong with it.
-            keys = {key: value for section in parser.values() for key, value in section.items()}
-            listed = keys.get("collections_path") or keys.get("collections_paths")
-            if listed:
-                entries = (os.path.expandvars(os.path.expanduser(entry)) for entry in listed.split(":"))
-                keys["collections_path"] = ":".join(str(path.absolute().parent / entry) for entry in entries)
-            return keys
-    return {}
-
-
-def environment() -> dict[str, str]:
-    configured = _configuration()
-    theirs = os.environ.get("ANSIBLE_COLLECTIONS_PATH") or configured.get("collections_path") or _USUAL_COLLECTIONS
+def environment(folder: Path | None = None) -> dict[str, str]:
+    """`folder` is the user's project."""
+    configured = project.configuration()
+    listed = configured.get("collections_path") or configured.get("collections_paths")
+    theirs = os.environ.get("ANSIBLE_COLLECTIONS_PATH") or listed or _USUAL_COLLECTIONS
+    if folder and (folder / "collections").is_dir():
+        theirs = f"{folder / 'collections'}:{theirs}"
     return {
         **{name: value for key, (name, value) in _FASTER.items() if key not in configured},
         **os.environ,
@@ -45,6 +34,9 @@ def environment() -> dict[str, str]:
         # Ours first, or an older copy from Galaxy would win.
         "ANSIBLE_COLLECTIONS_PATH": f"{COLLECTIONS}:{theirs}",
         "ANSIBLE_STDOUT_CALLBACK": "nodemend.gpu.events",
+        **dict.fromkeys(PROMPTS.values(), "false"),
+        # The other choices look for group_vars beside each task's file, which is in the collection.
+        "ANSIBLE_PLAYBOOK_VARS_ROOT": "top",
         "ANSIBLE_NOCOLOR": "true",
         "ANSIBLE_FORCE_COLOR": "false",
         "ANSIBLE_RETRY_FILES_ENABLED": "false",

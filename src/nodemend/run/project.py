@@ -1,0 +1,75 @@
+"""The user's Ansible project: its ansible.cfg, and the folder whose variables and plugins a playbook there sees."""
+
+import configparser
+import os
+import shlex
+import stat
+from pathlib import Path
+
+from nodemend.errors import BadInput
+
+VARIABLE_FOLDERS = ("group_vars", "host_vars")
+#: Keys of ansible.cfg whose relative paths start at that file, and what separates the paths.
+_PATH_LISTS = {"collections_path": ":", "collections_paths": ":", "inventory": ",", "playbook_dir": "\0"}
+
+
+def _anyone_can_write_here() -> bool:
+    return bool(os.stat(".").st_mode & stat.S_IWOTH)
+
+
+def _keys(path: Path) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes=";")
+    try:
+        parser.read(path, encoding="utf-8-sig")
+    except (configparser.Error, UnicodeError):
+        return {}  # Ansible will say what is wrong with it.
+    keys = {key: value for section in parser.values() for key, value in section.items()}
+    for key, separator in _PATH_LISTS.items():
+        if keys.get(key):
+            entries = (os.path.expandvars(os.path.expanduser(entry.strip())) for entry in keys[key].split(separator))
+            keys[key] = separator.join(str(path.absolute().parent / entry) for entry in entries if entry)
+    return keys
+
+
+def configuration() -> dict[str, str]:
+    """The keys of the ansible.cfg that Ansible will use. Asking Ansible would cost half a second."""
+    here = [] if _anyone_can_write_here() else ["ansible.cfg"]
+    given = os.environ.get("ANSIBLE_CONFIG", "")
+    for name in (given, given and f"{given}/ansible.cfg", *here, "~/.ansible.cfg", "/etc/ansible/ansible.cfg"):
+        if os.path.isfile(os.path.expanduser(name)):
+            return _keys(Path(name).expanduser())
+    return {}
+
+
+def setting(key: str, variable: str) -> str:
+    """A key of ansible.cfg, or the environment variable that outranks it."""
+    return os.environ.get(variable) or configuration().get(key, "")
+
+
+def has_variables(path: Path | None) -> bool:
+    return path is not None and any(os.path.isdir(path / name) for name in VARIABLE_FOLDERS)
+
+
+def folder() -> Path | None:
+    """The working directory, or Ansible's `playbook_dir` if the working directory has no variables of its own."""
+    here, named = Path.cwd(), setting("playbook_dir", "ANSIBLE_PLAYBOOK_DIR")
+    if has_variables(here) and not _anyone_can_write_here():
+        return here
+    if named:
+        return Path(named).expanduser().resolve()
+    if has_variables(here):
+        # Variables can run commands, so a stranger's must not be read. Nor may the user's own be passed over.
+        raise BadInput(
+            f"any user can write to {here}, so its group_vars and host_vars are not trusted: "
+            "run `chmod o-w .`, or set ANSIBLE_PLAYBOOK_DIR=. to use them anyway"
+        )
+    return None if _anyone_can_write_here() else here
+
+
+def unused_inventory() -> str | None:
+    """What to tell a user who has a default inventory, and gave no `-i`."""
+    sources = [source for source in setting("inventory", "ANSIBLE_INVENTORY").split(",") if os.path.exists(source)]
+    if not sources:
+        return None
+    flags = shlex.join(word for source in sources for word in ("-i", os.path.relpath(source)))
+    return f"without -i the target is this machine alone; for the inventory in your Ansible configuration, add {flags}"
