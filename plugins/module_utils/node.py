@@ -1,8 +1,9 @@
-"""The one read-only door to the machine: files, and commands with time-outs."""
+"""The one read-only door to the machine: files and commands, each with a time-out."""
 
 from __future__ import annotations
 
 import contextlib
+import errno
 import fnmatch
 import functools
 import os
@@ -12,6 +13,8 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, Callable, NamedTuple, TypeVar, cast
 
+from . import waiting
+
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -19,6 +22,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
 NOT_FOUND = 127
 MAX_LINKS = 40
+#: A link to a device such as /dev/zero reads without end.
+MAX_FILE_MIB = 256
 
 
 class CannotLook(Exception):
@@ -50,6 +55,17 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def _contents(located: str) -> bytes:
+    chunks, size = [], 0
+    with open(located, "rb", buffering=0) as file:
+        for chunk in iter(lambda: file.read(waiting.CHUNK), b""):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_FILE_MIB << 20:
+                raise OSError(errno.EFBIG, f"it is larger than {MAX_FILE_MIB} MiB")
+    return b"".join(chunks)
+
+
 def remembered(function: F) -> F:
     """Answer `function(node, *hashable)` once per node, until `Node.forget`."""
 
@@ -75,33 +91,59 @@ class Node:
         self.hostname = os.uname().nodename
         self._answers: dict[object, tuple[Any, CannotLook | None]] = {}
         self._asking: dict[object, threading.Lock] = {}
+        self._stuck: dict[tuple[str, str], waiting.Call[Any]] = {}
 
     def remember(self, key: object, ask: Callable[[], T]) -> T:
         """Ask once, also among threads. A time-out is remembered too, so that it is paid once."""
-        with self._asking.setdefault(key, threading.Lock()):
-            if key not in self._answers:
-                try:
-                    self._answers[key] = (ask(), None)
-                except CannotLook as error:
-                    self._answers[key] = (None, error)
-            answer, failure = self._answers[key]
+        # An answer that comes after `forget` is about the machine as it was, and goes into the old table.
+        answers = self._answers
+        if key not in answers:
+            with self._asking.setdefault(key, threading.Lock()):
+                if key not in answers:
+                    try:
+                        answers[key] = (ask(), None)
+                    except CannotLook as error:
+                        answers[key] = (None, error)
+        answer, failure = answers[key]
         if failure:
             raise failure
         return cast(T, answer)
 
+    def give_up(self, why: str) -> None:
+        """Fail the questions that hung threads are still asking, so that nobody queues behind them."""
+        for key, asking in list(self._asking.items()):
+            if asking.locked():
+                self._answers.setdefault(key, (None, CannotLook(why)))
+
     def forget(self) -> None:
         """Drop remembered answers, because the machine has changed."""
         self._answers, self._asking = {}, {}
+
+    def _bounded(self, kind: str, path: str, access: Callable[[], T]) -> T:
+        """Give one `kind` of access to `path` the time of a command. While it stays stuck, it is not tried again."""
+        earlier = self._stuck.get((kind, path))
+        if earlier is None or earlier.done:
+            try:
+                call = waiting.Call(access)
+            except RuntimeError as error:
+                raise CannotLook(f"cannot read {path}: {error}") from error
+            if call.wait(self.timeout):
+                return call.result()
+            self._stuck[kind, path] = call
+        raise CannotLook(f"{path} did not answer within {self.timeout:g} s; a file system or a driver may be hung")
 
     def locate(self, path: str, follow: bool = True) -> str:
         """The name under which this process can open the node's `path`."""
         if not self.root:
             return path
         if follow:
-            return self.root + self.realpath(path)
-        return os.path.join(self.root + self.realpath(os.path.dirname(path)), os.path.basename(path))
+            return self.root + self._resolve(path)
+        return os.path.join(self.root + self._resolve(os.path.dirname(path)), os.path.basename(path))
 
     def realpath(self, path: str) -> str:
+        return self._bounded("look up", path, lambda: self._resolve(path))
+
+    def _resolve(self, path: str) -> str:
         if not self.root:
             return os.path.realpath(path)
         resolved, parts, links = "/", path.split("/"), 0
@@ -127,12 +169,12 @@ class Node:
     def stream(self, path: str) -> IO[bytes] | None:
         """The open file, for those too large to read at once."""
         with self._looking(path):
-            return open(self.locate(path), "rb")
+            return self._bounded("read", path, lambda: open(self.locate(path), "rb"))
         return None
 
     def read_bytes(self, path: str) -> bytes | None:
-        with self._looking(path), open(self.locate(path), "rb") as file:
-            return file.read()
+        with self._looking(path):
+            return self._bounded("read", path, lambda: _contents(self.locate(path)))
         return None
 
     def read(self, path: str) -> str | None:
@@ -146,12 +188,12 @@ class Node:
 
     def stat(self, path: str) -> os.stat_result | None:
         with self._looking(path):
-            return os.stat(self.locate(path))
+            return self._bounded("look up", path, lambda: os.stat(self.locate(path)))
         return None
 
     def statvfs(self, path: str) -> os.statvfs_result | None:
         with self._looking(path):
-            return os.statvfs(self.locate(path))
+            return self._bounded("measure", path, lambda: os.statvfs(self.locate(path)))
         return None
 
     def exists(self, path: str) -> bool:
@@ -160,13 +202,13 @@ class Node:
     def readlink(self, path: str) -> str | None:
         located = self.locate(path, follow=False)
         with self._looking(path):
-            return os.readlink(located) if os.path.islink(located) else None
+            return self._bounded("look up", path, lambda: os.readlink(located) if os.path.islink(located) else None)
         return None
 
     def listdir(self, path: str) -> list[str]:
         """Names in byte order, which is the order that drop-in directories apply in."""
         with self._looking(path):
-            return sorted(os.listdir(self.locate(path)), key=encode)
+            return sorted(self._bounded("read", path, lambda: os.listdir(self.locate(path))), key=encode)
         return []
 
     def glob(self, pattern: str) -> list[str]:
@@ -188,11 +230,20 @@ class Node:
     def search_path(self) -> list[str]:
         return [entry for entry in (*self.environ.get("PATH", "").split(":"), *SYSTEM_PATH) if entry.startswith("/")]
 
+    def _is_program(self, path: str) -> bool:
+        return os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK)
+
     def which(self, name: str) -> str | None:
-        for directory in self.search_path:
-            path = os.path.join(directory, name)
-            if os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK):
-                return path
+        """A hung directory on PATH is passed over. A program that is nowhere else may be in it, so that raises."""
+        hung = None
+        for path in dict.fromkeys(os.path.join(directory, name) for directory in self.search_path):
+            try:
+                if self._bounded("search", os.path.dirname(path), functools.partial(self._is_program, path)):
+                    return path
+            except CannotLook as error:
+                hung = error
+        if hung:
+            raise hung
         return None
 
     def run(self, *argv: str, timeout: float | None = None) -> Result:
@@ -218,11 +269,10 @@ class Node:
             )
         except OSError as error:
             raise CannotLook(f"cannot run {program}: {error.strerror}") from error
-        try:
-            out, err = process.communicate(timeout=seconds)
-        except subprocess.TimeoutExpired:
+        printed = waiting.output(process, seconds)
+        if printed is None:
             # No wait follows: a process that is stuck in a driver ignores even SIGKILL.
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-            raise CannotLook(f"`{' '.join(argv[:2])}` did not answer within {seconds:g} s") from None
-        return Result(process.returncode, decode(out), decode(err))
+            raise CannotLook(f"`{' '.join(argv[:2])}` did not answer within {seconds:g} s")
+        return Result(process.returncode, *map(decode, printed))

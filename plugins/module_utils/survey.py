@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import threading
+import functools
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Callable
 
-from . import catalogue, disruption
+from . import catalogue, disruption, waiting
 from .checks import drift, maintenance
 from .finding import Area, Check, Finding, Judge, Remedy, Status, worst
 from .formats.text import shown
@@ -18,7 +18,9 @@ from .policy import Policy
 from .system import hardware, host, ownership, rdma
 
 #: An area may wait for this many commands before it counts as hung, say on a dead NFS mount.
-_PATIENCE = 6
+AREA_TIMEOUT_FACTOR = 6
+#: A proof may run two trials, and each of those has the time of nine commands.
+PROOF_TIMEOUT_FACTOR = 24
 
 
 @dataclass(frozen=True)
@@ -73,18 +75,42 @@ def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | 
     return finding.waive(reason) if reason and finding.status > Status.OK else finding
 
 
-def _machine_facts(node: Node) -> dict[str, Any]:
-    gpus = hardware.gpus(node)
-    return {
-        "arch": node.arch,
-        "model": node.value("/sys/class/dmi/id/product_name"),
-        "kernel": node.kernel,
-        "gpu_model": ",".join(sorted({f"{gpu.vendor:04x}:{gpu.device:04x}" for gpu in gpus})),
-        "gpus": len(gpus),
-        "gpus_with_driver": sum(gpu.driver == "nvidia" for gpu in gpus),
-        "adapters": len(hardware.adapters(node)),
-        "active_ports": sum(port.active for port in rdma.ports(node)),
-    }
+def _machine_facts(node: Node) -> list[Callable[[], dict[str, Any]]]:
+    """One reader for each subsystem, so that a wedged adapter does not cost the facts about the GPUs."""
+
+    def of_gpus() -> dict[str, Any]:
+        gpus = hardware.gpus(node)
+        return {
+            "gpu_model": ",".join(sorted({f"{gpu.vendor:04x}:{gpu.device:04x}" for gpu in gpus})),
+            "gpus": len(gpus),
+            "gpus_with_driver": sum(gpu.driver == "nvidia" for gpu in gpus),
+            "adapters": len(hardware.adapters(node)),
+        }
+
+    return [
+        lambda: {"arch": node.arch, "model": node.value("/sys/class/dmi/id/product_name"), "kernel": node.kernel},
+        of_gpus,
+        lambda: {"active_ports": sum(port.active for port in rdma.ports(node))},
+    ]
+
+
+def _in_job(node: Node) -> bool:
+    try:
+        return host.in_job(node)
+    except CannotLook:
+        return False  # Each check of the host asks again, and reports why there is no answer.
+
+
+def _side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int) -> str:
+    """Run the jobs for the time of `factor` commands at most. Returns what to say of those that did not finish."""
+    seconds = factor * node.timeout
+    hung = f"no answer within {seconds:g} s; a file system or a driver may be hung"
+    calls, deadline = [waiting.Call(job) for job in jobs], time.monotonic() + seconds
+    for call in calls:
+        call.wait(deadline - time.monotonic())
+    if not all(call.done for call in calls):
+        node.give_up(hung)
+    return hung
 
 
 def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = True) -> Survey:
@@ -107,41 +133,38 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
             if area and area.facts and not (area.skip and area.skip(node, policy)):
                 facts.update(area.facts(node, policy))
 
+    def gather(read: Callable[[], dict[str, Any]]) -> None:
+        with contextlib.suppress(CannotLook):
+            facts.update(read())
+
     compared = [check for check in drift.CHECKS if catalogue.selects(policy, check.id)]
     groups: list[tuple[dict[Check, Judge], Area | None]] = [
         (chosen(area.checks), area)
         for area in catalogue.AREAS.values()
         if chosen(area.checks) or any(check.area == area.name for check in compared)
     ]
-    if host.in_job(node):
+    in_job = _in_job(node)
+    if in_job:
         from .checks import job  # Only where it is needed: a node compiles what it imports, each time.
 
         groups.append((chosen(job.CHECKS), None))
-    _side_by_side(
-        (threading.Thread(target=work, args=group, daemon=True) for group in groups),
-        _PATIENCE * node.timeout,
-    )
-    hung = f"no answer within {_PATIENCE * node.timeout:g} s; a file system or a driver may be hung"
+    jobs: list[Callable[[], None]] = [functools.partial(work, *group) for group in groups]
+    jobs.append(functools.partial(work, {maintenance.UNFINISHED: maintenance.unfinished}, None))
+    jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
+    hung = _side_by_side(node, jobs, AREA_TIMEOUT_FACTOR)
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
+    unfinished = found.get(maintenance.UNFINISHED.id) or maintenance.UNFINISHED.unknown(hung)
     if prove and policy.nodemend_prove:
         from .checks import proof
 
-        findings += [judged(node, policy, check, judge) for check, judge in chosen(proof.CHECKS).items()]
-    unfinished = judged(node, policy, maintenance.UNFINISHED, maintenance.unfinished)
-    if unfinished.status > Status.OK and not host.in_job(node):
+        # One at a time, because they share the GPUs.
+        for check, judge in chosen(proof.CHECKS).items():
+            hung = _side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
+            findings.append(found.get(check.id) or check.unknown(hung))
+    if unfinished.status > Status.OK and not in_job:
         findings.append(unfinished)
-    with contextlib.suppress(CannotLook):
-        facts.update(_machine_facts(node))
     uncompared: dict[str, str | None] = {check.id: None for check in drift.CHECKS if check not in compared}
     uncompared.update(
         {it.id: shown(policy.nodemend_ignore[it.id]) for it in compared if it.id in policy.nodemend_ignore}
     )
     return Survey(findings, dict(sorted(facts.items())), uncompared)
-
-
-def _side_by_side(threads: Iterable[threading.Thread], seconds: float) -> None:
-    started, deadline = list(threads), time.monotonic() + seconds
-    for thread in started:
-        thread.start()
-    for thread in started:
-        thread.join(max(0, deadline - time.monotonic()))

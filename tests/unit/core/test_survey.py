@@ -40,7 +40,7 @@ def test_a_check_that_fails_is_unknown_and_leaves_the_others_standing(judge, err
 
 
 def test_an_area_that_hangs_is_unknown_and_holds_up_no_other(judge, monkeypatch):
-    monkeypatch.setattr("ansible_collections.nodemend.gpu.plugins.module_utils.survey._PATIENCE", 1)
+    monkeypatch.setattr("ansible_collections.nodemend.gpu.plugins.module_utils.survey.AREA_TIMEOUT_FACTOR", 1)
     stuck = threading.Event()
     found = judge(lambda *_: stuck.wait() and FIRST.ok("late"), nodemend_command_timeout=1)
     stuck.set()
