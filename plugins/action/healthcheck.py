@@ -22,7 +22,7 @@ class ActionModule(NodemendAction):
         except ValueError as error:
             return {"failed": True, "msg": f"healthcheck_interval: {error}"}
         if args.get("state") != "live":
-            args["code"] = probe.build(policy, main="health")
+            args["code"] = probe.build(policy, main="health_program")
         run = controller.run()
         args["run"] = {"id": run["id"], "started": run["started"], "policy": policy.public()}
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)

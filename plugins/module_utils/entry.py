@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import gc
+import json
 import os
 import signal
+import sys
 from collections.abc import Mapping
 from typing import Any, Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
-from . import zipped  # noqa: F401
+from . import supervisor, zipped  # noqa: F401
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import PolicyError
@@ -23,11 +25,22 @@ RUN: Spec = {"run": {"type": "dict", "required": True}, **PRIVATE}
 
 def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
     """Exit with the result of `work(node, params, check_mode)`, or with one clear line."""
-    module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
+    if sys.version_info < (3, 8):  # noqa: UP036  Python 3.7 gets this far, and would fail in the middle of a step.
+        sys.exit("nodemend needs Python 3.8 or later")
     # A lost connection must not stop a step half-way.
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # A hardened root's umask would reach the tools that we run, and hide what they write from users' jobs.
     os.umask(0o022)
+    gc.freeze()  # Python would go through every object once more as it exits.
+    try:
+        sys.exit(supervisor.run(lambda: _answer(spec, work)))
+    except CannotLook as error:
+        print(json.dumps({"failed": True, "msg": shown(str(error))}))
+        sys.exit(1)
+
+
+def _answer(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
+    module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
     try:
         result = work(Node(), module.params, module.check_mode)
     except (RepairError, CannotLook, PolicyError, OSError) as error:
@@ -37,7 +50,6 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
         result["changed"] = bool(changes)
         if module._diff:
             result["diff"] = [{"prepared": change.get("diff") or f"{change['summary']}\n"} for change in changes]
-    gc.freeze()  # Python would go through every object once more as it exits.
     module.exit_json(**result)
 
 

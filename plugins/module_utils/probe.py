@@ -11,11 +11,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
-from . import catalogue
+from . import catalogue, supervisor
 from .finding import SCHEMA, Status, exit_code, is_worth_showing
 from .formats import values
 from .formats.text import count, printable
-from .node import Node
+from .node import CannotLook, Node
 from .policy import Policy, PolicyError
 from .survey import survey
 from .system import host, job
@@ -88,9 +88,11 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
 
 
 def _view(node: Node) -> str:
-    if not host.in_job(node):
-        return "host"
-    return "Slurm job" if job.launcher(node) == job.SLURM else f"{job.launcher(node)} container"
+    try:
+        launcher = job.launcher(node) if host.in_job(node) else None
+    except CannotLook:
+        return "unknown view"
+    return "host" if launcher is None else "Slurm job" if launcher == job.SLURM else f"{launcher} container"
 
 
 def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
@@ -119,13 +121,17 @@ def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) 
         print(f"nodemend-probe: {printable(str(error))}", file=sys.stderr)
         return BAD_INPUT
     node = Node()
-    found = survey(node, policy)
+    try:
+        found, view = supervisor.call(lambda: (survey(node, policy), _view(node)))
+    except CannotLook as error:
+        print(f"nodemend-probe: {printable(str(error))}", file=sys.stderr)
+        return exit_code([Status.UNKNOWN])
     report = {"name": printable(node.hostname.partition(".")[0]), **found.to_json()}
     if options.format == "json":
         # One line, so that it stays whole among those of other nodes.
         text = json.dumps({"schema": SCHEMA, "nodes": [report]}, separators=(",", ":"))
     else:
-        text = "\n".join(_table(report, _view(node)))
+        text = "\n".join(_table(report, view))
     sys.stdout.buffer.write(f"{text}\n".encode())
     return exit_code([found.status])
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .. import waiting
 from ..node import Node
 from ..policy import Policy
 from . import atomic, store
@@ -72,6 +73,7 @@ def _alone(node: Node) -> Iterator[None]:
             except BlockingIOError:
                 if time.monotonic() > deadline:
                     raise RepairError("a step of another run is still at work on this node") from None
+                waiting.heart.beat()
                 time.sleep(0.2)
         yield
     finally:
