@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
-from ansible.plugins.action import ActionBase
 
 from ..module_utils import catalogue
 from ..module_utils.formats.text import shown
 from ..module_utils.policy import VARIABLES, Policy, PolicyError
-from . import controller
+from . import controller, interpreter
+from .remote import RemoteAction
 
 _INTERPRETER = "discovered_interpreter_python"
 _SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
@@ -22,7 +22,7 @@ def _one_line(text: object) -> str:
     return shown(" ".join(str(text).split()))
 
 
-class NodemendAction(ActionBase):  # type: ignore[misc]
+class NodemendAction(RemoteAction):
     def host_policy(self, task_vars: Mapping[str, Any], use_tags: bool = False) -> Policy:
         """From the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
         catalogue.reject_misspelt(name for name in task_vars if name.startswith((*catalogue.AREAS, "nodemend")))
@@ -75,9 +75,10 @@ class NodemendAction(ActionBase):  # type: ignore[misc]
         if result.get("failed"):
             said = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
             return {"error": _one_line(said[-300:] or result.get("msg"))}
-        # The one fact worth keeping spares later tasks the search for Python.
-        python = result.pop("ansible_facts", {}).get(_INTERPRETER)
-        return {**result, **({"ansible_facts": {_INTERPRETER: python}} if python else {})}
+        # The only facts worth keeping spare later tasks the search for Python.
+        pythons = {_INTERPRETER: result.pop("ansible_facts", {}).get(_INTERPRETER), interpreter.FACT: self.found_python}
+        facts = {name: path for name, path in pythons.items() if path}
+        return {**result, **({"ansible_facts": facts} if facts else {})}
 
     def _remove_temporary_files(self) -> None:
         try:

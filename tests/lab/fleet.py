@@ -28,8 +28,6 @@ Host *
     KexAlgorithms curve25519-sha256
     BatchMode yes
     ConnectTimeout 10
-    ServerAliveInterval 5
-    ServerAliveCountMax 6
     LogLevel ERROR
 """
 

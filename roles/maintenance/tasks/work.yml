@@ -36,7 +36,7 @@
       register: __maintenance_activate
 
     - name: Reboot
-      ansible.builtin.reboot:
+      nodemend.gpu.reboot:
         msg: nodemend is rebooting this drained node
         reboot_timeout: "{{ maintenance_run.policy.nodemend_reboot_timeout }}"
       when: __maintenance_activate.reboot
