@@ -15,14 +15,20 @@
     # With each host's own last run, repeating an interrupted undo would take a second from the hosts it had done.
     - name: Choose the newest of all hosts  # noqa: run-once[task]
       ansible.builtin.set_fact:
-        __nodemend_last_run: "{{ __nodemend_last_runs | map(attribute='run') | list | last | default('') }}"
-      vars:
-        __nodemend_last_runs: >-
+        __nodemend_choice: >-
           {{ ansible_play_hosts | map('extract', hostvars, '__nodemend_history')
-          | selectattr('last_run', 'defined') | map(attribute='last_run') | sort(attribute='started') }}
+          | nodemend.gpu.run_to_undo(ansible_play_hosts) }}
       run_once: true
+
+    - name: Say why an older run must wait  # noqa: run-once[task]
+      ansible.builtin.debug:
+        msg: "{{ __nodemend_choice.note }}"
+      run_once: true
+      when: __nodemend_choice.note | length > 0 and not nodemend_undo_run | default(none)
 
 - name: Undo the run
   ansible.builtin.import_playbook: rollout.yml
   vars:
     __nodemend_task: undo
+    # After its question the command returns to only some of the hosts, among which another run may be the newest.
+    __nodemend_last_run: "{{ __nodemend_approved[inventory_hostname].ids[0] | default(__nodemend_choice.run) }}"

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ..module_utils.policy import PolicyError
-from ..plugin_utils import result
+from ..plugin_utils import result, run_order
 from ..plugin_utils.action import NodemendAction
 
 _NO_SUDO = re.compile(r"sudo: (command )?not found|root is not in the sudoers")
@@ -38,9 +38,11 @@ class ActionModule(NodemendAction):
             if direct.get("is_root"):
                 answer, become = direct, False
 
+        if "history" in answer:
+            answer["history"] = run_order.dated(answer["history"])
         if args["plan"] == "history":
             runs = [run for run in answer.get("history", ()) if run["state"] != "undone" and run["run"].isidentifier()]
-            told = {key: answer[key] for key in ("history", "error") if key in answer}
+            told: dict[str, Any] = {key: answer[key] for key in ("history", "error") if key in answer}
             return {"changed": False, **told, **({"last_run": runs[-1]} if runs else {})}
 
         node = result.node_of(task_vars["inventory_hostname"], answer)

@@ -63,6 +63,7 @@ def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> 
         run.policy.configure(node)
         with lease.held(node, run, check_mode), Writer(node, run.policy, run.id, check_mode) as writer:
             writer.journal.note(run.areas)
+            writer.journal.date(run.started)
             more = apply(writer, **{name: params[name] for name in spec})
         return {**(more or {}), "changes": writer.changes}
 

@@ -15,6 +15,7 @@ from .error import RepairError
 
 DIRECTORY = f"{store.DIRECTORY}/journal"
 KEEP = 20
+TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
 Entry = Dict[str, Any]
 
 _COMMON = ("summary", "activation", "boot_id", "monotonic")
@@ -68,6 +69,11 @@ class Journal:
     def note(self, areas: Iterable[str]) -> None:
         self.document["areas"] = sorted({*self.areas, *areas})
 
+    def date(self, run_started: str) -> None:
+        """Note when the run began by its controller's clock. `started` is by this node's."""
+        if run_started:
+            self.document.setdefault("run_started", run_started)
+
     def add(self, entry: Entry) -> None:
         entry.update(boot_id=host.boot_id(self.node), monotonic=time.monotonic())
         self.entries.append(entry)
@@ -85,7 +91,7 @@ class Journal:
 
 
 def timestamp(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+    return time.strftime(TIME_FORMAT, time.gmtime(seconds))
 
 
 def paths(node: Node) -> list[str]:

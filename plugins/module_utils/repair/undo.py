@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import calendar
 import os
 import time
 from typing import Any
@@ -23,6 +24,26 @@ def _state(record: Journal) -> str:
     return "partly undone" if "undoing" in record.document else "applied"
 
 
+def _started(record: Journal) -> str:
+    return str(record.document.get("run_started") or record.document["started"])
+
+
+def _age(node: Node, record: Journal) -> dict[str, Any]:
+    """What lets the controller place the run among those of other nodes: `dated_by`, and the `age` in seconds."""
+    first = record.entries[0] if record.entries else {}
+    if first.get("boot_id") == host.boot_id(node) and isinstance(first["monotonic"], (int, float)):
+        # No wall clock enters into this, neither the node's nor a controller's.
+        return {"dated_by": "uptime", "age": time.monotonic() - first["monotonic"]}
+    if record.document.get("run_started"):
+        return {"dated_by": "controller"}
+    try:
+        started = calendar.timegm(time.strptime(record.document["started"], journal.TIME_FORMAT))
+    except ValueError:
+        return {}
+    # Both ends are by this node's clock, so a constant error in it cancels out.
+    return {"dated_by": "node", "age": time.time() - started}
+
+
 def history(node: Node) -> list[dict[str, Any]]:
     """Every run that the node remembers, oldest first."""
     runs: list[dict[str, Any]] = []
@@ -31,12 +52,13 @@ def history(node: Node) -> list[dict[str, Any]]:
             record = Journal.load(node, path)
         except RepairError as error:
             status = node.stat(path)
-            run, started = journal.run_of(path), journal.timestamp(status.st_mtime if status else 0)
-            runs.append({"run": run, "started": started, "state": "unreadable", "changes": [shown(str(error))]})
+            written = status.st_mtime if status else 0
+            summary = {"run": journal.run_of(path), "started": journal.timestamp(written), "state": "unreadable"}
+            runs.append({**summary, "changes": [shown(str(error))], "dated_by": "node", "age": time.time() - written})
         else:
             changes = [shown(entry["summary"]) for entry in record.entries]
-            started = record.document["started"]
-            runs.append({"run": record.run, "started": started, "state": _state(record), "changes": changes})
+            summary = {"run": record.run, "started": _started(record), "state": _state(record)}
+            runs.append({**summary, "changes": changes, **_age(node, record)})
     return runs
 
 
@@ -81,8 +103,8 @@ def items(node: Node, policy: Policy) -> list[Item]:
         return []
     steps = _owed(node, policy, record)
     summaries = "; ".join(dict.fromkeys(entry["summary"] for entry in record.entries))
-    # Each host began at its own time, and a plan shows like hosts together.
-    day = record.document["started"].partition("T")[0]
+    # Without the controller's time each host has its own, and a plan shows like hosts together.
+    day = _started(record).partition("T")[0]
     return [
         Item(
             record.run,

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from ansible_collections.nodemend.gpu.plugins.plugin_utils import run_order
 from nodemend.report import Node
 from nodemend.report.words import fold
 
@@ -25,7 +26,7 @@ def history_text(nodes: Sequence[Node]) -> str:
             runs.setdefault(run["run"], []).append((node["name"], run))
         if not node.get("history"):
             silent.setdefault(node.get("error", "no runs"), []).append(node["name"])
-    # By the time that decides which of them a plain `undo` takes.
-    newest_first = sorted(runs.values(), key=lambda shares: max(run["started"] for _, run in shares), reverse=True)
-    lines = [line for shares in newest_first for line in _run(shares)]
+    # In the order in which a plain `undo` takes them.
+    newest_first = run_order.newest_first(node.get("history", ()) for node in nodes)
+    lines = [line for run in newest_first for line in _run(runs[run])]
     return printable("\n".join([*lines, *(f"{fold(hosts)}: {why}" for why, hosts in silent.items())]))

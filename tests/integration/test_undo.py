@@ -1,0 +1,71 @@
+"""Repair and undo through the command, on nodes with odd files, wrong clocks and a strict umask."""
+
+import json
+import socket
+
+import pytest
+
+from lab import NodeSpec
+
+CONF = "/etc/nccl.conf"
+
+
+@pytest.fixture(scope="module")
+def shared_lab(start_module_lab):
+    return start_module_lab(NodeSpec("gpu01"), NodeSpec("gpu02"))
+
+
+@pytest.fixture
+def lab(shared_lab):
+    for node in shared_lab:
+        node.run(f"rm -rf /var/lib/nodemend {CONF}")
+    return shared_lab
+
+
+def repair(lab, level, *options):
+    settings = json.dumps({"nccl_settings": {"NCCL_DEBUG": level}})
+    return lab.nodemend("repair", "--yes", "--only", "nccl.settings", "-e", settings, *options)
+
+
+def levels(lab):
+    return [node.output(f"sed -n s/NCCL_DEBUG=//p {CONF} || true") for node in lab]
+
+
+def test_undo_goes_no_further_back_while_a_host_does_not_answer(lab, tmp_path):
+    assert (repair(lab, "WARN").rc, repair(lab, "INFO").rc) == (0, 0)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        # Its own control path too, or SSH would use the connection that is open.
+        ssh = f"-o Port={closed.getsockname()[1]} -o ControlPath=none"
+        (tmp_path / "cut.ini").write_text(f"gpu02 ansible_ssh_extra_args='{ssh}'\n")
+        first, second = (lab.nodemend("undo", "--yes", "-i", str(tmp_path / "cut.ini")) for _ in range(2))
+    assert (first.rc, second.rc, levels(lab)) == (3, 3, ["WARN", "INFO"])
+    assert "gpu02 could not be asked" in second.stderr
+    assert (lab.nodemend("undo", "--yes").rc, levels(lab)) == (0, ["WARN", "WARN"])
+
+
+def test_a_journal_from_a_clock_that_is_fast_is_not_taken_for_the_newest(lab):
+    assert (repair(lab, "WARN", "-l", "gpu01").rc, repair(lab, "INFO", "-l", "gpu02").rc) == (0, 0)
+    # Containers share one clock, so the journal is made what 0.1.0 wrote on a node that was ten minutes fast.
+    started = '\\"started\\": \\"$(date -u -d +10min +%FT%TZ)\\",'
+    lab["gpu01"].run(f'sed -i -e /run_started/d -e "/\\"started\\"/c {started}" /var/lib/nodemend/journal/*')
+    assert (lab.nodemend("undo", "--yes").rc, levels(lab)) == (0, ["WARN", ""])
+
+
+def test_a_file_that_is_linked_to_a_device_gets_advice(lab):
+    node = lab["gpu01"]
+    node.run(f"ln -s /dev/null {CONF}")
+    result = repair(lab, "WARN", "-l", "gpu01")
+    assert (result.rc, node.succeeds(f"test -c /dev/null && test -L {CONF}")) == (1, True)
+    assert "is a link to /dev/null" in " ".join(result.stdout.split())
+
+
+def test_a_strict_umask_hides_nothing_from_users(lab):
+    node, strict = lab["gpu01"], "/usr/local/bin/strict-python"
+    node.put(strict, '#!/bin/sh\numask 077\nexec python3 "$@"\n', mode=0o755)
+    assert repair(lab, "WARN", "-l", "gpu01", "-e", f"ansible_python_interpreter={strict}").rc == 0
+    assert node.output(f"stat -c %a {CONF} /var/lib/nodemend /var/lib/nodemend/journal").split() == [
+        "644",
+        "755",
+        "700",
+    ]
