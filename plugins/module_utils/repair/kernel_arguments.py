@@ -8,11 +8,15 @@ from collections import Counter
 from collections.abc import Sequence
 
 from ..disruption import REBOOT
-from ..formats import boot_entry, cmdline, grub
+from ..formats import boot_entry, cmdline, grub, grub_defaults
 from ..formats.cmdline import Change
 from ..system import boot
 from .error import RepairError
 from .writer import Writer, must
+
+#: Without it grubby overwrites GRUB_CMDLINE_LINUX_DEFAULT with a copy of GRUB_CMDLINE_LINUX. It must come last,
+#: because grubby's parser swallows the word after it.
+_SPARE_DEFAULTS = "--no-etc-grub-update"
 
 
 class _Edit:
@@ -48,13 +52,27 @@ class _Edit:
         edited = cmdline.split(self.change.edit(" ".join(words)))
         add = [word for word in dict.fromkeys(edited) if cmdline.settings([word])[0].name in names]
         options = [f"--{flag}={' '.join(each)}" for flag, each in (("remove-args", remove), ("args", add)) if each]
-        command = ["grubby", "--update-kernel=ALL", *options]
+        command = ["grubby", "--update-kernel=ALL", *options, _SPARE_DEFAULTS]
+        # The file goes first: once the entries are right, a run that follows an interrupted one finds nothing to do.
+        defaults = self.node.read(boot.GRUB_DEFAULTS)
+        if defaults is not None:
+            text = grub_defaults.edit(defaults, self.topic, self.change)
+            self.writer.write(boot.GRUB_DEFAULTS, text, f"make grub2-mkconfig {self.why}")
         files = boot.files_to_edit(self.node, self.loader, self.topic)
         with self.writer.tracking(files, self.why, activation=self.activation):
             if self.writer.check_mode:
                 self.writer.record("command", f"{self.why}: {' '.join(command)}")
             else:
-                must(self.node, command)
+                self._run_grubby(command)
+
+    def _run_grubby(self, command: Sequence[str]) -> None:
+        try:
+            must(self.node, command)
+        except RepairError as error:
+            if f"unrecognized option '{_SPARE_DEFAULTS}'" not in str(error):
+                raise
+            # Before 8.40-39 (EL 8.2 and older) grubby lacks the option, and leaves the file alone anyway.
+            must(self.node, command[:-1])
 
     def systemd_boot(self) -> None:
         """The entries of today's kernels, and the file from which kernel-install makes those of later ones."""

@@ -4,9 +4,10 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_arguments
+from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_arguments, undo
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
-from support import iommu
+from support import grubby, iommu
 
 DROP_INS = "/etc/default/grub.d"
 OPTIONS = "root=/dev/sda1 ro iommu=soft,nopt quiet"
@@ -35,24 +36,9 @@ def with_grub(node):
     return "/boot/grub/grub.cfg"
 
 
-def with_grubby(node, options=OPTIONS):
-    """A stand-in for grubby, which removes one copy of a word, and replaces an argument by its added namesake."""
+def with_grubby(node, options=OPTIONS, **build):
     paths = iommu.bls_grub(node, options)
-
-    def grubby(argv):
-        given = {flag: value.split() for flag, _, value in (word.partition("=") for word in argv[1:])}
-        assert given["--update-kernel"] == ["ALL"]
-        added = given.get("--args", [])
-        names = {word.partition("=")[0] for word in added}
-        for path in paths:
-            head, _, line = node.read(path).partition("options ")
-            kept = line.split()
-            for word in given.get("--remove-args", []):
-                kept.remove(word)
-            kept = [word for word in kept if word.partition("=")[0] not in names]
-            node.put(path, f"{head}options {' '.join(kept + added)}\n")
-
-    node.answer("grubby", grubby)
+    grubby.install(node, paths, **build)
     return paths[0]
 
 
@@ -123,6 +109,50 @@ def test_grubby_removes_every_copy_of_a_conflicting_argument(node):
     path = with_grubby(node, "root=/dev/sda1 ro iommu.passthrough=0 quiet iommu.passthrough=0")
     set_arguments(node, absent=["iommu.passthrough"])
     assert arguments_in(node, path) == ["quiet", "iommu=pt"]
+
+
+DISTRIBUTOR = "GRUB_DISTRIBUTOR=\"$(sed 's, release .*$,,g' /dev/null)\"\n"
+
+
+@pytest.mark.parametrize(
+    ("defaults", "always", "normal_boot"),
+    [
+        ('GRUB_CMDLINE_LINUX="ro"\nGRUB_CMDLINE_LINUX_DEFAULT="console=ttyS0"\n', "ro iommu=pt", "console=ttyS0"),
+        ('GRUB_CMDLINE_LINUX_DEFAULT="net.ifnames=0"\n', "", "net.ifnames=0 iommu=pt"),
+        ('GRUB_CMDLINE_LINUX=""\nGRUB_CMDLINE_LINUX_DEFAULT=quiet', "", "quiet iommu=pt"),
+        ("GRUB_CMDLINE_LINUX=ro\nGRUB_CMDLINE_LINUX_DEFAULT='iommu=soft,nopt' # site\n", "ro iommu=pt", "iommu=soft"),
+        ('GRUB_CMDLINE_LINUX="old"\nexport GRUB_CMDLINE_LINUX=\'a="b c"\'\n', 'a="b c" iommu=pt', ""),
+        ('#GRUB_CMDLINE_LINUX="quiet"\nGRUB_TIMEOUT=5', "iommu=pt", ""),
+        ('X="iommu=nopt"\nGRUB_CMDLINE_LINUX="ro $X"\nGRUB_CMDLINE_LINUX_DEFAULT="quiet"\n', "ro iommu=pt", "quiet"),
+        ('GRUB_CMDLINE_LINUX="ro \\\n  iommu=nopt quiet"\n', "ro quiet iommu=pt", ""),
+        ("GRUB_CMDLINE_LINUX=ro\nif false; then\nGRUB_CMDLINE_LINUX=debug\nfi\n", "ro iommu=pt", ""),
+    ],
+)
+def test_with_grubby_the_defaults_get_the_change_and_lose_nothing(node, defaults, always, normal_boot):
+    with_grubby(node)
+    node.put(grubby.DEFAULTS, DISTRIBUTOR + defaults)
+    before = files(node)
+
+    set_arguments(node)
+
+    assert grubby.sourced(node) == (always, normal_boot)
+    assert node.read(grubby.DEFAULTS).startswith(DISTRIBUTOR)
+    undo.Restorer(node, Policy(), "r1", check_mode=False).restore()
+    assert files(node) == before
+
+
+def test_defaults_that_are_computed_get_one_block_however_often_they_change(node):
+    with_grubby(node)
+    node.put(grubby.DEFAULTS, 'X=ro\nGRUB_CMDLINE_LINUX="$X"\n')
+    set_arguments(node, ["intel_iommu=off"], [])
+    set_arguments(node, ["iommu=pt"], ["intel_iommu=off"])
+    assert (grubby.sourced(node)[0], node.read(grubby.DEFAULTS).count("# BEGIN")) == ("ro iommu=pt", 1)
+
+
+def test_a_grubby_from_before_the_option_still_works(node):
+    path = with_grubby(node, touches_defaults=False)
+    set_arguments(node)
+    assert "iommu=pt" in arguments_in(node, path)
 
 
 def test_a_grubby_that_loses_an_argument_is_taken_back(node):
