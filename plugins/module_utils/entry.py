@@ -21,6 +21,7 @@ from .repair.error import RepairError
 Spec = Mapping[str, Mapping[str, Any]]
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
 RUN: Spec = {"run": {"type": "dict", "required": True}, **PRIVATE}
+_EXPECTED = (RepairError, CannotLook, PolicyError, OSError)
 
 
 def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
@@ -43,8 +44,9 @@ def _answer(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, A
     module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
     try:
         result = work(Node(), module.params, module.check_mode)
-    except (RepairError, CannotLook, PolicyError, OSError) as error:
-        module.fail_json(msg=shown(str(error)))
+    except _EXPECTED as error:
+        made = list(error.changes) if isinstance(error, RepairError) else []
+        module.fail_json(msg=shown(str(error)), changed=bool(made), changes=made)
     changes = result.get("changes")
     if changes is not None:
         result["changed"] = bool(changes)
@@ -61,10 +63,18 @@ def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> 
     def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         run = lease.Run.from_json(params["run"], params["private"])
         run.policy.configure(node)
-        with lease.held(node, run, check_mode), Writer(node, run.policy, run.id, check_mode) as writer:
+        with lease.held(node, run, check_mode):
+            writer = Writer(node, run.policy, run.id, check_mode)
             writer.journal.note(run.areas)
             writer.journal.date(run.started)
-            more = apply(writer, **{name: params[name] for name in spec})
+            try:
+                with writer:
+                    more = apply(writer, **{name: params[name] for name in spec})
+            except _EXPECTED as error:
+                # Packages and live state are not rolled back, so the user must learn of them.
+                failure = RepairError(str(error))
+                failure.changes = [] if check_mode else writer.changes
+                raise failure from error
         return {**(more or {}), "changes": writer.changes}
 
     serve({**spec, **RUN}, work)

@@ -34,12 +34,15 @@ except RepairError as error:
     print(json.dumps(str(error)))
 """
 KILL = 'if [ -e /run/kill ]; then rm /run/kill; kill -9 $PPID "$(cat /run/call.pid)"; fi'
+FAIL = "if grep -q 1.0 /usr/share/stand-ins/flaky; then test -e /run/mended; fi"
 PACKAGES = [
     {"name": "tool", "versions": ["1.0-1", "2.0-1"], "depends": "libtool1 (= @)"},
     {"name": "libtool1", "versions": ["1.0-1", "2.0-1"]},
     {"name": "rival", "versions": ["1.0-1"], "conflicts": "libtool1"},
     {"name": "daemon", "versions": ["1.0-1"], "script": "systemctl restart holds-jobs"},
     {"name": "fragile", "versions": ["1.0-1", "2.0-1"], "depends": "libtool1", "script": KILL},
+    {"name": "flaky", "versions": ["1.0-1", "2.0-1"], "depends": "libtool1 (= @)", "script": FAIL},
+    {"name": "hollow", "versions": ["1.0-1", "2.0-1"], "depends": "libtool1 (= @)", "empty": ["1.0-1"]},
 ]
 NAMES = [package["name"] for package in PACKAGES]
 
@@ -99,7 +102,7 @@ class Machine:
             self.node.run(f"dpkg --purge --force-all {' '.join(NAMES)}; apt-mark showhold | xargs -r apt-mark unhold")
         else:
             self.node.run("rpm -qa | xargs -r rpm -e; : >/etc/dnf/plugins/versionlock.list")
-        self.node.run("rm -rf /var/lib/nodemend")
+        self.node.run("rm -rf /var/lib/nodemend /run/mended")
 
 
 @pytest.fixture(scope="module")
@@ -192,6 +195,31 @@ def test_a_run_killed_inside_dpkg_is_finished_and_can_be_undone(machine):
     assert machine.install("fragile", run="r4", hold=True) == []
     assert machine.restore("r3") == machine.restore("r1") == []
     assert (machine.versions(), machine.node.output("apt-mark showhold")) == ({}, "")
+
+
+@only_apt
+@pytest.mark.parametrize("companion", ["hollow", "flaky"], ids=["it has no files", "its script fails"])
+def test_a_downgrade_that_fails_half_way_keeps_the_holds_and_can_be_undone(machine, companion):
+    machine.by_hand(f"{companion}=2.0-1", "libtool1=2.0-1")
+    machine.hold(f"{companion} libtool1" if companion == "flaky" else "libtool1")
+    holds = machine.node.output("apt-mark showhold")
+    assert companion in machine.install("libtool1=1.0-1", f"{companion}=1.0-1", hold=True)
+    assert (machine.versions()["libtool1"], machine.node.output("apt-mark showhold")) == ("1.0-1", holds)
+    assert machine.restore() == []
+    assert machine.versions() == {companion: "2.0-1", "libtool1": "2.0-1"}
+    assert (machine.node.output("apt-mark showhold"), machine.node.output("dpkg --audit")) == (holds, "")
+
+
+@only_apt
+def test_a_downgrade_that_failed_half_way_is_finished_by_the_next_run(machine):
+    machine.by_hand("flaky=2.0-1", "libtool1=2.0-1")
+    machine.hold("flaky")
+    machine.install("libtool1=1.0-1", "flaky=1.0-1")
+    machine.node.run("touch /run/mended")
+    assert len(machine.install("libtool1=1.0-1", "flaky=1.0-1", run="r2")) == 1
+    assert (machine.node.output("apt-mark showhold"), machine.node.output("dpkg --audit")) == ("flaky", "")
+    assert machine.restore("r2") == machine.restore("r1") == []
+    assert machine.versions() == {"flaky": "2.0-1", "libtool1": "2.0-1"}
 
 
 def test_a_downgrade_killed_half_way_is_finished_and_can_be_undone(machine):

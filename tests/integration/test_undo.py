@@ -1,13 +1,16 @@
 """Repair and undo through the command, on nodes with odd files, wrong clocks and a strict umask."""
 
 import json
+import shlex
 import socket
+from pathlib import Path
 
 import pytest
 
 from lab import NodeSpec
 
 CONF = "/etc/nccl.conf"
+REPOSITORY_BUILDER = Path(__file__).parents[1] / "support/stand_in_repository.py"
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +72,24 @@ def test_a_strict_umask_hides_nothing_from_users(lab):
         "755",
         "700",
     ]
+
+
+def test_a_package_step_that_fails_half_way_says_what_it_changed(lab):
+    node, versions = lab["gpu01"], ["2.16.5-1+cuda12.0", "2.28.9-1+cuda12.9"]
+    packages = [
+        {"name": "libnccl2", "versions": versions, "library": "libnccl.so.2"},
+        {"name": "libnccl-dev", "versions": versions, "depends": "libnccl2 (= @)", "empty": versions[:1]},
+    ]
+    node.run(f"python3 - apt {shlex.quote(json.dumps(packages))}", stdin=REPOSITORY_BUILDER.read_text())
+    node.run("apt-get update && apt-get install --yes libnccl-dev && apt-mark hold libnccl2")
+    state = "dpkg-query -Wf '${Package} ${Version} ${Status}\\n' libnccl2 libnccl-dev"
+    before, options = node.output(state), ("--yes", "--allow", "drain", "-l", "gpu01")
+
+    (result,) = lab.nodemend(
+        "repair", *options, "--format", "json", "-e", "nccl_version=2.16.5", "--only", "nccl"
+    ).json()["nodes"]
+
+    assert (result["outcome"], result["changed"]) == ("failed", True)
+    assert f"libnccl2 from {versions[1]} to {versions[0]}" in str(result["changes"])
+    assert node.output("apt-mark showhold") == "libnccl2"
+    assert (lab.nodemend("undo", *options).rc, node.output(state)) == (0, before)

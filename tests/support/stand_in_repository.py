@@ -3,7 +3,8 @@
     python3 stand_in_repository.py apt|dnf JSON
 
 JSON lists packages, each with `name` and `versions`, and if needed `depends`, `conflicts`, `script` (shell, run after
-installation) and `library` (a soname). In `depends`, `@` stands for the package's own version.
+installation), `library` (a soname) and `empty` (the versions whose .deb has no files).
+In `depends`, `@` stands for the package's own version.
 """
 
 import json
@@ -48,7 +49,10 @@ def relations(package, version):
 
 
 def deb(work, package, version):
-    payload(work, package, version)
+    if version in package.get("empty", ()):
+        (work / "usr").mkdir()  # dpkg forgets such a package once it unpacks another that has this directory too.
+    else:
+        payload(work, package, version)
     control = {
         "Package": package["name"],
         "Version": version,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Callable, TypeVar
 
 from ..formats.transaction import Plan
-from ..node import Node
+from ..node import CannotLook, Node
 from ..system import packages
 from . import package_manager
 from .error import RepairError
@@ -89,6 +89,15 @@ def resume(manager: Manager, ours: Iterable[str], interrupted: Sequence[Entry], 
     }
     if not check_mode:
         manager.resume(moves)
+
+
+def restore_holds(manager: Manager, held: Iterable[str]) -> list[str]:
+    """After a failure, hold these again: apt drops the hold of each package that it moves. Returns what went wrong."""
+    try:
+        manager.mark(dict.fromkeys(sorted(held), True))
+    except (RepairError, CannotLook) as error:
+        return [f"the holds that were there could not be put back: {error}"]
+    return []
 
 
 def transact(manager: Manager, wanted: Mapping[str, str]) -> None:

@@ -10,16 +10,31 @@ from . import package_manager
 from .error import RepairError
 from .journal import Entry
 from .package_manager import Manager
-from .package_steps import Stale, lacking, listed, resume, safe_plan, state_of, transact, with_fresh_lists
+from .package_steps import (
+    Stale,
+    lacking,
+    listed,
+    restore_holds,
+    resume,
+    safe_plan,
+    state_of,
+    transact,
+    with_fresh_lists,
+)
 
 
 def restore(node: Node, entry: Entry) -> list[str]:
     """Put the versions and holds of a journal entry back. Returns a sentence for each thing that stays as it is."""
     before, after = entry["before"], entry["after"]
-    problems, ours = [], []
+    problems: list[str] = []
     try:
         manager = package_manager.of(node)
         manager.wait()
+        held = {name for name, package in packages.inventory(node).items() if package.held}
+    except (RepairError, CannotLook) as error:
+        return [f"{', '.join(before)} could not be restored: {error}"]
+    ours = []
+    try:
         resume(manager, before, [] if entry["finished"] else [entry])
         for name, old in before.items():
             now = state_of(node, name)
@@ -36,10 +51,13 @@ def restore(node: Node, entry: Entry) -> list[str]:
             holds.update({name: state_of(node, name)["held"] for name in ours if before[name] == after[name]})
         problems += _move_back(manager, {name: before[name]["version"] for name in ours if before[name]["version"]})
         problems += _purge(manager, [name for name in ours if not before[name]["version"]])
-        manager.mark({name: holds[name] for name in ours if state_of(node, name)["version"] == before[name]["version"]})
+        back = [name for name in ours if state_of(node, name)["version"] == before[name]["version"]]
+        manager.mark({name: holds[name] for name in back})
+        held -= set(back)
     except (RepairError, CannotLook) as error:
         problems.append(f"{', '.join(before)} could not be restored: {error}")
-    return problems
+    # What did not get back keeps the hold that it had, also if apt touched it before it failed.
+    return problems + restore_holds(manager, held)
 
 
 def _move_back(manager: Manager, versions: Mapping[str, str]) -> list[str]:

@@ -1,7 +1,8 @@
 """Install and hold packages so that `package_undo.py` can take it back.
 
 A journal entry maps each package that the transaction touches to its state, a version (None if absent) and a hold,
-`before` and `after`. `finished` is false until the package manager is through.
+`before` and `after`. `finished` is false until the package manager is through. If it fails part-way, `after` is
+corrected to what it left.
 """
 
 from __future__ import annotations
@@ -14,11 +15,22 @@ from ..formats import versionlock
 from ..formats.transaction import Plan
 from ..node import CannotLook, Node
 from ..system import ownership, packages
+from ..system.packages import Package
 from . import journal, package_manager
 from .error import RepairError
 from .journal import Entry, Journal
 from .package_manager import Dnf, Manager, Unresolvable
-from .package_steps import Stale, lacking, listed, resume, safe_plan, state_of, transact, with_fresh_lists
+from .package_steps import (
+    Stale,
+    lacking,
+    listed,
+    restore_holds,
+    resume,
+    safe_plan,
+    state_of,
+    transact,
+    with_fresh_lists,
+)
 from .writer import Writer
 
 VERSIONLOCK_PACKAGE = "python3-dnf-plugin-versionlock"
@@ -150,12 +162,38 @@ def _carry_out(
         if lacking(node, wanted):
             transact(manager, wanted)
         manager.mark({name: state["held"] for name, state in after.items()})
-    except (RepairError, CannotLook):
+    except (RepairError, CannotLook) as error:
+        held = {name for name in start if start[name].held} | {name for name in before if before[name]["held"]}
+        problems = restore_holds(manager, held)
         if packages.inventory(node) == start:
             writer.retract(entry)
+        else:
+            _record_what_is_left(writer, manager, entry, start)
+        if problems:
+            raise RepairError("; ".join([str(error), *problems])) from error
         raise
     entry["finished"] = True
     writer.journal.save()
+
+
+def _record_what_is_left(writer: Writer, manager: Manager, entry: Entry, start: Mapping[str, Package]) -> None:
+    """Undo takes a package that is in neither of the entry's states for someone else's, so correct the entry."""
+    now = packages.inventory(writer.node)
+    before, after = entry["before"], entry["after"]
+    moves = []
+    for name in sorted({*start, *now}):
+        old, new = (each[name].version if name in each else None for each in (start, now))
+        if old == new:
+            continue
+        moves.append(f"{name} from {old or 'absent'} to {new or 'absent'}")
+        before.setdefault(name, {"version": old, "held": name in start and start[name].held})
+        after[name] = {**after.get(name, before[name]), "version": new}
+    # The hold that this run was to place is not there, so one that appears later is an admin's.
+    if not isinstance(manager, Dnf):
+        for name in after:
+            after[name] = {**after[name], "held": state_of(writer.node, name)["held"]}
+    moved = f", and moved {', '.join(moves)}" if moves else ""
+    writer.amend(entry, f"{entry['summary']} (it failed part-way{moved})")
 
 
 def _close(writer: Writer, interrupted: Iterable[tuple[Journal, Entry]]) -> None:

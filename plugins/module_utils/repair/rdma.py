@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from ..formats.dropin import HEADER
 from ..system import rdma, verbs
+from ..system.packages import inventory
 from . import packages as package_repair
 from .error import RepairError
 from .writer import Writer
@@ -24,10 +25,17 @@ def supply_libraries(writer: Writer, packages: Sequence[str], providers: Sequenc
     if stack:
         raise RepairError(f"the RDMA libraries here belong to {stack}; the distribution's must not go on top")
     if packages:
-        for mask in rdma.naming_masks(node):
+        masks = rdma.naming_masks(node)
+        for mask in masks:
             writer.write(mask, _KEEP_NAMES, "keep the adapters' names")
-        if package_repair.install(writer, packages) and writer.check_mode:
-            return
+        before = inventory(node)
+        try:
+            if package_repair.install(writer, packages) and writer.check_mode:
+                return
+        finally:
+            # Even part of the transaction may have brought the udev rule that renames adapters at the next boot.
+            if inventory(node) != before:
+                writer.keep(masks)
     # dpkg does not bring back a configuration file that someone has deleted.
     for name in providers:
         if not verbs.is_declared(node, name) and verbs.provider_file(node, name):

@@ -67,6 +67,7 @@ class Writer:
         self.changes: list[dict[str, str]] = []
         self._entries: list[Entry] = []
         self._stale: list[Entry] = []
+        self._kept: list[Entry] = []
 
     def __enter__(self) -> Writer:
         return self
@@ -77,8 +78,9 @@ class Writer:
                 return self.refresh()
             except (RepairError, CannotLook) as failure:
                 error = failure
-        if self._roll_back():
-            raise RepairError(f"{error}; the old files are back") from error
+        rolled_back = self._roll_back()
+        if rolled_back:
+            raise RepairError("; ".join([str(error), *rolled_back])) from error
         raise error
 
     def write(
@@ -217,6 +219,17 @@ class Writer:
             self._drop(entry)
             self.journal.save()
 
+    def amend(self, entry: Entry, why: str) -> None:
+        """Save a `record` whose change turned out otherwise than planned, under a summary that says how."""
+        self.changes[self.changes.index({"summary": shown(entry["summary"])})] = {"summary": shown(why)}
+        entry["summary"] = why
+        self.journal.save()
+
+    def keep(self, paths: Iterable[str]) -> None:
+        """Leave these files as they were written even if the call fails, because a change that stays needs them."""
+        real = set(map(self.node.realpath, paths))
+        self._kept += [entry for entry in self._entries if entry.get("path") in real]
+
     def refresh(self) -> None:
         """Run the `refresh` commands that are due. Leaving the context does so too."""
         stale, self._stale = self._stale, []
@@ -268,16 +281,26 @@ class Writer:
         self.node.forget()
         return True
 
-    def _roll_back(self) -> bool:
-        files = [entry for entry in self._entries if entry["kind"] == "file"]
+    def _roll_back(self) -> list[str]:
+        """Put the files back, and say how that went. One that cannot go back stays in the journal and in `changes`."""
+        files = [entry for entry in self._entries if entry["kind"] == "file" and entry not in self._kept]
+        if not files:
+            return []
+        stuck: dict[str, str] = {}
         for entry in reversed(files):
-            if snapshot.take(self.node, entry["path"]) != entry["before"]:
-                snapshot.restore(self.node, entry)
-            self._drop(entry)
-        if files:
-            self.changes = [change for change in self.changes if "path" not in change]
+            path = entry["path"]
+            try:
+                if path not in stuck and snapshot.take(self.node, path) != entry["before"]:
+                    snapshot.restore(self.node, entry)
+            except (OSError, CannotLook) as error:
+                stuck[path] = f"{path} could not be put back ({error})"
+            if path not in stuck:
+                self._drop(entry)
+        remaining = {shown(entry["path"]) for entry in self._entries if entry["kind"] == "file"}
+        self.changes = [change for change in self.changes if "path" not in change or change["path"] in remaining]
+        # The disk or the generator may be the very thing that failed; the first error is the one to report.
+        with contextlib.suppress(OSError):
             self.journal.save()
-            # The generator may be the very thing that failed; the first error is the one to report.
-            with contextlib.suppress(RepairError, CannotLook):
-                regenerate(self.node, files)
-        return bool(files)
+        with contextlib.suppress(RepairError, CannotLook):
+            regenerate(self.node, files)
+        return list(stuck.values()) or ["the old files are back"]

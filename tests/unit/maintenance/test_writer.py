@@ -76,6 +76,22 @@ def test_a_generator_that_fails_brings_the_old_files_back_and_runs_on_them(node)
     assert (seen, journal.paths(node)) == (["new\n", "old\n"], [])
 
 
+def test_a_file_that_cannot_go_back_after_a_failure_stays_reported_and_journalled(node):
+    def fail(_):
+        node.file("/etc/x.conf").unlink()
+        node.mkdir("/etc/x.conf")
+        return Result(1, err="syntax error")
+
+    node.put("/etc/x.conf", "old\n")
+    node.answer("update-grub", lambda argv: node.file("/etc/x.conf").is_file() and fail(argv))
+    writer = node.writer()
+    writer.write("/etc/y.conf", "new\n", "set y")
+    with pytest.raises(RepairError, match=r"syntax error; /etc/x\.conf could not be put back"):
+        write(node, writer=writer, refresh=[["update-grub"]])
+    assert not node.exists("/etc/y.conf")
+    assert [each["path"] for each in (*writer.changes, *journal.readable(node)[0].entries)] == ["/etc/x.conf"] * 2
+
+
 @pytest.mark.parametrize(
     ("mounts", "variables", "cause"),
     [

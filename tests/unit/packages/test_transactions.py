@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, package_undo, packages
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, package_undo, packages, rdma
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system.packages import Package, installed
 from support.packages import STATUS, apt, package, rpms
@@ -119,6 +119,60 @@ def test_a_hold_that_a_killed_run_dropped_is_put_back_by_the_next(node):
     assert installed(node, "tool") == {"tool": Package("tool", "1", held=True)}
     assert entry["before"] == {"tool": {"version": "2", "held": True}}
     assert install(node, "tool=1", run="r3") == []
+
+
+def fail_after(node, **versions):
+    """An apt that moves these packages, drops their holds as the real one does, and then fails."""
+
+    def install(argv):
+        for name, version in versions.items():
+            package(node, name, version)
+        return Result(100, err="E: Sub-process /usr/bin/dpkg returned an error code (1)")
+
+    node.answer("apt-get install --no-remove", install)
+
+
+def test_a_transaction_that_fails_half_way_is_reported_and_journalled_as_it_went(node):
+    package(node, "tool", "2", held=True)
+    package(node, "other", "1")
+    fail_after(node, tool="1", other=None)
+    with pytest.raises(RepairError, match="returned an error"), node.writer() as writer:
+        packages.install(writer, ["tool=1"], hold=True)
+    assert "failed part-way, and moved other from 1 to absent, tool from 2 to 1" in writer.changes[0]["summary"]
+    assert installed(node, "*") == {"tool": Package("tool", "1", held=True)}
+
+    del node.commands["apt-get", "install", "--no-remove"]
+    assert package_undo.restore(node, journal.readable(node)[0].entries[0]) == []
+    assert installed(node, "*") == {"tool": Package("tool", "2", held=True), "other": Package("other", "1")}
+
+
+def test_an_undo_that_fails_half_way_keeps_the_hold(node):
+    package(node, "tool", "2", held=True)
+    (entry,) = install(node, "tool=1")
+    fail_after(node, tool="1")
+    assert "could not be put back" in package_undo.restore(node, entry)[0]
+    assert installed(node, "tool") == {"tool": Package("tool", "1", held=True)}
+
+
+def test_a_failed_dnf_transaction_leaves_the_version_locks_as_they_were(node):
+    locks = "/etc/dnf/plugins/versionlock.list"
+    rpms(node, tool="2-1")
+    node.put("/etc/dnf/plugins/versionlock.conf", f"[main]\nlocklist = {locks}\n")
+    node.put(locks, "tool-0:2-1.*\n")
+    node.answer("dnf install --assumeno", Result(1, "Downgrading:\n tool x86_64 1-1 r 1 k\n\nTransaction Summary\n"))
+    node.answer("dnf install --assumeyes", lambda argv: rpms(node, tool="1-1") or Result(1, err="Transaction failed"))
+    with pytest.raises(RepairError, match="Transaction failed"), node.writer() as writer:
+        packages.install(writer, ["tool=1-1"])
+    assert node.read(locks) == "tool-0:2-1.*\n"
+    assert ["tool from 2-1 to 1-1" in change["summary"] for change in writer.changes] == [True]
+
+
+def test_adapters_keep_their_names_if_rdma_core_arrives_in_a_transaction_that_fails(node):
+    fail_after(node, **{"rdma-core": "1"})
+    with pytest.raises(RepairError), node.writer() as writer:
+        rdma.supply_libraries(writer, ["tool"], [])
+    (mask,) = node.glob("/etc/udev/rules.d/*")
+    assert writer.changes[0]["path"] == journal.readable(node)[0].entries[0]["path"] == mask
 
 
 @pytest.mark.parametrize(
