@@ -12,6 +12,8 @@ description:
   - A host is named by its C(NodeHostName), as in job logs. C(ansible_host) is set if it has a C(NodeAddr) of its own.
   - The groups are C(partition_NAME), C(feature_NAME), and C(state_NAME) for the base state and each flag.
     A node with the flag C(DRAIN) is also in C(state_drained), or while it has jobs in C(state_draining).
+  - A node that power saving has switched off is not C(DOWN) to Slurm. It is in C(state_powered_down), or on the way in
+    C(state_powering_down) or C(state_powering_up). The groups of all of Slurm's states exist even when they are empty.
   - Each host has C(slurm_node_name), C(slurm_state), C(slurm_reason), C(slurm_partitions) and C(slurm_features).
 extends_documentation_fragment:
   - ansible.builtin.constructed
@@ -26,12 +28,17 @@ options:
     type: list
     elements: str
     default: [scontrol]
+  skip_powered_off:
+    description: Whether to leave out the nodes that are powered down, powering down or powering up.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
 # slurm.yml, for: nodemend repair -i slurm.yml -l state_drained
 plugin: nodemend.gpu.slurm
 scontrol: [ssh, head01, scontrol]
+skip_powered_off: true
 """
 
 import re
@@ -45,7 +52,13 @@ from ..module_utils.formats import slurm_node
 from ..module_utils.node import CannotLook, Node
 
 #: They exist even when empty, so that a pattern such as `all:!state_down` always works.
-_USUAL_STATES = ("idle", "mixed", "allocated", "down", "drain", "drained", "draining", "not_responding")
+_USUAL_STATES = (
+    *("idle", "mixed", "allocated", "down", "error", "unknown", "drain", "drained", "draining", "not_responding"),
+    *("blocked", "cloud", "completing", "dynamic_norm", "fail", "invalid_reg", "maintenance", "planned", "reserved"),
+    *("power_down", "power_up", "powered_down", "powering_down", "powering_up", "reboot_issued", "reboot_requested"),
+)
+#: Not POWER_DOWN, which only asks for it once the jobs have ended.
+_POWERED_OFF = frozenset({"POWERED_DOWN", "POWERING_DOWN", "POWERING_UP"})
 _TIMEOUT = 120
 
 
@@ -80,12 +93,23 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
         state = slurm_node.parse(name, record)
         if state is None or state.base == "FUTURE":
             return
+        drained = ["draining" if state.busy else "drained"] if "DRAIN" in state.flags else []
+        states = [state.base, *sorted(state.flags)]
+        kinds = {
+            "state": [each.lower() for each in (*states, *drained)],
+            "partition": _field(record, "Partitions"),
+            "feature": _field(record, "ActiveFeatures"),
+        }
+        # Made for a node that is left out too, so that a partition that is all switched off can still be named.
+        names = (re.sub(r"\W", "_", f"{kind}_{word}") for kind, words in kinds.items() for word in words)
+        groups = [self.inventory.add_group(name) for name in names]
+        if self.get_option("skip_powered_off") and state.flags & _POWERED_OFF:
+            return
         host = next(iter(_field(record, "NodeHostName")), name)
         address = next(iter(_field(record, "NodeAddr")), host)
         # A dynamic node chooses these for itself, and they go into an ssh command.
         if not all(re.fullmatch(r"[\w:][\w.:-]*", each, re.ASCII) for each in (host, address)):
             raise AnsibleParserError(f"Slurm's node {name!r} has a host name or an address that is neither")
-        states = [state.base, *sorted(state.flags)]
         variables = {
             "slurm_node_name": name,
             "slurm_state": states,
@@ -97,15 +121,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
         self.inventory.add_host(host)
         for key, value in variables.items():
             self.inventory.set_variable(host, key, wrap_var(value))
-        drained = ["draining" if state.busy else "drained"] if "DRAIN" in state.flags else []
-        groups = {
-            "state": [each.lower() for each in (*states, *drained)],
-            "partition": _field(record, "Partitions"),
-            "feature": _field(record, "ActiveFeatures"),
-        }
-        for kind, words in groups.items():
-            for word in words:
-                self.inventory.add_child(self.inventory.add_group(re.sub(r"\W", "_", f"{kind}_{word}")), host)
+        for group in groups:
+            self.inventory.add_child(group, host)
         strict, known = self.get_option("strict"), self.inventory.get_host(host).get_vars()
         self._set_composite_vars(self.get_option("compose"), known, host, strict)
         self._add_host_to_composed_groups(self.get_option("groups"), known, host, strict)
