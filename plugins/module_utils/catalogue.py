@@ -38,6 +38,7 @@ _MODULES = (
     hardware,
 )
 AREAS = {module.AREA.name: module.AREA for module in _MODULES}
+_MOST_WARNINGS = 5
 
 
 def checks() -> dict[str, Check]:
@@ -89,6 +90,19 @@ def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
             near = hint(name, VARIABLES, 0.6 if ours else 0.85 if name.startswith("nodemend_") else 0.93)
             if ours or near:
                 raise PolicyError(f"{name} is not a nodemend variable{near}")
+
+
+def unread(names: Iterable[str]) -> list[str]:
+    """Warnings about the variables that neither we nor Ansible read. One may be ours without its prefix."""
+    unknown = [name for name in names if name not in VARIABLES and not name.startswith("ansible_")]
+    warnings = []
+    for name in unknown[:_MOST_WARNINGS]:
+        prefixed = [known for known in VARIABLES if known.endswith(f"_{name.lower().replace('-', '_')}")]
+        advice = f"; did you mean {' or '.join(prefixed)}?" if prefixed else hint(name, VARIABLES, 0.8)
+        warnings.append(f"-e {name} is not a nodemend variable, and no check or repair reads it{advice}")
+    if len(unknown) > _MOST_WARNINGS:
+        warnings.append(f"the same goes for {len(unknown) - _MOST_WARNINGS} more")
+    return warnings
 
 
 def selection(only: Sequence[str], skip: Sequence[str], prove: bool) -> dict[str, object]:

@@ -13,8 +13,8 @@ from typing import Any, NoReturn
 
 from . import catalogue, supervisor
 from .finding import SCHEMA, Status, exit_code, is_worth_showing
-from .formats import values
-from .formats.text import count, printable
+from .formats import bounds, values
+from .formats.text import count, error_line, printable
 from .node import CannotLook, Node
 from .policy import Policy, PolicyError
 from .survey import survey
@@ -54,10 +54,12 @@ def _parser(output: str) -> argparse.ArgumentParser:
 def _json_object(source: str, data: bytes) -> dict[str, object]:
     yaml = "The probe reads only JSON; `nodemend probe -e @FILE` builds YAML into it"
     try:
-        document = json.loads(data)
+        document = bounds.from_json(data)
+    except bounds.OverLimit as error:
+        raise PolicyError(f"{source}: {error}") from None
     except json.JSONDecodeError as error:
         raise PolicyError(f"{source}, line {error.lineno}: {error.msg}. {yaml}") from None
-    except (ValueError, RecursionError):
+    except ValueError:
         raise PolicyError(f"{source}: not JSON in UTF-8") from None
     if not isinstance(document, dict):
         raise PolicyError(f'{source}: expected variables, written as {{"name": value}}')
@@ -67,8 +69,9 @@ def _json_object(source: str, data: bytes) -> dict[str, object]:
 def _variables(argument: str) -> Mapping[str, object]:
     if argument.startswith("@"):
         try:
-            with open(os.path.expanduser(argument[1:]), "rb") as file:
-                return _json_object(argument[1:], file.read())
+            return _json_object(argument[1:], bounds.read(argument[1:]))
+        except bounds.OverLimit as error:
+            raise PolicyError(f"{argument[1:]}: {error}") from None
         except OSError as error:
             raise PolicyError(f"cannot read {argument[1:]}: {error.strerror}") from None
     if argument.lstrip().startswith(("{", "[")):
@@ -83,6 +86,8 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
     """Flags outrank `-e`, which outranks what was built in."""
     given = {name: value for argument in options.extra_vars for name, value in _variables(argument).items()}
     catalogue.reject_misspelt(given, strict=True)
+    for warning in catalogue.unread(given):
+        print(f"nodemend-probe: {error_line(warning)}", file=sys.stderr)
     flags = catalogue.selection(options.only, options.skip, options.prove)
     return catalogue.policy_from({**defaults, **given, **flags})
 
@@ -118,7 +123,7 @@ def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) 
         options = _parser(output).parse_args(arguments)
         policy = _policy(options, defaults)
     except PolicyError as error:
-        print(f"nodemend-probe: {printable(str(error))}", file=sys.stderr)
+        print(f"nodemend-probe: {error_line(str(error))}", file=sys.stderr)
         return BAD_INPUT
     node = Node()
     try:

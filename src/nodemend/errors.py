@@ -2,6 +2,8 @@
 
 import click
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import error_line
+
 
 class BadInput(click.ClickException):
     """Bad usage or input. It is shown as one line, and nothing was done."""
@@ -10,4 +12,4 @@ class BadInput(click.ClickException):
 
 
 def warn(text: str) -> None:
-    click.echo(f"nodemend: {text}", err=True)
+    click.echo(f"nodemend: {error_line(text)}", err=True)

@@ -1,45 +1,46 @@
 """Read `-e` as Ansible does, early enough to reject a wrong variable before anything runs."""
 
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import values
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import VARIABLES, Policy, PolicyError
-from nodemend.errors import BadInput
+from nodemend.errors import BadInput, warn
+from nodemend.run import project
 
 #: A value that only Ansible can read.
 VAULTED = "{{ vault }}"
 
 
 def _yaml(source: str, data: bytes) -> Mapping[str, object]:
-    import yaml  # Most runs pass no file.
+    from nodemend import yaml_input  # Most runs pass no file.
 
-    class Loader(yaml.SafeLoader):
+    class Loader(yaml_input.Loader):
         pass
 
     for tag in ("!vault", "!unsafe"):
         Loader.add_constructor(tag, lambda _, node: VAULTED if node.tag == "!vault" else node.value)
-    try:
-        document = yaml.load(data, Loader)
-    except yaml.MarkedYAMLError as error:
-        # Not the error's own text, which quotes the line and so perhaps a password.
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInput(f"{source}{line}: {error.problem}") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise BadInput(f"{source}: not YAML in UTF-8 ({str(error).splitlines()[0]})") from None
+    document = yaml_input.load(source, data, Loader)
     if document is not None and not isinstance(document, dict):
         raise BadInput(f"{source}: expected variables, written as `name: value`")
     return {str(name): value for name, value in (document or {}).items()}
 
 
-def _one(argument: str) -> Mapping[str, object]:
+def _file(path: str, through_ansible: bool) -> Mapping[str, object]:
+    from nodemend import yaml_input
+
+    expanded = os.path.expanduser(path)
+    if through_ansible and os.path.exists(expanded) and not os.path.isfile(expanded):
+        raise BadInput(f"-e @{path} is not a regular file, and Ansible has to read it again")
+    data = yaml_input.read(path)
+    return {f"@{path}": VAULTED} if data.startswith(b"$ANSIBLE_VAULT") else _yaml(path, data)
+
+
+def _one(argument: str, through_ansible: bool) -> Mapping[str, object]:
     if argument.startswith("@"):
-        try:
-            data = Path(argument[1:]).expanduser().read_bytes()
-        except OSError as error:
-            raise BadInput(f"cannot read {argument[1:]}: {error.strerror}") from None
-        return {argument: VAULTED} if data.startswith(b"$ANSIBLE_VAULT") else _yaml(argument[1:], data)
+        return _file(argument[1:], through_ansible)
     if argument.startswith(("{", "[")):
         return _yaml("-e", argument.encode(errors="surrogateescape"))
     try:
@@ -52,15 +53,35 @@ def _needs_ansible(value: object) -> bool:
     return "{{" in str(value) or "{%" in str(value)
 
 
-def read_policy(arguments: Iterable[str], flags: Mapping[str, object], through_ansible: bool) -> Policy:
+def _read_by_templates(variables: Mapping[str, object], inventory: Sequence[str]) -> set[str]:
+    """The variables, other than ours and Ansible's, that a template in the user's project or in another `-e` names."""
+    others = {name for name in variables if name not in VARIABLES and not name.startswith(("ansible_", "@"))}
+    if not others:
+        return others
+    texts = [*map(str, variables.values()), *project.variable_files(inventory)]
+    # Without the next opening in it, a template that is never closed costs no more than its own length.
+    templates = (found for text in texts for found in re.findall(r"(?s)\{[{%](?:(?!\{[{%]|[}%]\}).)*", text))
+    return others & {word for template in templates for word in re.findall(r"\w+", template)}
+
+
+def read_policy(
+    arguments: Iterable[str], flags: Mapping[str, object], through_ansible: bool, inventory: Sequence[str] = ()
+) -> Policy:
     """The policy that `-e` and the flags give. Templates and vaults are left to Ansible, if it is to run."""
-    variables = {name: value for argument in arguments for name, value in _one(argument).items()}
+    variables = {name: value for argument in arguments for name, value in _one(argument, through_ansible).items()}
     deferred = [name for name, value in variables.items() if _needs_ansible(value)]
     for name in () if through_ansible else deferred:
         if name in VARIABLES or name.startswith("@"):
             raise BadInput(f"{name} is a template or in a vault, which needs Ansible: add -i with an inventory")
+    theirs = _read_by_templates(variables, inventory) if through_ansible else set()
+    meant_for_us = [name for name in variables if name not in theirs and not name.startswith("@")]
     try:
-        catalogue.reject_misspelt(variables, strict=True)
-        return catalogue.policy_from({**{k: v for k, v in variables.items() if k not in deferred}, **flags})
+        catalogue.reject_misspelt(meant_for_us, strict=True)
+        plain = {name: variables[name] for name in variables.keys() - deferred}
+        policy = catalogue.policy_from({**plain, **flags})
     except PolicyError as error:
         raise BadInput(str(error)) from None
+    # Not an error: a vault or a plugin may read it where we cannot see.
+    for warning in catalogue.unread(meant_for_us):
+        warn(warning)
+    return policy

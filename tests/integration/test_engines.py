@@ -54,6 +54,15 @@ def test_repairing_the_drained_nodes_is_one_command(lab, tmp_path):
     assert (done.returncode, live_limit(lab["gpu01"]), live_limit(lab["gpu02"])) == (0, 64, 8192), done.stderr
 
 
+def test_the_probes_results_survive_sruns_labels(lab):
+    lab["admin"].run("scontrol update NodeName=rack1-b State=RESUME || true")
+    lab["admin"].put("/tmp/probe.py", run(BIN / "nodemend", "probe").stdout)
+    labelled = run(*lab["admin"].ssh(), "cd /tmp && srun -l -N2 python3 - --format json <probe.py").stdout
+    assert len(labelled.splitlines()) > 2
+    nodes = json.loads(run(BIN / "nodemend", "report", "-", "--format", "json", stdin=labelled).stdout)["nodes"]
+    assert sorted(node["name"] for node in nodes if node["findings"]) == ["gpu01", "gpu02"]
+
+
 def test_awx_gets_the_results_as_stats_and_no_secret(lab, tmp_path):
     break_slurmd(lab["gpu01"], needs_drain=False)
     job, received = tmp_path / "job", tmp_path / "received"

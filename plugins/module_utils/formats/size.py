@@ -19,7 +19,7 @@ class Size:
         """As a person writes it: `unlimited`, a number of KiB, or a size such as `64G` or `1.5 GiB`."""
         if text.strip().lower() in ("unlimited", "infinity", "-1"):
             return UNLIMITED
-        match = re.fullmatch(r"([0-9]+)|([0-9]+(?:\.[0-9]+)?) ?([KMGTPE])(?:I?B)?", text.strip().upper())
+        match = re.fullmatch(r"([0-9]{1,30})|([0-9]{1,30}(?:\.[0-9]+)?) ?([KMGTPE])(?:I?B)?", text.strip().upper())
         if not match:
             raise ValueError("give `unlimited`, a number of KiB, or a size such as 64G")
         kib = int(match[1]) if match[1] else int(float(match[2]) * KIB ** _UNITS.index(match[3]))

@@ -5,15 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
+from .redaction import redacted
+
 # Controls but tab and newline, bidirectional overrides, undecodable bytes, and what XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_URL_LOGIN = re.compile(r"(?<=://)[^/\s\"']+(?=@)")
-_SECRET = re.compile(
-    r"""(?ix) ((?: passw(?:or)?d | (?:storage|jobcomp|\b)pass\b | secret | token | credentials?
-                 | (?:api|access|private)[-_]?key | \bauth(?:orization)?\b )
-               [\w-]{0,40} ["']? [ \t]* (?: = | (?<=["']): ) [ \t]* )
-              ( "(?:[^"\\\n]|\\.)*" | '[^'\n]*' | \[[^\]\n]+\] | [^\s,{\[]+ )"""
-)
 
 
 def _escape(match: re.Match[str]) -> str:
@@ -30,7 +25,13 @@ def printable(text: str) -> str:
 
 def shown(text: str) -> str:
     """`printable`, with passwords and tokens masked. All text that leaves the node passes through here."""
-    return printable(_SECRET.sub(r"\1********", _URL_LOGIN.sub("********", text)))
+    return printable(redacted(text))
+
+
+def error_line(text: str, width: int = 1000) -> str:
+    """A message about bad input may repeat that input, which can be of any length and hold anything."""
+    line = printable(redacted(text)).replace("\n", "\\n")
+    return line if len(line) <= width else f"{line[: width // 2]} ... {line[-width // 2 :]}"
 
 
 def distinct(things: Iterable[object]) -> str:

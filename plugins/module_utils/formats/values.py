@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Mapping
 from typing import Any, Callable
 
+from . import bounds
 from .size import Size
 
 _TRUE = ("true", "yes", "on", "y", "1")
 _FALSE = ("false", "no", "off", "n", "0")
+MAX_NUMBER = 10**9
 
 
 def _word(value: object) -> str:
@@ -21,7 +22,9 @@ def _structure(value: object) -> object:
     """`-e name=[...]` and INI inventories hand over lists and mappings as text."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
-            return json.loads(value)
+            return bounds.from_json(value)
+        except bounds.OverLimit:
+            raise
         except ValueError:
             raise ValueError("it is not valid JSON; put structured values in a file and pass -e @FILE") from None
     return value
@@ -29,7 +32,7 @@ def _structure(value: object) -> object:
 
 def assignments(text: str) -> dict[str, str]:
     """`a=1 b='x y'`, as Ansible's `-e` reads it: only the quotes around a whole value are removed."""
-    word = r"""(?:"[^"]*"|'[^']*'|\{\{.*?\}\}|[^\s"'])+"""
+    word = r"""(?:"[^"]*"|'[^']*'|\{\{(?:(?!\{\{).)*?\}\}|[^\s"'])+"""
     pairs = [each.partition("=") for each in re.findall(word, text)]
     if not pairs or re.sub(word, "", text).strip() or not all(name and equals for name, equals, _ in pairs):
         raise ValueError("-e takes VAR=VALUE, a JSON object or @FILE; put quotes around a value with spaces")
@@ -59,18 +62,18 @@ def one_of(*choices: str) -> Callable[[object], str]:
     return read
 
 
-def at_least(least: int) -> Callable[[object], int]:
+def at_least(least: int, most: int = MAX_NUMBER) -> Callable[[object], int]:
     def read(value: object) -> int:
-        if not re.fullmatch(r"[0-9]+", _word(value)) or int(_word(value)) < least:
-            raise ValueError(f"give a whole number, {least} or more")
+        if not re.fullmatch(r"[0-9]{1,30}", _word(value)) or not least <= int(_word(value)) <= most:
+            raise ValueError(f"give a whole number, {least} or more and at most {most}")
         return int(_word(value))
 
     return read
 
 
 def batch(value: object) -> int | str:
-    match = re.fullmatch(r"([0-9]+) ?(%?)", _word(value))
-    if not match or int(match[1]) < 1 or (match[2] and int(match[1]) > 100):
+    match = re.fullmatch(r"([0-9]{1,10}) ?(%?)", _word(value))
+    if not match or int(match[1]) < 1 or int(match[1]) > (100 if match[2] else MAX_NUMBER):
         raise ValueError("give a number of hosts, or a percentage from 1% to 100%")
     return f"{int(match[1])}%" if match[2] else int(match[1])
 

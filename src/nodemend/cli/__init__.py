@@ -8,6 +8,8 @@ import sys
 
 import click
 
+from nodemend.errors import warn
+
 
 class Commands(click.Group):
     """Imports a subcommand only when it runs, so that none pays for another's libraries."""
@@ -32,7 +34,7 @@ class Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             if isinstance(error, BrokenPipeError):
                 sys.exit(128 + signal.SIGPIPE)
-            click.echo(f"nodemend: {error}", err=True)
+            warn(str(error))
             sys.exit(3)
 
 
@@ -58,7 +60,7 @@ def main() -> None:
         error.show()
         sys.exit(error.exit_code)
     except click.ClickException as error:
-        click.echo(f"nodemend: {error.format_message()}", err=True)
+        warn(error.format_message())
         sys.exit(error.exit_code)
     except click.Abort:
         sys.exit(128 + signal.SIGINT)

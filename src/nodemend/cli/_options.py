@@ -19,6 +19,8 @@ from nodemend.target import Target
 from nodemend.variables import read_policy
 
 F = TypeVar("F", bound=Callable[..., Any])
+#: The exit code for "no fault seen, but something was unknown".
+UNKNOWN = 3
 
 
 def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
@@ -54,7 +56,7 @@ def target(function: F) -> F:
         click.option("-l", "--limit", metavar="PATTERN", help="Only these hosts: a pattern, or 'gpu[01-04]'."),
         click.option("-e", "--extra-vars", multiple=True, metavar="VAR=VALUE|@FILE", help="Set policy variables."),
         click.option("-u", "--user", help="Log in as this user."),
-        click.option("-f", "--forks", type=click.IntRange(min=1), help="Hosts to talk to at once."),
+        click.option("-f", "--forks", type=click.IntRange(1, 10_000), help="Hosts to talk to at once."),
         click.option("--private-key", type=existing, help="The SSH key."),
         click.option("--become/--no-become", "-b", default=True, help="Whether to become root on the hosts."),
         click.option("-k", "--ask-pass", is_flag=True, help="Ask for the SSH password."),
@@ -104,21 +106,25 @@ class Invocation:
             if given[name] == "":
                 raise click.UsageError(f"{flag} is empty")
         flags = {f"nodemend_{name}": value for name, value in given.items() if value} | selected(options)
-        self.policy: Policy = read_policy(self.target.extra_vars, flags, through_ansible)
+        self.policy: Policy = read_policy(self.target.extra_vars, flags, through_ansible, self.target.inventory)
         #: The flags as variables, which outrank the inventory's.
         self.variables = {name: value for name, value in self.policy.to_json().items() if name in flags}
         self._selection = {f"--{name}": ",".join(options[name]) for name in ("only", "skip") if options.get(name)}
         if self.target.is_local and (hint := project.unused_inventory()):
-            warn(printable(hint))
+            warn(hint)
 
     def _suggest(self, name: str, hosts: Sequence[str], *more: str) -> str:
         kept = (word for flag, value in self._selection.items() if flag not in more for word in (flag, value))
         return self.target.command(name, hosts, *kept, *more)
 
-    def conclude(self, nodes: list[Node], task: str, dry_run: bool = False, interrupted: bool = False) -> NoReturn:
+    def conclude(
+        self, nodes: list[Node], task: str, dry_run: bool = False, interrupted: bool = False, incomplete: bool = False
+    ) -> NoReturn:
+        """`incomplete` says that some input was not read, so that no fault in the rest is no all-clear."""
         report = Report(with_drift(nodes), task, dry_run, self._suggest)
         show(report.render(self.output))
-        raise click.exceptions.Exit(128 + signal.SIGINT if interrupted else report.exit_code)
+        code = report.exit_code or (UNKNOWN if incomplete else 0)
+        raise click.exceptions.Exit(128 + signal.SIGINT if interrupted else code)
 
 
 def show(text: str) -> None:

@@ -11,15 +11,16 @@ from nodemend.run.ansible import Ansible
 from nodemend.run.rollout import require_consent, roll_out
 
 
-def _implicated(logs: tuple[str, ...], ansible: Ansible, output: str) -> dict[str, list[str]]:
+def _implicated(logs: tuple[str, ...], ansible: Ansible, output: str) -> tuple[dict[str, list[str]], bool]:
+    """The areas by host, and whether a log was missed."""
     from nodemend.run.from_log import suspects  # Only this option needs the log scanner.
 
     found = suspects(logs, ansible.hosts(), chosen_by_user=ansible.target.is_local or bool(ansible.target.limit))
     click.echo(printable("\n".join(found.notes)), err=True)
     if not found.areas:
         _options.show(Report([], "repair").render(output))
-        raise click.exceptions.Exit(1 if found.unplaced else 0)
-    return found.areas
+        raise click.exceptions.Exit(1 if found.unplaced else _options.UNKNOWN if found.incomplete else 0)
+    return found.areas, found.incomplete
 
 
 @click.command("repair")
@@ -35,7 +36,7 @@ def command(dry_run: bool, yes: bool, logs: tuple[str, ...], **options: Any) -> 
     asked = _options.Invocation(options)
     ansible = Ansible(asked.target)
     require_consent("repair", yes, dry_run)
-    areas = _implicated(logs, ansible, asked.output) if logs else {}
+    areas, incomplete = _implicated(logs, ansible, asked.output) if logs else ({}, False)
     variables = {**asked.variables, "__nodemend_areas": areas}
     nodes, interrupted = roll_out(ansible, "repair", variables, yes=yes, dry_run=dry_run, hosts=list(areas) or None)
-    asked.conclude(nodes, "repair", dry_run, interrupted)
+    asked.conclude(nodes, "repair", dry_run, interrupted, incomplete)

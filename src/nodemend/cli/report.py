@@ -1,8 +1,9 @@
 """`nodemend report`."""
 
 import codecs
+import contextlib
+import os
 import sys
-from pathlib import Path
 
 import click
 
@@ -10,16 +11,32 @@ from nodemend.cli import _options
 from nodemend.errors import BadInput
 from nodemend.report import Report
 from nodemend.report.drift import with_drift
-from nodemend.report.saved import Reader
+from nodemend.report.saved import MAX_BYTES, TOO_LARGE, Reader
+
+
+def _bytes(name: str) -> bytearray:
+    too_large = BadInput(f"{name}: {TOO_LARGE}")
+    if os.path.isfile(name) and os.path.getsize(name) > MAX_BYTES:
+        raise too_large
+    if name == "-" and sys.stdin is None:
+        raise BadInput("standard input is closed")
+    data = bytearray()
+    with contextlib.nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
+        while block := file.read(1 << 20):
+            data += block
+            if len(data) > MAX_BYTES:
+                raise too_large
+    return data
 
 
 def _text(name: str) -> str:
     try:
-        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
+        data = _bytes(name)
     except OSError as error:
         raise BadInput(f"cannot read {name}: {error.strerror}") from None
     # PowerShell's `>` writes UTF-16.
-    return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig", "replace")
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
 
 
 @click.command("report")

@@ -19,16 +19,16 @@ __all__ = ["Cause", "Diagnosis", "diagnose"]
 def diagnose(paths: Sequence[str], signatures: Sequence[str] = ()) -> Diagnosis:
     """Diagnose one job from files, directories or `-`, with the site's `signatures` files added to the catalogue.
 
-    Raises BadInput when nothing could be read. A file that fails among others is listed in `skipped`.
+    Raises BadInput when nothing could be read, or past a limit. A file that fails among others is listed in `skipped`.
     """
     scanner = Scanner(catalogue.load(signatures))
     tally = Tally()
     skipped: list[Skipped] = []
-    for path in sources.files(paths, skipped.append):
+    for name, chunks in sources.logs(paths, skipped.append):
         try:
-            scanner.scan(sources.name(path), sources.chunks(path), tally)
+            scanner.scan(name, chunks, tally)
         except sources.Unreadable as error:
-            skipped.append(Skipped(sources.name(path), str(error), error.lost))
+            skipped.append(Skipped(name, str(error), error.lost))
     if not tally.files:
         reasons = [f"{item.file}: {item.reason}" for item in skipped]
         more = f"; and {len(reasons) - 5} more" if len(reasons) > 5 else ""

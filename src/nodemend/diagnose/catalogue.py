@@ -1,8 +1,11 @@
 """Loads and validates the signature files. docs/diagnose.md describes their format."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable, Sequence
+import signal
+import threading
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +13,7 @@ from typing import Any
 
 import yaml
 
+from nodemend import yaml_input
 from nodemend.diagnose.model import CONFIDENCES
 from nodemend.errors import BadInput
 
@@ -25,6 +29,10 @@ DERIVED_FACTS = frozenset(
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
 BUILT_IN = Path(__file__).with_name("signatures")
 SITE = Path("/etc/nodemend/signatures.d")
+MAX_PHRASES = 5000
+#: The most characters in a phrase or a pattern.
+MAX_LENGTH = 2000
+MAX_PATTERN_SECONDS = 1
 
 VERDICT_KEYS = {"as": str, "confidence": str, "summary": str, "advice": str} | dict.fromkeys(
     ("in_job", "secondary", "fatal"), bool
@@ -98,11 +106,39 @@ class Signature:
 
     def values(self, line: str) -> dict[str, str] | None:
         """The named groups, if this line, which holds one of `text`, is the message."""
+        if self.site and (self.match or self.unless):
+            with _time_limit(self.id):
+                return self._values(line)
+        return self._values(line)
+
+    def _values(self, line: str) -> dict[str, str] | None:
         wanted, unwanted = self.patterns
         found = wanted.search(line)
         if not found or (unwanted and unwanted.search(line)):
             return None
         return {name: value for name, value in found.groupdict().items() if value}
+
+
+@contextlib.contextmanager
+def _time_limit(signature: str) -> Iterator[None]:
+    """A pattern such as `(a+)+$` can backtrack for years. Only a signal stops `re`, and only in the main thread."""
+
+    def give_up(*_: object) -> None:
+        raise BadInput(
+            f"signature {signature}: a pattern took more than the limit of {MAX_PATTERN_SECONDS} s on one line; "
+            "look for a repeat within a repeat"
+        )
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, MAX_PATTERN_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
 
 
 def load(extra: Sequence[str] = ()) -> list[Signature]:
@@ -111,6 +147,8 @@ def load(extra: Sequence[str] = ()) -> list[Signature]:
     site = [file for path in [SITE] * SITE.is_dir() + [Path(name) for name in named] for file in _files(path)]
     signatures = {signature.id: signature for file in _files(BUILT_IN) for signature in read(file, site=False)}
     signatures |= {signature.id: signature for file in site for signature in read(file, site=True)}
+    if sum(len(signature.text) for signature in signatures.values() if signature.site) > MAX_PHRASES:
+        raise BadInput(f"the site's signatures have more than the limit of {MAX_PHRASES:,} phrases")
     _check_conditions(signatures.values())
     return list(signatures.values())
 
@@ -120,19 +158,16 @@ def _files(path: Path) -> list[Path]:
 
 
 def read(path: Path, site: bool) -> list[Signature]:
-    try:
-        entries = yaml.load(path.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or []
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    except yaml.YAMLError as error:
-        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+    data = yaml_input.read(str(path))
+    # Measuring the built-in files too would slow every start.
+    entries = (yaml_input.load(str(path), data) if site else yaml.load(data, yaml_input.Loader)) or []
     if not isinstance(entries, list):
         raise BadInput(f"{path}: expected a list of signatures")
     signatures = []
     for number, entry in enumerate(entries, 1):
         try:
             signatures.append(_signature(entry, site))
-        except (ValueError, re.error) as error:
+        except (ValueError, OverflowError, RecursionError, re.error) as error:
             raise BadInput(f"{path}: signature {number}: {error}") from error
     return signatures
 
@@ -141,6 +176,8 @@ def _signature(entry: Any, site: bool) -> Signature:
     _check_keys(entry, SIGNATURE_KEYS, required=("id", "text"))
     if not all(len(text) >= 3 and text.isascii() and text.isprintable() for text in entry["text"]):
         raise ValueError("each text must be three or more ASCII characters on one line")
+    if max(map(len, [*entry["text"], entry.get("match", ""), entry.get("unless", "")])) > MAX_LENGTH:
+        raise ValueError(f"a text or a pattern is longer than the limit of {MAX_LENGTH:,} characters")
     verdict = _verdict(entry, Verdict(entry["id"].partition(".")[0]))
     cases = []
     for case in entry.get("cases", []):
@@ -160,7 +197,7 @@ def _check_keys(entry: Any, types: dict[str, Any], required: Sequence[str]) -> N
         if key not in types:
             raise ValueError(f"unknown key {key!r}; the keys are {', '.join(types)}")
         if not isinstance(value, types[key]):
-            raise ValueError(f"{key} must be a {types[key].__name__}")
+            raise ValueError(f"{key} must be a {types[key].__name__}{'; put it in quotes' * (types[key] is str)}")
         if isinstance(value, list) and key != "cases" and not all(isinstance(item, str) for item in value):
             raise ValueError(f"{key} must be a list of strings; quote any that holds ': '")
     for key in required:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import MASK, redacted
+
 ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\a\x1b\n]{0,512}(?:\a|\x1b\\)|[()][0-B])")
 # The same colours, as JSON and rsyslog spell them.
 JSON_ESCAPES = re.compile(rb"\\u001[bB]\[[0-9;]{0,64}[A-Za-z]")
@@ -164,8 +166,14 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub(lambda found: " " if found[0] in "\t\r\n" else "\ufffd", text)
 
 
+def masked_part(part: str, line: str) -> str:
+    """A part of a line may hold a secret without the label that gives it away."""
+    return redacted(part) if redacted(part) in redacted(line) else MASK
+
+
 def excerpt(text: str, position: int, width: int = 500) -> str:
-    """The line, or the part of a long one around `position`."""
+    """The line, or the part of a long one around `position`. It is masked first, or a secret could lose its label."""
+    text, position = redacted(text), len(redacted(text[:position]))
     start = max(0, min(position - width // 2, len(text) - width))
     end = start + width
     return ("..." if start else "") + printable(text[start:end]) + ("..." if end < len(text) else "")

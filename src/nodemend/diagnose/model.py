@@ -86,10 +86,14 @@ class Diagnosis:
     skipped: list[Skipped]
 
     @property
+    def incomplete(self) -> bool:
+        return any(item.lost for item in self.skipped)
+
+    @property
     def exit_code(self) -> int:
         if any(cause.firm for cause in self.causes):
             return 1
-        return 3 if any(item.lost for item in self.skipped) else 0
+        return 3 if self.incomplete else 0
 
     def document(self) -> dict[str, Any]:
         return {"schema": 1, **asdict(self)}

@@ -12,6 +12,7 @@ from nodemend.diagnose.model import Cause, Diagnosis, Evidence, Note
 
 COLOURS = {"certain": "red", "likely": "red", "possible": "yellow"}
 LISTED_HOSTS = 24
+LISTED_FILES = 10
 MARKUP = re.compile(r"[\\`*\[\]<>|&~#@$]|(?<!\w)_|_(?!\w)|:(?=//)")
 
 
@@ -49,6 +50,8 @@ def as_table(diagnosis: Diagnosis, width: int = 110) -> str:
             out += [field("-", _sentence(note)), *quotes(note.evidence)]
     if diagnosis.collect:
         out += ["", click.style("To learn more, collect", bold=True), *(field("-", item) for item in diagnosis.collect)]
+    if diagnosis.incomplete:
+        out += ["", click.style("Not read", bold=True), *(field("-", item) for item in _not_read(diagnosis))]
     out += ["", click.style("Seen", bold=True), *(field(label, text) for label, text in _seen(diagnosis))]
     return "\n".join(out)
 
@@ -71,6 +74,8 @@ def as_markdown(diagnosis: Diagnosis) -> str:
             out += [_escaped(_sentence(note)), quotes(note.evidence)]
     if diagnosis.collect:
         out += ["## To learn more, collect", "\n".join(f"- {item}" for item in diagnosis.collect)]
+    if diagnosis.incomplete:
+        out += ["## Not read", "\n".join(f"- {_escaped(item)}" for item in _not_read(diagnosis))]
     out += ["## Seen", "\n".join(f"- {label}: {_escaped(text)}" for label, text in _seen(diagnosis))]
     return "\n\n".join(filter(None, out))
 
@@ -82,7 +87,16 @@ def _headline(diagnosis: Diagnosis) -> str:
         return "No fault of the node found, but an application error"
     if diagnosis.causes:
         return f"The log does not show the cause; {diagnosis.causes[0].area} is possible"
-    return "The cause is unknown" if diagnosis.unexplained else "No cause found, and no sign of a failure"
+    if diagnosis.unexplained:
+        return "The cause is unknown"
+    if diagnosis.incomplete:
+        return "No cause found, but not every log could be read"
+    return "No cause found, and no sign of a failure"
+
+
+def _not_read(diagnosis: Diagnosis) -> list[str]:
+    lost = [f"{item.file}: {item.reason}" for item in diagnosis.skipped if item.lost]
+    return lost if len(lost) <= LISTED_FILES else [*lost[:LISTED_FILES], f"and {len(lost) - LISTED_FILES} more"]
 
 
 def _commands(cause: Cause) -> list[str]:

@@ -1,50 +1,53 @@
 """Turns paths into chunks of UTF-8 text that end at line ends, in bounded memory."""
 
-import bz2
 import codecs
 import contextlib
-import gzip
-import io
 import itertools
-import lzma
 import os
+import stat
 import sys
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
-from typing import Any
+from functools import cache
+from typing import IO
 
-import zstandard
-
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import redacted
+from nodemend.diagnose.archives import MAX_FILES, NOT_A_LOG, READ_ERRORS, Member, Unpacker, Unreadable
 from nodemend.diagnose.lines import printable
 from nodemend.diagnose.model import Skipped
+from nodemend.errors import BadInput
+
+__all__ = ["Unreadable", "chunks", "files", "logs", "name"]
 
 CHUNK = 1 << 20
 OVERLAP = 4096
 SAMPLE = 1 << 16
+MAX_FOLDER_DEPTH = 32
 CONTROL_BYTES = bytes(set(range(1, 32)) - set(b"\a\b\t\n\v\f\r\x1b"))
-# Zstandard can expand 32,768 times, and its decoder takes no limit on output.
-ZSTD_BITE = 256
-READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdError)
-
-
-class Unreadable(Exception):
-    """A file gave no text, or not all of it."""
-
-    def __init__(self, reason: str, lost: bool = True) -> None:
-        super().__init__(reason)
-        self.lost = lost
+#: Programs, core files and pictures.
+NOT_TEXT = (b"\x7fELF", b"\x89PNG", b"\xff\xd8\xff")
+#: lz4, compress, 7-Zip, RAR, lzip, lzop and a systemd journal. A small one can have few enough control bytes for text.
+UNREAD_FORMATS = (b"\x04\x22\x4d\x18", b"\x1f\x9d", b"7z\xbc\xaf", b"Rar!\x1a", b"LZIP\x01", b"\x89LZO", b"LPKSHHRH")
 
 
 def name(path: str) -> str:
-    return "-" if path == "-" else printable(path)
+    return "-" if path == "-" else printable(redacted(path))
+
+
+def _file_counter() -> Callable[[], None]:
+    numbers = itertools.count(1)
+
+    def count_file() -> None:
+        if next(numbers) > MAX_FILES:
+            raise BadInput(f"there are more files than the limit of {MAX_FILES:,}; give only the logs of one job")
+
+    return count_file
 
 
 def files(paths: Sequence[str], skip: Callable[[Skipped], None]) -> Iterator[str]:
-    """Each file once. In a directory only regular files count, since reading a FIFO there would wait for ever."""
-    seen = set()
+    """Each file once."""
+    seen, count_file = set(), _file_counter()
     for path in paths:
-        found = _walk(path, skip) if path != "-" and os.path.isdir(path) else [path]
+        found = _walk(path, skip, count_file) if path != "-" and os.path.isdir(path) else [path]
         if not found:
             skip(Skipped(name(path), "the directory holds no files", lost=False))
         for file in found:
@@ -53,65 +56,69 @@ def files(paths: Sequence[str], skip: Callable[[Skipped], None]) -> Iterator[str
                 yield file
 
 
-def _walk(top: str, skip: Callable[[Skipped], None]) -> list[str]:
+def _walk(top: str, skip: Callable[[Skipped], None], count_file: Callable[[], None]) -> list[str]:
     def refused(error: OSError) -> None:
         skip(Skipped(name(error.filename), str(error.strerror), lost=True))
 
     found: list[str] = []
+    inside = os.path.join(os.path.realpath(top), "")
     for folder, folders, names in os.walk(top, onerror=refused):
+        if folder.removeprefix(top).lstrip(os.sep).count(os.sep) >= MAX_FOLDER_DEPTH:
+            raise BadInput(f"{name(top)} has directories deeper than the limit of {MAX_FOLDER_DEPTH} levels")
         folders[:] = sorted(child for child in folders if not child.startswith("."))
-        found += filter(os.path.isfile, (os.path.join(folder, child) for child in sorted(names)))
+        for path in (os.path.join(folder, child) for child in (*sorted(names), *folders)):
+            count_file()
+            # Reading a FIFO here would wait for ever. A link that leads nowhere is kept, so that it is reported.
+            if os.path.isfile(path) or not os.path.exists(path):
+                found.append(path)
+            elif os.path.isdir(path) and not os.path.join(os.path.realpath(path), "").startswith(inside):
+                skip(Skipped(name(path), "a link to another directory; name it to have it read", lost=True))
     return found
 
 
+def _open(path: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if path == "-":
+        if sys.stdin is None:
+            raise Unreadable("standard input is closed")
+        return contextlib.nullcontext(sys.stdin.buffer)
+    mode = os.stat(path).st_mode
+    if (stat.S_ISCHR(mode) or stat.S_ISBLK(mode)) and path not in (os.devnull, "/dev/stdin"):
+        raise Unreadable("a device, not a log")
+    return open(path, "rb")
+
+
+def _unreadable(error: Exception) -> Unreadable:
+    return Unreadable(getattr(error, "strerror", None) or printable(f"damaged or cut short ({error})"))
+
+
+def logs(paths: Sequence[str], skip: Callable[[Skipped], None]) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """Each log's name and text, those in archives too. The text raises Unreadable after what precedes any damage."""
+    _keep_freed_chunks()
+    count_file = _file_counter()
+    for path in files(paths, skip):
+        try:
+            with _open(path) as file:
+                for member in Unpacker(name(path), count_file).members(file):
+                    yield name(member.name), _chunks(member)
+        except (OSError, Unreadable) as error:
+            skip(Skipped(name(path), str(_unreadable(error) if isinstance(error, OSError) else error), lost=True))
+
+
 def chunks(path: str) -> Iterator[bytes]:
-    """The file's text. What precedes any damage is still yielded before Unreadable is raised."""
-    if path == "-" and sys.stdin is None:
-        raise Unreadable("standard input is closed")
+    """The text of one file. What precedes any damage is still yielded before Unreadable is raised."""
+
+    def fail(skipped: Skipped) -> None:
+        raise Unreadable(skipped.reason, skipped.lost)
+
+    for _, text in logs([path], fail):
+        yield from text
+
+
+def _chunks(member: Member) -> Iterator[bytes]:
     try:
-        with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-            yield from _whole_lines(_text(_decompressed(stream)))
+        yield from _whole_lines(_text(member.name, _gathered(member.pieces)))
     except READ_ERRORS as error:
-        raise Unreadable(getattr(error, "strerror", None) or f"damaged or cut short ({error})") from error
-
-
-class _Replay(io.RawIOBase):
-    """A stream with its first bytes put back, because a pipe cannot seek."""
-
-    def __init__(self, head: bytes, rest: Any) -> None:
-        self.head, self.rest = io.BytesIO(head), rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return int(self.head.readinto(buffer) or self.rest.readinto(buffer))
-
-
-def _zstd(raw: Any) -> Iterator[bytes]:
-    """The library's own reader takes a file that stops in mid-frame for a whole one."""
-    decompressor = zstandard.ZstdDecompressor()
-    frame, rest = None, b""
-    while bite := rest or raw.read(ZSTD_BITE):
-        frame = frame or decompressor.decompressobj()
-        yield frame.decompress(bite)
-        frame, rest = (None, frame.unused_data) if frame.eof else (frame, b"")
-    if frame:
-        raise EOFError("the file ends inside a frame")
-
-
-def _pieces(opener: Callable[[Any], Any], raw: Any) -> Iterator[bytes]:
-    # read() would throw away what it had gathered when it met damage.
-    return iter(partial(opener(raw).read1, CHUNK), b"")
-
-
-DECOMPRESSORS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
-    b"\x1f\x8b": partial(_pieces, gzip.open),
-    b"\xfd7zXZ\x00": partial(_pieces, lzma.open),
-    b"BZh91AY&SY": partial(_pieces, bz2.open),
-    b"\x28\xb5\x2f\xfd": _zstd,
-    b"\x50\x2a\x4d\x18": _zstd,  # pzstd starts with a skippable frame
-}
+        raise _unreadable(error) from error
 
 
 @cache
@@ -120,21 +127,13 @@ def _keep_freed_chunks() -> None:
     bytes(8 * CHUNK)
 
 
-def _decompressed(stream: Any) -> Iterator[bytes]:
-    _keep_freed_chunks()
-    head = stream.read(CHUNK)
-    for magic, decompress in DECOMPRESSORS.items():
-        if head.startswith(magic):
-            return _gathered(decompress(io.BufferedReader(_Replay(head, stream))))
-    # A terminal reports its end only once.
-    rest = iter(partial(stream.read, CHUNK), b"") if len(head) == CHUNK else ()
-    return itertools.chain([head], rest)
-
-
 def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
     block = bytearray()
     try:
         for piece in pieces:
+            if not block and len(piece) == CHUNK:
+                yield piece
+                continue
             block += piece
             while len(block) >= CHUNK:
                 yield bytes(block[:CHUNK])
@@ -146,23 +145,29 @@ def _gathered(pieces: Iterator[bytes]) -> Iterator[bytes]:
     yield bytes(block)
 
 
-def _text(blocks: Iterator[bytes]) -> Iterator[bytes]:
+def _text(file: str, blocks: Iterator[bytes]) -> Iterator[bytes]:
     head = next(blocks)
     if not head:
         raise Unreadable("the file is empty", lost=False)
+    if head.startswith(UNREAD_FORMATS):
+        raise Unreadable("a binary file in a format that is not read; unpack it, or export it as text")
+    # Any other binary file may be a log that is packed, encrypted or damaged.
+    binary = Unreadable("a binary file, not a log", lost=not (head.startswith(NOT_TEXT) or NOT_A_LOG.search(file)))
     if encoding := _wide_encoding(head[:SAMPLE]):
         blocks = (text.encode() for text in codecs.iterdecode(itertools.chain([head], blocks), encoding, "replace"))
         head = next(blocks, b"")
     # A crash or a log rotation leaves runs of NUL in real logs, so those do not make a file binary.
+    has_nul = False
     while not head.strip(b"\0 \t\r\n"):
+        has_nul = has_nul or b"\0" in head
         following = next(blocks, None)
         if following is None:
-            raise Unreadable("a binary file, not a log" if b"\0" in head else "the file is empty", lost=False)
+            raise binary if has_nul else Unreadable("the file is empty", lost=False)
         yield head
         head = following
     sample = head.strip(b"\0")[:SAMPLE].replace(b"\0", b"")
     if len(sample) - len(sample.translate(None, CONTROL_BYTES)) > len(sample) // 20:
-        raise Unreadable("a binary file, not a log", lost=False)
+        raise binary
     blocks = itertools.chain([head], blocks)
     if b"\n" not in head.rstrip():
         blocks = (block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for block in blocks)

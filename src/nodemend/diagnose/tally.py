@@ -104,7 +104,7 @@ class Tally:
             host = writer or self._host(values.get("host", ""), origin)
             sighting = self.sightings.get(signature.id)
             if sighting is None:
-                shown = {name: lines.excerpt(value, 0, 100) for name, value in values.items()}
+                shown = {name: lines.excerpt(lines.masked_part(value, text), 0, 100) for name, value in values.items()}
                 sighting = self.sightings[signature.id] = Sighting(signature, shown)
             if host:
                 fresh = _grow(sighting.hosts, host.name, MAX_HOSTS)

@@ -1,33 +1,39 @@
 """Read saved results: whole documents, several in a row, or as clush, pdsh and srun label them."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import SCHEMA
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import bounds
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import redacted
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import shape
+from nodemend import ranges
 from nodemend.errors import BadInput
 from nodemend.report import Node, worst_of
 
+MAX_BYTES = 1 << 30
+TOO_LARGE = f"it is larger than the limit of {MAX_BYTES >> 30} GiB"
+#: Hosts that ranges may name in all. A host is named again in each message about it.
+MAX_MENTIONS = 10 * ranges.MAX_HOSTS
+
 _START = re.compile(r'\{\s*"(?:schema|nodes|dry_run)"')
-_LABEL = re.compile(r" *([\w.-]+): ?(.*)", re.ASCII)
+#: srun's label is a task's number, after that of its component in a heterogeneous job.
+_TASK = re.compile(r"(?:P\d+ +)?\d+", re.ASCII)
+_LABEL = re.compile(rf" *({_TASK.pattern}|[\w.-]+): ?(.*?)\r?\Z", re.ASCII)
 _GATHERED = re.compile(r"^-{8,}\r?\n(\S+)(?: \(\d+\))?\r?\n-{8,}\r?$", re.MULTILINE)
 #: What clush and pdsh themselves say about a node.
 _TOOL = re.compile(r"(?:clush|pdsh@\S+): ([\w.,\[\]-]+)(?: \(\d+\))?: (.*)", re.ASCII)
 _TOOL_LINE = re.compile(r"^(?:clush|pdsh@\S+): ", re.MULTILINE)
-_LABELLED_START = re.compile(r"^ *[\w.-]+: ?\{", re.MULTILINE | re.ASCII)
+_LABELLED_START = re.compile(r"^ *(?:P\d+ +)?[\w.-]+: ?\{", re.MULTILINE | re.ASCII)
 _UNREACHABLE = re.compile(r"exit code 255|ssh: connect to|Could not resolve hostname|Permission denied \(")
 
 
-def _hosts(names: str) -> list[str]:
-    from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException
-
-    try:
-        hosts = NodeSet(names, resolver=RESOLVER_NOGROUP)
-        return list(hosts) if len(hosts) <= 100_000 else [names]
-    except NodeSetException:
-        return [names]
+def _masked(item: dict[str, Any]) -> dict[str, Any]:
+    """A finding may quote a log, and whatever saved it may have masked less."""
+    return {**item, "summary": redacted(item["summary"]), "evidence": list(map(redacted, item["evidence"]))}
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -35,12 +41,23 @@ def _lines(text: str) -> Iterator[str]:
     return (match[0] for match in re.finditer(r"[^\n]+", text))
 
 
+def _last_words(said: list[str]) -> str:
+    lines = "\n".join(said[-2:]).rsplit("\n", 2)[-2:]
+    # Masked before it is cut, since a login in a URL is known by its end.
+    return "; ".join(redacted(line.strip()[:2000])[:200] for line in lines if line.strip())
+
+
+def _require_few(nodes: int) -> None:
+    if nodes > ranges.MAX_HOSTS:
+        raise bounds.OverLimit(f"there are more nodes than the limit of {ranges.MAX_HOSTS:,}")
+
+
 def _unseen(name: str, why: str) -> Node:
     return {
         "name": name,
         "status": "unreachable" if _UNREACHABLE.search(why) else "unknown",
         "findings": [],
-        "error": why,
+        "error": redacted(why),
     }
 
 
@@ -56,6 +73,31 @@ class Reader:
         self.dry_run = False
         self._findings: dict[tuple[str, str, str], list[_Finding]] = {}
         self._decoder = json.JSONDecoder(object_hook=self._share)
+        self._mentions = self._repeated_bytes = 0
+
+    def _hosts(self, names: str, source: str) -> list[str]:
+        hosts: list[str] = []
+        for term in ranges.terms(names):
+            try:
+                found = ranges.expand(source, term) if "[" in term else [term]
+            except ValueError:
+                found = [term]
+            hosts += found
+            self._mentions += len(found)
+            if self._mentions > MAX_MENTIONS:
+                raise BadInput(f"{source}: its ranges name hosts more than the limit of {MAX_MENTIONS:,} times")
+        return hosts
+
+    def _decode(self, text: str, position: int) -> tuple[Any, int] | None:
+        """The value that starts here and where it ends, or None if it is broken."""
+        try:
+            return self._decoder.raw_decode(text, position)
+        except RecursionError:
+            raise bounds.OverLimit(bounds.TOO_DEEP) from None
+        except bounds.OverLimit:
+            raise
+        except ValueError:
+            return None
 
     def _share(self, item: dict[str, Any]) -> dict[str, Any]:
         """A fleet repeats the same few findings. Keeping each once is most of the saving in memory and time."""
@@ -68,14 +110,20 @@ class Reader:
                 return finding
         if not shape.is_finding(item):
             return item
-        known.append(_Finding(item))
+        bounds.require_shallow(item)
+        known.append(_Finding(_masked(item)))
         return known[-1]
 
     def _valid(self, node: Any, source: str) -> Node:
         if not shape.has_text(node, "name"):
             raise BadInput(f"{source}: a node has no name")
+        # The findings are many and shared, and each was measured when it was first seen.
+        bounds.require_shallow({**node, "findings": None})
         if not shape.is_node(node, lambda finding: type(finding) is _Finding):
+            bounds.require_shallow(node)
             return _unseen(node["name"], f"its result in {source} does not follow the schema")
+        if "error" in node:
+            node["error"] = redacted(node["error"])
         return {**node, "status": worst_of([node["status"], *(finding["status"] for finding in node["findings"])])}
 
     def _salvage(self, text: str, source: str) -> Iterator[Node]:
@@ -83,25 +131,23 @@ class Reader:
         opening = re.search(r'"nodes"\s*:\s*\[', text)
         position = opening.end() if opening else len(text)
         while between := re.compile(r"[\s,]*(?=\{)").match(text, position):
-            try:
-                node, position = self._decoder.raw_decode(text, between.end())
-            except (ValueError, RecursionError):
+            if not (decoded := self._decode(text, between.end())):
                 break
+            node, position = decoded
             yield self._valid(node, source)
         name = re.compile(r'"name"\s*:\s*"([^"\\]+)"').search(text, position)
         yield _unseen(name[1] if name else source, f"the result in {source} is cut short")
 
     def _documents(self, text: str, source: str) -> Iterator[Node]:
         """Text between documents, such as a login banner, is passed over."""
-        position = 0
-        while start := _START.search(text, position):
-            try:
-                document, position = self._decoder.raw_decode(text, start.start())
-            except (ValueError, RecursionError):
-                following = _START.search(text, start.end())
-                position = following.start() if following else len(text)
-                yield from self._salvage(text[start.start() : position], source)
+        starts = [found.start() for found in _START.finditer(text)]
+        # Each is decoded apart, because the decoder counts every line before an error in order to report it.
+        for start, end in itertools.pairwise([*starts, len(text)]):
+            if not (decoded := self._decode(text[start:end], 0)):
+                yield from self._salvage(text[start:end], source)
                 continue
+            document = decoded[0]
+            bounds.require_shallow({**document, "nodes": None})
             if document.get("schema") != SCHEMA:
                 raise BadInput(f"{source} has schema {document.get('schema')!r}; this nodemend reads schema {SCHEMA}")
             if not isinstance(document.get("nodes"), list):
@@ -109,37 +155,61 @@ class Reader:
             self.dry_run |= document.get("dry_run") is True
             yield from (self._valid(node, source) for node in document["nodes"])
 
-    def _labelled(self, text: str, source: str) -> Iterator[Node]:
+    def _by_label(self, text: str, source: str) -> dict[str, list[str]]:
+        """What each host or task said. What has no label is under the empty name."""
         said: dict[str, list[str]] = {}
+
+        def add(hosts: list[str], words: str) -> None:
+            self._repeated_bytes += (len(hosts) - 1) * len(words)
+            if self._repeated_bytes > MAX_BYTES:
+                raise bounds.OverLimit(f"written out for each host, {TOO_LARGE}")
+            for host in hosts:
+                said.setdefault(host, []).append(words)
+            _require_few(len(said) - ("" in said))
+
         parts = _GATHERED.split(text)
         for names, block in zip(["", *parts[1::2]], parts[::2], strict=True):
-            gathered = _hosts(names) if names else []
+            gathered, messages = [], []
             for line in _lines(block):
                 if tool := _TOOL.match(line):
-                    hosts, line = _hosts(tool[1]), tool[2]
-                elif not gathered and (label := _LABEL.match(line)) and label[1] not in ("clush", "srun"):
-                    hosts, line = [label[1]], label[2]
+                    messages.append(tool)
+                elif names:
+                    gathered.append(line)
+                elif (label := _LABEL.match(line)) and label[1] not in ("clush", "srun"):
+                    add([label[1]], label[2])
                 else:
-                    hosts = gathered or [""]
-                for host in hosts:
-                    said.setdefault(host, []).append(line)
+                    add([""], line)
+            if gathered:
+                add(self._hosts(names, source), "\n".join(gathered))
+            for tool in messages:
+                add(self._hosts(tool[1], source), tool[2])
+        return said
+
+    def _labelled(self, text: str, source: str) -> Iterator[Node]:
         if not _START.search(text) and '"schema"' not in text and not _TOOL_LINE.search(text):
             return
+        said = self._by_label(text, source)
         yield from self._documents("\n".join(said.pop("", ())), source)
-        while said:
-            label_name = next(iter(said))
+        for label_name in list(said):
             lines = said.pop(label_name)
-            nodes = list(self._documents("\n".join(lines), source))
-            # srun's label is a task number, which names no host.
-            name = f"task {label_name}" if label_name.isdigit() else label_name
+            is_task = bool(_TASK.fullmatch(label_name))
+            # srun breaks a long line after each 1,024 bytes, even within a string. JSON needs no line end.
+            nodes = list(self._documents(("" if is_task else "\n").join(lines), source))
+            name = f"task {label_name}" if is_task else label_name
             if len(nodes) > 1:
                 nodes = [_unseen(name, "it answered for several nodes")]
-            elif nodes and (not label_name.isdigit() or nodes[0]["name"] == source):
+            elif nodes and (not is_task or nodes[0]["name"] == source):
                 nodes[0]["name"] = name
-            words = "; ".join(line.strip()[:200] for line in lines[-2:] if line.strip())
-            yield from nodes or [_unseen(name, f"no whole result: {words}")]
+            yield from nodes or [_unseen(name, f"no whole result: {_last_words(lines)}")]
 
     def read(self, text: str, source: str) -> None:
+        try:
+            self._read(text, source)
+            _require_few(len(self.nodes))
+        except bounds.OverLimit as error:
+            raise BadInput(f"{source}: {error}") from None
+
+    def _read(self, text: str, source: str) -> None:
         start = _START.search(text)
         if _LABELLED_START.search(text) or _GATHERED.search(text) or not start or _TOOL_LINE.search(text):
             nodes = list(self._labelled(text, source))

@@ -12,25 +12,42 @@ class Suspects:
     notes: list[str] = field(default_factory=list)
     #: Whether the log shows a cause that no host in `areas` accounts for.
     unplaced: bool = False
+    #: Whether a log, or a part of one, could not be read.
+    incomplete: bool = False
 
 
-def _inventory_name(name: str, inventory: Sequence[str]) -> str | None:
-    """The same name, or the only one that differs from it by a domain."""
-    if name in inventory:
-        return name
-    near = [host for host in inventory if host.startswith(f"{name}.") or name.startswith(f"{host}.")]
-    return near[0] if len(near) == 1 and not near[0].replace(".", "").isdigit() else None
+def _without_domains(name: str) -> list[str]:
+    return [name[:position] for position, character in enumerate(name) if character == "."]
+
+
+class _Names:
+    """The inventory's names, indexed: a log and an inventory may each have thousands."""
+
+    def __init__(self, inventory: Sequence[str]) -> None:
+        self._hosts = set(inventory)
+        self._longer: dict[str, list[str]] = {}
+        for host in inventory:
+            for short in _without_domains(host):
+                self._longer.setdefault(short, []).append(host)
+
+    def find(self, name: str) -> str | None:
+        """The same name, or the only one that differs from it by a domain."""
+        if name in self._hosts:
+            return name
+        near = [*self._longer.get(name, ()), *self._hosts.intersection(_without_domains(name))]
+        return near[0] if len(near) == 1 and not near[0].replace(".", "").isdigit() else None
 
 
 def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool) -> Suspects:
     """A cause that names no host falls on the whole target only if the user has chosen those hosts for it."""
-    found, diagnosis = Suspects(), diagnose(list(logs))
+    diagnosis, known = diagnose(list(logs)), _Names(inventory)
+    found = Suspects(incomplete=diagnosis.incomplete)
     found.notes += [f"Skipped {skipped.file}: {skipped.reason}" for skipped in diagnosis.skipped]
     if not diagnosis.causes:
         found.notes.append("The log implicates no node. `nodemend diagnose` shows what it does say.")
     for cause in diagnosis.causes:
         found.notes.append(f"The log points to {cause.area} ({cause.confidence}): {cause.summary}")
-        names = {name: _inventory_name(name, inventory) for name in cause.hosts}
+        names = {name: known.find(name) for name in cause.hosts}
         hosts = [host for host in names.values() if host] if names else list(inventory) * chosen_by_user
         strangers = [name for name, host in names.items() if host is None]
         if cause.in_job:

@@ -1,11 +1,14 @@
 """The user's Ansible project: its ansible.cfg, and the folder whose variables and plugins a playbook there sees."""
 
 import configparser
+import contextlib
 import os
 import shlex
 import stat
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import bounds
 from nodemend.errors import BadInput
 
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
@@ -64,6 +67,17 @@ def folder() -> Path | None:
             "run `chmod o-w .`, or set ANSIBLE_PLAYBOOK_DIR=. to use them anyway"
         )
     return None if _anyone_can_write_here() else here
+
+
+def variable_files(inventory: Sequence[str]) -> Iterator[str]:
+    """The text of the inventory, and of the variables beside it and in the project."""
+    sources = [Path(os.path.expanduser(source)) for source in inventory if os.path.exists(os.path.expanduser(source))]
+    homes = filter(None, [folder(), *(source.parent for source in sources)])
+    for top in {*sources, *(home / name for home in homes for name in VARIABLE_FOLDERS)}:
+        for path in filter(os.path.isfile, [top, *top.rglob("*")]):
+            # Ansible will say what is wrong with a file that it needs.
+            with contextlib.suppress(OSError, bounds.OverLimit):
+                yield bounds.read(str(path)).decode(errors="replace")
 
 
 def unused_inventory() -> str | None:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +10,7 @@ from nodemend.cli import nodemend
 from nodemend.errors import BadInput
 from nodemend.report import FORMATS, Report
 from nodemend.report.saved import Reader
-from support.results import result
+from support.results import finding, result
 
 
 def line(*nodes):
@@ -67,6 +68,24 @@ def test_a_node_cannot_answer_for_another():
 def test_gathered_output_and_sruns_task_numbers():
     assert statuses(f"{'-' * 15}\ngpu[1-2] (2)\n{'-' * 15}\n{line(result('x'))}\n") == {"gpu1": "ok", "gpu2": "ok"}
     assert statuses(f" 0: {line(result('a'))}\n10: {line(result('b'))}\n") == {"a": "ok", "b": "ok"}
+
+
+@pytest.mark.parametrize("label", ["{:2}: ", "P1 {}: "])
+def test_the_pieces_of_a_long_line_that_srun_labels_are_joined(label):
+    nodes = [result(name, "fault", finding(summary="some words " * 300)) for name in "ab"]
+    pieces = (re.findall(".{1,1024}", line(node)) for node in nodes)
+    reader = Reader()
+    reader.read("".join(f"{label.format(0)}{a}\n{label.format(1)}{b}\n" for a, b in zip(*pieces, strict=True)), "saved")
+    assert list(reader.nodes.values()) == nodes
+
+
+def test_many_documents_that_are_cut_short_are_each_decoded_once(monkeypatch):
+    """The decoder's cost for an error grows with all the text before it."""
+    errors = []
+    monkeypatch.setattr(json.JSONDecodeError, "__init__", lambda _, message, text, position: errors.append(position))
+    text = "\n".join(line(result(f"n{number}"))[:60] for number in range(500))
+    assert list(statuses(text).values()) == ["unknown"] * 500
+    assert sum(errors) < 3 * len(text)
 
 
 @given(st.data())
