@@ -97,7 +97,7 @@ class Policy:
     nodemend_ignore = Variable(values.waivers, {}, "Finding ids to waive, each with a reason that reports show.")
     nodemend_prove = Variable(values.boolean, False, "Whether to also register memory, start CUDA and run NCCL.")
     nodemend_protected_paths = Variable(values.paths, [], "Files, directories or globs that are never written.")
-    nodemend_command_timeout = Variable(values.at_least(1), 15, "Seconds that a check waits for one command.")
+    nodemend_command_timeout = Variable(values.at_least(1, 86400), 15, "Seconds that a check waits for one command.")
 
     nodemend_allow = _unset(values.one_of("drain", "reboot"), "`drain` or `reboot`: the disruption that is allowed.")
     nodemend_batch = Variable(values.batch, 2, "Hosts out at once, or a percentage of those being repaired.")
