@@ -191,6 +191,12 @@ class Node:
             return self._bounded("look up", path, lambda: os.stat(self.locate(path)))
         return None
 
+    def lstat(self, path: str) -> os.stat_result | None:
+        """Of a link itself, not of its target."""
+        with self._looking(path):
+            return os.lstat(self.locate(path, follow=False))
+        return None
+
     def statvfs(self, path: str) -> os.statvfs_result | None:
         with self._looking(path):
             return self._bounded("measure", path, lambda: os.statvfs(self.locate(path)))
