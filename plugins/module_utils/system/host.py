@@ -47,12 +47,10 @@ def boot_id(node: Node) -> str:
 
 @remembered
 def is_container(node: Node) -> bool:
-    markers = (
-        "/.dockerenv",
-        "/run/.containerenv",
-        "/run/systemd/container",
-        "/.singularity.d",
-    )
+    markers = ["/run/.containerenv", "/run/systemd/container"]
+    # A node's image that was made in a container keeps these. Where systemd has booted, it knows better.
+    if not systemd.booted(node):
+        markers += ["/.dockerenv", "/.singularity.d"]
     variables = ("container", "KUBERNETES_SERVICE_HOST", "APPTAINER_CONTAINER", "SINGULARITY_CONTAINER")
     # enroot leaves no other trace than the lock that it mounts.
     enroot = any(mount.point == "/.lock" for mount in mounts(node))
