@@ -8,6 +8,7 @@ from ..formats import json_file
 from ..formats.engine_secrets import without_settings
 from ..node import Node
 from ..system import docker
+from . import edits
 from .error import RepairError
 from .writer import Writer
 
@@ -30,6 +31,7 @@ def set_options(writer: Writer, options: Mapping[tuple[str, ...], object], why: 
         if config.is_flag(keys[0]):
             raise RepairError(f"{keys[0]} is a flag on docker.service, so dockerd would refuse it in {config.path}")
         text = json_file.with_value(text, keys, value)
-    return text != config.text and writer.write(
-        config.path, text, why, validate=lambda draft: _validate(writer.node, draft), activation=activation
-    )
+    with edits.noted(writer, config.path):
+        return text != config.text and writer.write(
+            config.path, text, why, validate=lambda draft: _validate(writer.node, draft), activation=activation
+        )

@@ -7,18 +7,58 @@ import json
 import os
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
+from ..node import CannotLook, Node
 from ..system import edits
 from . import atomic
-from .writer import Writer
+
+if TYPE_CHECKING:
+    from .writer import Writer
+
+
+def _ctime(node: Node, path: str) -> int | None:
+    status = node.stat(path)
+    return status.st_ctime_ns if status else None
+
+
+def _purpose(node: Node, path: str, finding_id: str) -> dict[str, Any]:
+    """An edit for no particular finding keeps that of the one before, which the daemon may not have read either."""
+    earlier = edits.notes(node).get(path)
+    if earlier and not finding_id:
+        return {"for": earlier["for"], "by_us": earlier["by_us"]}
+    return {"for": finding_id, "by_us": time.time()}
+
+
+def _save(node: Node, changed: dict[str, dict[str, Any]]) -> None:
+    atomic.make_directories(node.locate(os.path.dirname(edits.NOTES)))
+    atomic.replace(node.locate(edits.NOTES), json.dumps({**edits.notes(node), **changed}).encode(), 0o644)
 
 
 @contextlib.contextmanager
-def noted(writer: Writer, path: str, finding_id: str) -> Iterator[None]:
-    node = writer.node
-    note = {"for": finding_id, "by_others": edits.by_others(node, path), "before": edits.digest(node, path)}
-    yield
-    if edits.digest(node, path) != note["before"]:
-        notes = {**edits.notes(node), path: {**note, "by_us": time.time(), "after": edits.digest(node, path)}}
-        os.makedirs(node.locate(os.path.dirname(edits.NOTES)), 0o755, exist_ok=True)
-        atomic.replace(node.locate(edits.NOTES), json.dumps(notes).encode(), 0o644)
+def noting(node: Node, path: str, finding_id: str = "") -> Iterator[None]:
+    """Note what the block does to the file and to its directory, which even a rejected draft changes."""
+    file = node.realpath(path)
+    directory = os.path.dirname(file)
+    by_others = {directory: edits.by_others(node, directory)}
+    # Where there is no file, someone may have removed one, and only the directory shows when.
+    by_others[file] = edits.by_others(node, file) or by_others[directory]
+    before = {each: (_ctime(node, each), edits.digest(node, each)) for each in by_others}
+    try:
+        yield
+    finally:
+        # Without its note an edit counts as someone else's, which costs a drain and no job.
+        with contextlib.suppress(OSError, CannotLook):
+            changed = {}
+            for each, (old_ctime, old_digest) in before.items():
+                ctime, digest = _ctime(node, each), edits.digest(node, each)
+                if (ctime, digest) != (old_ctime, old_digest):
+                    state = {"by_others": by_others[each], "before": old_digest, "after": digest, "ctime": ctime}
+                    changed[each] = {**_purpose(node, each, finding_id if digest != old_digest else ""), **state}
+            if changed:
+                _save(node, changed)
+
+
+def noted(writer: Writer, path: str, finding_id: str = "") -> contextlib.AbstractContextManager[None]:
+    """`finding_id` lets that finding's check know that the daemon has yet to read the edit."""
+    return contextlib.nullcontext() if writer.check_mode else noting(writer.node, path, finding_id)

@@ -25,7 +25,9 @@ def raise_unit(writer: Writer, unit: str, limit: str, activation: Sequence[str])
     if rlimit.from_unit(limit) is None:
         raise RepairError(f"systemd would ignore LimitMEMLOCK={limit}; give `infinity`, a size or SOFT:HARD")
     text = f"{dropin.HEADER}[Service]\nLimitMEMLOCK={limit}\n"
-    writer.write(limits.drop_in(writer.node, unit), text, f"set LimitMEMLOCK={limit} for {unit}", activation=activation)
+    path = limits.drop_in(writer.node, unit)
+    with edits.noted(writer, path, f"memlock.{unit}"):
+        writer.write(path, text, f"set LimitMEMLOCK={limit} for {unit}", activation=activation)
 
 
 def raise_docker_default(writer: Writer, soft: int, hard: int) -> None:

@@ -10,6 +10,7 @@ from ..formats import toml_edit
 from ..node import Node
 from ..system import containerd, docker, runtimes, toolkit
 from .docker import set_options
+from .edits import noted
 from .error import RepairError
 from .writer import Writer
 
@@ -41,9 +42,10 @@ def _register_containerd(writer: Writer, default: bool) -> None:
     except ValueError as error:
         raise RepairError(f"{config.target} is left alone: {error}") from None
     why = _why(containerd.UNIT, default)
-    writer.write(
-        config.target, text, why, validate=lambda draft: _validate(node, draft), activation=["restart:containerd"]
-    )
+    with noted(writer, config.target):
+        writer.write(
+            config.target, text, why, validate=lambda draft: _validate(node, draft), activation=["restart:containerd"]
+        )
 
 
 def register(writer: Writer, engine: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from ..node import Node
 from ..system import file_kind
-from . import atomic
+from . import atomic, edits
 
 _LABEL = "security.selinux"
 
@@ -64,6 +64,12 @@ def metadata(state: dict[str, Any]) -> tuple[int, tuple[int, int], dict[str, byt
 
 def restore(node: Node, entry: dict[str, Any]) -> None:
     """Put the file of a journal entry back, and remove the directories made for it if they are empty."""
+    # A daemon that is restarted for this must not take it for someone else's change.
+    with edits.noting(node, entry["path"]) if entry.get("activation") else contextlib.nullcontext():
+        _restore(node, entry)
+
+
+def _restore(node: Node, entry: dict[str, Any]) -> None:
     path, state = node.locate(entry["path"], follow=False), entry["before"]
     atomic.remove(atomic.draft_of(path))
     if state is None:
