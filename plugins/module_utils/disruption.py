@@ -33,6 +33,8 @@ def _hazards(node: Node, step: str) -> list[str]:
         return slurm_restart.reconfigure_hazards(node)
     if verb in ("start", "restart") and unit == "slurmd":
         return slurm_restart.restart_hazards(node)
+    if verb == "restart" and unit == "munge":
+        return slurm_restart.munge_hazards(node)
     if verb == "restart" and unit in ("docker", "containerd"):
         return containers.restart_hazards(node, unit)
     return []

@@ -4,6 +4,7 @@ import json
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import toolkit as system
 from support import packages
+from support.slurmd import process
 
 DAEMON_JSON, CONFIG_TOML = "/etc/docker/daemon.json", "/etc/containerd/config.toml"
 REGISTERED = {"nvidia": {"path": "nvidia-container-runtime"}}
@@ -20,7 +21,7 @@ def toolkit(node, version="1.18.1-1"):
 def _daemon(node, name, pid, command):
     node.service(name, pid)
     node.put(f"/usr/lib/systemd/system/{name}.service", f"[Service]\nExecStart={command}\n")
-    node.put(f"/proc/{pid}/cmdline", "".join(f"{word}\0" for word in command.split()))
+    process(node, pid, *command.split())
 
 
 def container(name="train", env=(), **host_config):

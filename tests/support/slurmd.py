@@ -7,13 +7,15 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.formats.rlimit import
 
 MIB = 1024 * 1024
 PID = 900
+#: As an age: the process counts as started after every file that the test writes.
+LATER = -3600
 CONF = "/etc/slurm/slurm.conf"
 UNIT = "/lib/systemd/system/slurmd.service"
 CLUSTER = "ClusterName=lab\nSlurmctldHost=head\nNodeName=gpu[01-08] CPUs=64\n"
 
 
-def process(node, pid, program, *arguments, age=-1, **limits):
-    """A process that started `age` seconds ago: by default after every file that a test writes at once.
+def process(node, pid, program, *arguments, age=LATER, **limits):
+    """A process that started `age` seconds ago: by default after every file that the test writes.
 
     Each limit, such as `MEMLOCK=65536`, is one value or a pair of soft and hard.
     """
@@ -40,7 +42,7 @@ def client(node, settings=""):
     node.answer("munge", "MUNGE:credential:\n")
 
 
-def daemon(node, *arguments, program="/usr/sbin/slurmd", age=-1, limits=None, **properties):
+def daemon(node, *arguments, program="/usr/sbin/slurmd", age=LATER, limits=None, **properties):
     """A running slurmd. `properties` are those of `systemctl show`."""
     shown = {"ExecStart": f"{{ path={program} ; argv[]={program} -D }}", **loaded("infinity"), **properties}
     node.service("slurmd", PID, **shown)

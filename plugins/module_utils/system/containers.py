@@ -9,7 +9,7 @@ from typing import Any
 
 from ..formats.text import first_few
 from ..node import CannotLook, Node, remembered
-from . import containerd, cri, docker, hardware, systemd
+from . import containerd, cri, docker, engine_inputs, hardware, systemd
 
 _TASKS = "io.containerd.runtime.v2.task"
 _OTHER_STATES = (
@@ -115,6 +115,12 @@ def reload_hazards(node: Node) -> list[str]:
     return [f"a systemd reload would take the GPUs from {_listed(names)} (NVIDIA's hook with systemd cgroups)"]
 
 
+def _at_stake(differences: list[str], names: Iterable[str]) -> list[str]:
+    """Containers outlive a restart only if the engine comes back and takes them over."""
+    listed = _listed(names)
+    return [f"{difference}; {listed} may not survive a restart" for difference in differences]
+
+
 def _docker_restart_hazards(node: Node) -> list[str]:
     running = docker.containers(node)
     if not running:
@@ -130,9 +136,7 @@ def _docker_restart_hazards(node: Node) -> list[str]:
     attached = [_name(each) for each in running if (each.get("Config") or {}).get("AttachStdout")]
     if attached:
         return [f"restarting Docker would end the `docker run` that waits for {_listed(attached)}"]
-    if (node.readlink(f"/proc/{systemd.service(node, docker.UNIT).pid}/exe") or "").endswith(" (deleted)"):
-        return [f"restarting Docker would upgrade it, which {_listed(map(_name, running))} may not survive"]
-    return []
+    return _at_stake(engine_inputs.docker_differences(node), map(_name, running))
 
 
 def _containerd_restart_hazards(node: Node) -> list[str]:
@@ -140,16 +144,14 @@ def _containerd_restart_hazards(node: Node) -> list[str]:
     if not service.running:
         return []
     hazards = []
-    tasks = [] if service["KillMode"] in ("process", "none") else _tasks(node, containerd.state(node))
-    if tasks:
-        names = _listed(os.path.basename(task)[:12] for task in tasks)
-        hazards.append(f"restarting containerd would kill {names}, because its KillMode is {service['KillMode']}")
-    if docker.running(node):
-        followers = node.run(
-            "systemctl", "show", "--property=RequiredBy,BoundBy,ConsistsOf", "--", "containerd.service"
-        )
-        if "docker.service" in followers.out.replace("=", " ").split():
-            hazards += [f"Docker restarts with containerd, and {each}" for each in _docker_restart_hazards(node)]
+    tasks = [os.path.basename(task)[:12] for task in _tasks(node, containerd.state(node))]
+    if tasks and service["KillMode"] not in ("process", "none"):
+        mode = service["KillMode"]
+        hazards.append(f"restarting containerd would kill {_listed(tasks)}, because its KillMode is {mode}")
+    elif tasks:
+        hazards += _at_stake(engine_inputs.containerd_differences(node), tasks)
+    if docker.running(node) and "docker.service" in systemd.followers(node, containerd.UNIT):
+        hazards += [f"Docker restarts with containerd, and {each}" for each in _docker_restart_hazards(node)]
     return hazards
 
 

@@ -11,12 +11,20 @@ from typing import NamedTuple
 from ..formats import slurm_conf
 from ..formats.slurm_conf import Setting
 from ..node import NOT_FOUND, CannotLook, Node, Result, decode, remembered
-from . import hardware, host, systemd
+from . import hardware, host, slurm_build, systemd
+from .systemd import program_of as program_of
 
 #: Where a configless slurmd or sackd keeps the controller's files.
 CACHE = "/run/slurm/conf"
 #: Installs from source, AWS ParallelCluster and Base Command Manager.
-_PREFIXES = ("/usr/local", "/opt/slurm", "/opt/slurm/current", "/usr/local/slurm", "/cm/shared/apps/slurm/current")
+_PREFIXES = (
+    "/usr/local", "/opt/slurm", "/opt/slurm/current", "/usr/local/slurm",
+    "/cm/local/apps/slurm/current", "/cm/shared/apps/slurm/current",
+)  # fmt: skip
+#: Base Command Manager has a file for each cluster. Users get its name from a module, which sudo does not load.
+_BCM_FILES = ("/cm/shared/apps/slurm/etc/*/slurm.conf", "/cm/shared/apps/slurm/var/etc/*/slurm.conf")
+#: Slurm's default SlurmdSpoolDir, and those of the distributions and of Base Command Manager.
+_SPOOLS = ("/var/spool/slurm*", "/var/spool/slurm*/*", "/var/lib/slurm*/*", "/cm/local/apps/slurm/var/spool")
 _LOG_TAIL = 4096
 _UNLISTED = "Unable to determine this slurmd's NodeName"
 
@@ -51,25 +59,26 @@ def slurmd_pid(node: Node) -> int:
     return 0
 
 
-def program_of(service: systemd.Service) -> str:
-    start = re.search(r"path=(\S+)", service["ExecStart"])
-    return start[1] if start else ""
-
-
 def is_wrapped(node: Node) -> bool:
     """Whether the unit starts slurmd through a script or another program."""
     return os.path.basename(program_of(systemd.service(node, "slurmd"))) not in ("", "slurmd")
 
 
-def _prefixes(node: Node) -> Iterator[str]:
-    """Where Slurm may be installed, the running daemons' own place first."""
+def _programs(node: Node) -> Iterator[str]:
+    """Slurm's daemons as their units name them, and a slurmd that a script or an admin started."""
     for daemon in ("slurmd", "slurmctld"):
         program = program_of(systemd.service(node, daemon))
-        if os.path.basename(program) == daemon:
+        pid = slurmd_pid(node) if daemon == "slurmd" else 0
+        for path in (*(host.command_line(node, pid)[:1] if pid else ()), program):
+            if os.path.isabs(path) and os.path.basename(path) == daemon:
+                yield from (path, node.realpath(path))
+
+
+def _prefixes(node: Node) -> Iterator[str]:
+    """Where Slurm may be installed, the running daemons' own place first."""
+    for program in (*_programs(node), node.which("scontrol")):
+        if program:
             yield os.path.dirname(os.path.dirname(program))
-    found = node.which("scontrol")
-    if found:
-        yield os.path.dirname(os.path.dirname(found))
     yield from _PREFIXES
 
 
@@ -103,17 +112,43 @@ def _launch(node: Node, daemon: str) -> str:
 
 
 @remembered
-def _named_file(node: Node) -> str | None:
-    """The slurm.conf that a daemon, or our own environment, is told to read."""
+def named_by_daemons(node: Node) -> str | None:
+    """The slurm.conf that a daemon is told to read."""
     launches = " ".join(_launch(node, daemon) for daemon in ("slurmd", "slurmctld"))
     named = re.search(r"""(?:(?<![\w-])-[A-Za-z]{0,4}?f\s*|\bSLURM_CONF=["']?)(/[^\s"']+)""", launches)
-    return named[1] if named else node.environ.get("SLURM_CONF")
+    return named[1] if named else None
+
+
+@remembered
+def _built_in_file(node: Node) -> str | None:
+    """The slurm.conf that Slurm reads when it is told nothing, whether or not that exists."""
+    programs = [*_programs(node)][:1] or [node.which(scontrol(node)) or ""]
+    return slurm_build.default_conf(node, programs[0], slurmd_pid(node)) if programs[0] else None
+
+
+def _bcm_file(node: Node) -> str | None:
+    """Of several clusters, that with BCM's default name. nodemend_slurm_conf chooses another."""
+    files = [path for pattern in _BCM_FILES for path in node.glob(pattern)]
+    return min(files, key=lambda path: not path.endswith("/slurm/slurm.conf"), default=None)
+
+
+@remembered
+def _named_file(node: Node) -> str | None:
+    """The slurm.conf that Slurm's commands would not find by themselves."""
+    if node.slurm_conf:
+        if not node.exists(node.slurm_conf):
+            raise CannotLook(f"nodemend_slurm_conf names {node.slurm_conf}, which does not exist")
+        return node.slurm_conf
+    # A slurmd that runs without being told a file has the built-in one, whatever our own environment says.
+    has_built_in = slurmd_pid(node) and _built_in_file(node)
+    ours = () if has_built_in else (node.environ.get("SLURM_CONF"), _bcm_file(node))
+    return next((path for path in (named_by_daemons(node), *ours) if path and node.exists(path)), None)
 
 
 def environment(node: Node) -> dict[str, str]:
     """What Slurm's commands need in their environment to find the daemon's slurm.conf."""
     named = _named_file(node)
-    return {"SLURM_CONF": named} if named and node.exists(named) else {}
+    return {"SLURM_CONF": named} if named else {}
 
 
 def ask(node: Node, *arguments: str, conf: str | None = None) -> Result:
@@ -123,18 +158,54 @@ def ask(node: Node, *arguments: str, conf: str | None = None) -> Result:
     return node.remember((argv, conf), lambda: node.execute(argv, env=variables))
 
 
-def has_conf_server(node: Node) -> bool:
+def _names_conf_server(node: Node) -> bool:
     return bool(re.search(r"--conf-server|\bSLURM_CONF_SERVER=", _launch(node, "slurmd")))
 
 
+def _is_copy(node: Node, path: str) -> bool:
+    return any(mark in path + node.realpath(path) for mark in (CACHE, "/conf-cache/"))
+
+
+def has_conf_server(node: Node) -> bool:
+    """Whether slurmd gets its files from the controller. One that finds the controller by DNS has no option for it."""
+    if _names_conf_server(node):
+        return True
+    path = _find_file(node)
+    if path:
+        return _is_copy(node, path)
+    # From 23.11 systemd removes `CACHE` whenever slurmd stops, but the copy that it led to stays.
+    if any(node.glob(f"{spool}/conf-cache/slurm.conf") for spool in _SPOOLS):
+        return True
+    # With no file on the node, only a controller can have told scontrol whom to ping.
+    return systemd.service(node, "slurmd").installed and "Slurmctld(" in ask(node, "ping").out
+
+
+def _usual_places(node: Node) -> list[str]:
+    """For a Slurm whose library cannot be read. A file beside the daemon beats one that a package has left behind."""
+    own = [os.path.dirname(os.path.dirname(program)) for program in _programs(node)]
+    places = [*(f"{prefix}/etc" for prefix in own), "/etc/slurm", "/etc/slurm-llnl"]
+    places += [f"{prefix}/etc" for prefix in _prefixes(node)]
+    return [f"{place}/slurm.conf" for place in places]
+
+
 def _find_file(node: Node) -> str | None:
+    """In the order in which Slurm itself looks."""
+    named = _named_file(node)
     # A controller has the original, even if its own slurmd is configless.
-    if has_conf_server(node) and not systemd.service(node, "slurmctld").running:
-        places = [f"{CACHE}/slurm.conf"]
-    else:
-        installs = [f"{prefix}/etc" for prefix in _prefixes(node)]
-        places = [f"{place}/slurm.conf" for place in ("/etc/slurm", "/etc/slurm-llnl", *installs, CACHE)]
-    return next((path for path in (_named_file(node), *places) if path and node.exists(path)), None)
+    is_configless = _names_conf_server(node) and not is_controller(node)
+    if named and (not is_configless or named in (node.slurm_conf, named_by_daemons(node))):
+        return named
+    built_in = _built_in_file(node)
+    places = [] if is_configless else [built_in] if built_in else _usual_places(node)
+    return next(filter(node.exists, (*places, f"{CACHE}/slurm.conf")), None)
+
+
+def _controllers_path(node: Node) -> str | None:
+    """The last resort for a running slurmd: nodes mostly have the file where their controller has it."""
+    if not slurmd_pid(node) or _built_in_file(node) or _names_conf_server(node):
+        return None
+    shown = slurm_conf.shown_by_scontrol(ask(node, "show", "config").out).get("slurm_conf")
+    return shown.value if shown and node.exists(shown.value) else None
 
 
 def _read(node: Node, path: str, config: Config, settings: dict[str, Setting]) -> None:
@@ -152,11 +223,11 @@ def _read(node: Node, path: str, config: Config, settings: dict[str, Setting]) -
 @remembered
 def config(node: Node) -> Config | None:
     """The configuration from the node's own files, so that a controller that is down changes nothing here."""
-    path = _find_file(node)
+    path = _find_file(node) or _controllers_path(node)
     if path is None:
         return _fetched(node)
     settings: dict[str, Setting] = {}
-    found = Config(path, settings, [], any(mark in path + node.realpath(path) for mark in (CACHE, "/conf-cache/")))
+    found = Config(path, settings, [], _is_copy(node, path))
     _read(node, path, found, settings)
     return found
 

@@ -6,26 +6,35 @@ import os
 import re
 
 from ..node import NOT_FOUND, CannotLook, Node
-from . import edits, host, slurm, systemd
+from . import daemon_code, daemon_options, daemon_unit, edits, file_changes, host, slurm, slurm_inputs, systemd
 
-#: The daemons read these from the directory of slurm.conf.
-_COMPANIONS = ("cgroup.conf", "gres.conf", "plugstack.conf", "job_container.conf")
+_MUNGE_KEY = "/etc/munge/munge.key"
 _FATAL = {"b": "tells the controller that the node has rebooted", "c": "kills the job steps that it finds"}
 
 
 def _changed_behind(node: Node, daemon: str) -> list[str]:
-    """What the daemon would load for the first time if it started again."""
-    service, found, hazards = systemd.service(node, daemon), slurm.config(node), []
-    running, program = node.readlink(f"/proc/{service.pid}/exe") or "", slurm.program_of(service)
-    relinked = running and os.path.basename(program) == daemon and node.realpath(program) != running
-    if running.endswith(" (deleted)") or relinked:
-        hazards.append(f"the {daemon} program on disk is not the one that is running")
-    if found and found.path and not found.cached:
-        companions = [os.path.join(os.path.dirname(found.path), name) for name in _COMPANIONS]
-        since = edits.started(node, service.pid)
-        changed = [path for path in (*found.files, *companions) if edits.by_others(node, path) > since]
-        hazards += [f"{path} changed after {daemon} started, so it may not start with it" for path in changed]
-    return hazards
+    """What the daemon would load for the first time if it ran its program again."""
+    if slurm.config(node) is None:
+        return [f"the slurm.conf of {daemon} was not found, so it cannot be shown to be unchanged"]
+    code = daemon_code.differences(node, daemon, slurm_inputs.plugins(node))
+    devices = slurm_inputs.missing_devices(node) if daemon == "slurmd" else []
+    return code + slurm_inputs.differences(node, daemon) + devices
+
+
+def _configless_hazards(node: Node) -> list[str]:
+    """A configless slurmd starts with the files that slurmctld read at its own start, not with the node's copy."""
+    if "UP" not in slurm.ask(node, "ping").out.split():
+        return ["slurmctld does not answer, and a configless slurmd cannot start without it"]
+    variables = {**slurm.environment(node), "SLURM_TIME_FORMAT": "%s"}
+    argv = (slurm.scontrol(node), "show", "config")
+    shown = node.remember((argv, "epoch"), lambda: node.execute(argv, env=variables)).out
+    booted = re.search(r"^BOOT_TIME *= ([0-9]+)$", shown, re.MULTILINE)
+    copy = node.stat(f"{slurm.CACHE}/slurm.conf")
+    if booted is None or copy is None:
+        return ["the files that slurmctld would hand this configless slurmd cannot be compared with those it has"]
+    if int(booted[1]) > copy.st_mtime or re.search(r"^HASH_VAL *= Different", shown, re.MULTILINE):
+        return ["slurmctld has read its files anew since this configless slurmd fetched them, so they may differ"]
+    return []
 
 
 def _fatal_options(node: Node) -> list[str]:
@@ -42,16 +51,33 @@ def restart_hazards(node: Node) -> list[str]:
     if not service.running:
         steps = (pid for pid in host.processes(node) if node.value(f"/proc/{pid}/comm") == "slurmstepd")
         return _fatal_options(node) if _fatal_options(node) and any(steps) else []
+    hazards = daemon_unit.differences(node, "slurmd") + _changed_behind(node, "slurmd") + _fatal_options(node)
     # A daemon-reload may come first, so the mode on disk counts as well as the loaded one.
     written = systemd.unit_settings(node, "slurmd", "KillMode")[-1:] if service["NeedDaemonReload"] == "yes" else None
     modes = {service["KillMode"], *([] if written is None else [written[0].value if written else "control-group"])}
-    hazards = [f"KillMode={it} ends jobs along with slurmd" for it in sorted(modes - {"process", "none"})]
-    hazards += _fatal_options(node) + _changed_behind(node, "slurmd")
+    hazards += [f"KillMode={it} ends jobs along with slurmd" for it in sorted(modes - {"process", "none"})]
     found = slurm.config(node)
     if slurm.munge_failure(node):
         hazards.append("munge is failing, so slurmd could not register again")
-    elif (found.cached if found else slurm.has_conf_server(node)) and "UP" not in slurm.ask(node, "ping").out.split():
-        hazards.append("slurmctld does not answer, and a configless slurmd cannot start without it")
+    elif found and found.cached:
+        hazards += _configless_hazards(node)
+    return hazards
+
+
+def munge_hazards(node: Node) -> list[str]:
+    """Why jobs might not survive a restart of munged. Without it, or with another key, the node counts as down."""
+    service = systemd.service(node, "munge")
+    if not service.running:
+        return []
+    named_keys = daemon_options.values(daemon_options.live(node, "munge"), "--key-file")
+    prefix = os.path.dirname(os.path.dirname(systemd.program_of(service))).rstrip("/")
+    keys = named_keys or [path for path in (_MUNGE_KEY, prefix + _MUNGE_KEY) if node.exists(path)] or [_MUNGE_KEY]
+    # munged refuses a key in a directory that others may write to.
+    watched = [*keys, *map(os.path.dirname, keys)]
+    hazards = daemon_unit.differences(node, "munge") + daemon_code.differences(node, "munge")
+    hazards += file_changes.since(node, watched, edits.started(node, service.pid), "munge")
+    if systemd.service(node, "slurmd").running and "slurmd.service" in systemd.followers(node, "munge"):
+        hazards += [f"slurmd restarts with munge, and {each}" for each in restart_hazards(node)]
     return hazards
 
 

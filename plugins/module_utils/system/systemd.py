@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ COMMON = (
 PROPERTIES = (
     "Id,LoadState,ActiveState,SubState,UnitFileState,Result,MainPID,ExecMainStatus,ExecMainStartTimestampMonotonic,"
     "ExecStart,FragmentPath,DropInPaths,NeedDaemonReload,KillMode,CanReload,LimitMEMLOCK,LimitMEMLOCKSoft,"
-    "ConditionResult,InvocationID,NRestarts,Type,User,PAMName"
+    "ConditionResult,InvocationID,NRestarts,Type,User,PAMName,InactiveExitTimestampMonotonic"
 )
 #: Strongest first.
 UNIT_DIRECTORIES = (
@@ -69,6 +70,11 @@ class Service:
         return time.time() - time.monotonic() + self.started
 
 
+def program_of(service: Service) -> str:
+    start = re.search(r"path=(\S+)", service["ExecStart"])
+    return start[1] if start else ""
+
+
 def booted(node: Node) -> bool:
     return node.exists("/run/systemd/system")
 
@@ -96,6 +102,12 @@ def service(node: Node, name: str) -> Service:
     return _show(node, COMMON if name in COMMON else (name,))[name]
 
 
+def followers(node: Node, name: str) -> list[str]:
+    """The units that systemd restarts along with this one."""
+    result = node.run("systemctl", "show", "--property=RequiredBy,BoundBy,ConsistsOf", "--", unit_name(name))
+    return [word for line in result.out.splitlines() for word in line.partition("=")[2].split()]
+
+
 def drop_ins(node: Node, directories: Sequence[str]) -> list[str]:
     """The `*.conf` files in the order they apply. Among namesakes the first directory wins."""
     chosen: dict[str, str] = {}
@@ -105,13 +117,18 @@ def drop_ins(node: Node, directories: Sequence[str]) -> list[str]:
     return [chosen[name] for name in sorted(chosen)]
 
 
-@remembered
-def unit_drop_ins(node: Node, name: str) -> list[str]:
-    """The unit's drop-ins on disk, whether or not systemd has loaded them yet."""
+def drop_in_directories(name: str) -> list[str]:
+    """Every place where the unit can have drop-ins, strongest first."""
     stem, _, kind = unit_name(name).rpartition(".")
     prefixes = [stem[: index + 1] for index in range(len(stem) - 1, 0, -1) if stem[index] == "-"]
     own = [f"{top}/{each}.{kind}.d" for top in UNIT_DIRECTORIES for each in (stem, *prefixes)]
-    return drop_ins(node, own + [f"{top}/{kind}.d" for top in UNIT_DIRECTORIES])
+    return own + [f"{top}/{kind}.d" for top in UNIT_DIRECTORIES]
+
+
+@remembered
+def unit_drop_ins(node: Node, name: str) -> list[str]:
+    """The unit's drop-ins on disk, whether or not systemd has loaded them yet."""
+    return drop_ins(node, drop_in_directories(name))
 
 
 def assignments(node: Node, paths: Sequence[str], section: str, key: str) -> list[unit.Assignment]:
@@ -120,14 +137,15 @@ def assignments(node: Node, paths: Sequence[str], section: str, key: str) -> lis
 
 
 @remembered
-def _unit_files(node: Node, name: str) -> list[str]:
+def unit_files(node: Node, name: str) -> list[str]:
+    """The unit file on disk, then its drop-ins."""
     fragments = [path for path in (f"{top}/{unit_name(name)}" for top in UNIT_DIRECTORIES) if node.exists(path)]
     return fragments[:1] + unit_drop_ins(node, name)
 
 
 def unit_settings(node: Node, name: str, key: str, section: str = "Service") -> list[unit.Assignment]:
     """Each line on disk that sets `key` for the unit, in order, so the last one wins."""
-    return assignments(node, _unit_files(node, name), section, key)
+    return assignments(node, unit_files(node, name), section, key)
 
 
 def daemon_files(node: Node, file: str) -> list[str]:

@@ -5,6 +5,7 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Disruption, Remedy, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
+from support import slurmd
 
 FIRST, SECOND = Check("memlock.first", "", ""), Check("memlock.second", "", "")
 OTHER = Check("rdma.other", "", "")
@@ -54,9 +55,9 @@ def test_a_waived_finding_shows_its_reason_and_is_not_repaired(judge):
 
 def test_the_cost_of_a_restart_depends_on_the_node(judge, node):
     restart = fault(activation=["restart:slurmd"])
-    node.service("slurmd", pid=7)
+    slurmd.healthy(node)
     assert judge(restart)[FIRST.id].remedy.disruption == Disruption.RESTART
-    node.service("slurmd", pid=7, KillMode="control-group")
+    slurmd.daemon(node, KillMode="control-group")
     assert judge(restart)[FIRST.id].remedy.disruption == Disruption.DRAIN
 
 

@@ -8,7 +8,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLoo
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import edits
-from support.slurmd import CLUSTER, CONF, client, daemon, healthy
+from support.slurmd import CLUSTER, CONF, PID, client, daemon, healthy
 
 ID = "memlock.propagation"
 MANAGED = {"memlock_manage_slurm_conf": True}
@@ -114,7 +114,7 @@ def test_a_controller_is_pending_until_it_reports_the_setting(node):
 
 def test_our_own_edit_asks_for_a_restart_but_someone_elses_for_a_drain(node, monkeypatch):
     healthy(node, settings="")
-    started = node.stat(CONF).st_ctime
+    started = node.stat(f"/proc/{PID}/stat").st_ctime
     monkeypatch.setattr(edits, "started", lambda node, pid: started)
     mend(node)
     finding = node.finding(ID, **MANAGED)

@@ -36,6 +36,8 @@ def _is_unread(node: Node, line: slurm_conf.Setting) -> bool:
 
 def propagation(node: Node, policy: Policy) -> Finding:
     config, managed = slurm.config(node), policy.memlock_manage_slurm_conf
+    if config is None and slurm.slurmd_pid(node):
+        return PROPAGATION.unknown("slurmd runs, but its slurm.conf was not found; name it in nodemend_slurm_conf")
     if config is None:
         return PROPAGATION.skipped("there is no slurm.conf")
     line = slurm_conf.deciding(config.settings)
