@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import sys
+import typing
 from collections.abc import Mapping
 from typing import Any, Callable
 
@@ -18,7 +19,7 @@ from .node import CannotLook, Node
 from .policy import PolicyError
 from .repair.error import RepairError
 
-Spec = Mapping[str, Mapping[str, Any]]
+Spec = typing.Mapping[str, typing.Mapping[str, Any]]  # Python 3.8 cannot subscript the one from collections.abc.
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
 RUN: Spec = {"run": {"type": "dict", "required": True}, **PRIVATE}
 _EXPECTED = (RepairError, CannotLook, PolicyError, OSError)

@@ -74,7 +74,9 @@ class NodemendAction(RemoteAction):
             self._remove_temporary_files()
         if result.get("failed"):
             said = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
-            return {"error": _one_line(said[-300:] or result.get("msg"))}
+            # From ansible-core 2.19, a module that crashes has no `msg` yet.
+            crash = getattr(result.get("exception"), "event", None)
+            return {"error": _one_line(said[-300:] or result.get("msg") or getattr(crash, "msg", "the module failed"))}
         # The only facts worth keeping spare later tasks the search for Python.
         pythons = {_INTERPRETER: result.pop("ansible_facts", {}).get(_INTERPRETER), interpreter.FACT: self.found_python}
         facts = {name: path for name, path in pythons.items() if path}
