@@ -25,7 +25,7 @@ def _one_line(text: object) -> str:
 class NodemendAction(RemoteAction):
     def host_policy(self, task_vars: Mapping[str, Any], use_tags: bool = False) -> Policy:
         """From the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
-        catalogue.reject_misspelt(name for name in task_vars if name.startswith((*catalogue.AREAS, "nodemend")))
+        catalogue.reject_misspelt(name for name in task_vars if name.lower().startswith((*catalogue.AREAS, "nodemend")))
         variables = {}
         for name in VARIABLES.keys() & task_vars.keys():
             if name in task_vars.get("ansible_facts", {}):
