@@ -1,5 +1,6 @@
 """Read a user's YAML within the limits of size and nesting, with every failure as one line that quotes no value."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,6 +74,12 @@ def read(path: str) -> bytes:
         raise BadInput(f"{path}: {error}") from None
 
 
+def _likely_cause(data: bytes) -> str:
+    """What pasting from a web page or a chat leaves behind, and the parser's message does not name."""
+    causes = {rb":\xc2\xa0": "a non-breaking space after a colon", rb"(?m)^```": "a ``` line", rb"(?m)^ *\t": "a tab"}
+    return next((f"; the file has {cause}" for pattern, cause in causes.items() if re.search(pattern, data)), "")
+
+
 def load(source: str, data: bytes, loader: type[Loader] = Loader) -> object:
     try:
         _require_within_limits(data)
@@ -84,6 +91,6 @@ def load(source: str, data: bytes, loader: type[Loader] = Loader) -> object:
             raise BadInput(f"{source}: {bounds.TOO_DEEP}") from None
         # Not the error's own text, which quotes the line and so perhaps a password.
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInput(f"{source}{line}: not valid YAML: {error.problem}") from None
+        raise BadInput(f"{source}{line}: not valid YAML: {error.problem}{_likely_cause(data)}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise BadInput(f"{source}: not YAML in UTF-8 ({str(error).splitlines()[0]})") from None

@@ -64,9 +64,11 @@ def one_of(*choices: str) -> Callable[[object], str]:
 
 def at_least(least: int, most: int = MAX_NUMBER) -> Callable[[object], int]:
     def read(value: object) -> int:
-        if not re.fullmatch(r"[0-9]{1,30}", _word(value)) or not least <= int(_word(value)) <= most:
+        # Some writers of JSON give every number a fraction.
+        match = re.fullmatch(r"([0-9]{1,30})(?:\.0)?", _word(value))
+        if not match or not least <= int(match[1]) <= most:
             raise ValueError(f"give a whole number, {least} or more and at most {most}")
-        return int(_word(value))
+        return int(match[1])
 
     return read
 

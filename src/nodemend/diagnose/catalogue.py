@@ -196,6 +196,8 @@ def _check_keys(entry: Any, types: dict[str, Any], required: Sequence[str]) -> N
     for key, value in entry.items():
         if key not in types:
             raise ValueError(f"unknown key {key!r}; the keys are {', '.join(types)}")
+        if value is None:
+            raise ValueError(f"{key} has no value")
         if not isinstance(value, types[key]):
             raise ValueError(f"{key} must be a {types[key].__name__}{'; put it in quotes' * (types[key] is str)}")
         if isinstance(value, list) and key != "cases" and not all(isinstance(item, str) for item in value):

@@ -23,6 +23,7 @@ _START = re.compile(r'\{\s*"(?:schema|nodes|dry_run)"')
 #: srun's label is a task's number, after that of its component in a heterogeneous job.
 _TASK = re.compile(r"(?:P\d+ +)?\d+", re.ASCII)
 _LABEL = re.compile(rf" *({_TASK.pattern}|[\w.-]+): ?(.*?)\r?\Z", re.ASCII)
+_SRUN_PIECE = 1024
 _GATHERED = re.compile(r"^-{8,}\r?\n(\S+)(?: \(\d+\))?\r?\n-{8,}\r?$", re.MULTILINE)
 #: What clush and pdsh themselves say about a node.
 _TOOL = re.compile(r"(?:clush|pdsh@\S+): ([\w.,\[\]-]+)(?: \(\d+\))?: (.*)", re.ASCII)
@@ -39,6 +40,11 @@ def _masked(item: dict[str, Any]) -> dict[str, Any]:
 def _lines(text: str) -> Iterator[str]:
     """One at a time: a list of them would be one more copy of a fleet's results."""
     return (match[0] for match in re.finditer(r"[^\n]+", text))
+
+
+def _unpadded(piece: str) -> str:
+    """A terminal that the output was copied from may have filled its lines with spaces."""
+    return piece[:_SRUN_PIECE] + piece[_SRUN_PIECE:].rstrip()
 
 
 def _last_words(said: list[str]) -> str:
@@ -194,7 +200,7 @@ class Reader:
             lines = said.pop(label_name)
             is_task = bool(_TASK.fullmatch(label_name))
             # srun breaks a long line after each 1,024 bytes, even within a string. JSON needs no line end.
-            nodes = list(self._documents(("" if is_task else "\n").join(lines), source))
+            nodes = list(self._documents("".join(map(_unpadded, lines)) if is_task else "\n".join(lines), source))
             name = f"task {label_name}" if is_task else label_name
             if len(nodes) > 1:
                 nodes = [_unseen(name, "it answered for several nodes")]

@@ -50,6 +50,8 @@ def _complaint(stderr: str) -> str:
     text = "; ".join(re.sub(r"^(\[[A-Z ]+\]:|ERROR!) *", "", message) for message in (*errors[-1:], *causes[-2:]))
     # What follows the origin quotes the file, and so perhaps a password.
     text = re.sub(r"(Origin: \S+).*?(?=; Failed to parse|$)", r"\1", text)
+    if text.startswith("YAML parsing failed") and "Origin: " not in text:
+        text += " Ansible names no file; look in group_vars and host_vars"
     return shown(text.replace(", ignoring:", ":")[:600]) or "ansible-playbook stopped without a word"
 
 

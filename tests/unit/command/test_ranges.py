@@ -3,6 +3,7 @@
 import pytest
 from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
+from ClusterShell.NodeSet import NodeSet
 
 from nodemend import ranges
 from nodemend.report.words import fold
@@ -52,3 +53,10 @@ def test_ansibles_own_patterns_are_left_alone(pattern):
 @pytest.mark.parametrize("hosts", ["gpu01 gpu02 gpu07 gpu12", "gpu09 gpu10 r1n1.site r1n2.site r2n1.site r2n2.site"])
 def test_the_hosts_of_a_report_can_be_pasted(chosen, hosts):
     assert chosen(fold(hosts.split())) == hosts
+
+
+def test_many_names_with_several_numbers_are_folded_by_their_last():
+    hosts = [f"ip-10-{rack}-{number}.ec" for rack in range(40) for number in ("01", "02", "7", str(rack + 10))]
+    folded = fold([*hosts, "r1n1", "gpu1", "gpu2"])
+    assert folded.startswith("gpu[1-2],ip-10-0-[")
+    assert sorted(NodeSet(folded)) == sorted([*hosts, "r1n1", "gpu1", "gpu2"])
