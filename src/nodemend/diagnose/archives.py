@@ -139,6 +139,7 @@ DECOMPRESSORS: dict[bytes, Callable[[Any], Iterator[bytes]]] = {
     rb"\x28\xb5\x2f\xfd|\x50\x2a\x4d\x18": _zstd,  # pzstd starts with a skippable frame
 }
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_ZIP_ENTRY = b"PK\x01\x02"
 _TAR = re.compile(rb"(?s).{257}ustar(?:\x0000|  \x00)")
 
 
@@ -246,9 +247,10 @@ class Unpacker:
                 file = stack.enter_context(tempfile.TemporaryFile())
                 self._copy(pieces, file)
             archive = stack.enter_context(zipfile.ZipFile(file))
+            _require_whole_directory(archive)
             for entry in archive.infolist():
                 self._count_file()
-                if not entry.is_dir():
+                if entry.file_size or not entry.is_dir():
                     yield Member(entry.filename, self._counted_output(_zip_content(archive, entry)))
 
     def _copy(self, pieces: Iterator[bytes], file: IO[bytes]) -> None:
@@ -263,6 +265,14 @@ class Unpacker:
 
 def _leads_outside(name: str, target: str) -> bool:
     return posixpath.normpath(posixpath.join(posixpath.dirname(name), target)).startswith(("/", "../"))
+
+
+def _require_whole_directory(archive: zipfile.ZipFile) -> None:
+    """zipfile does not count the entries, so one with a damaged length swallows those after it unnoticed."""
+    entries = archive.infolist()
+    swallowed = any(_ZIP_ENTRY in entry.comment + entry.extra + entry.orig_filename.encode() for entry in entries)
+    if swallowed or (archive.start_dir and not entries):
+        raise zipfile.BadZipFile("its directory is incomplete")
 
 
 def _zip_content(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:

@@ -81,6 +81,16 @@ def test_a_check_of_this_machine_uses_the_projects_policy_and_names_its_inventor
     assert done.stderr.endswith("add -i inventories/prod.ini\n")
 
 
+def test_the_vault_password_is_asked_for_once_where_ansible_cfg_says_to_ask(project):
+    write(project, {"key": "open", "group_vars/all.yml": waiver("from-a-vault")})
+    run(project, "ansible-vault", "encrypt", "--vault-password-file", "key", "group_vars/all.yml")
+    write(project, {"ansible.cfg": "[defaults]\nask_vault_pass = True\n"})
+    argv = [sys.executable, "-m", *CHECK, "-i", "inventories/prod.ini", "-l", "a"]
+    # Without a terminal of its own, the prompt reads standard input.
+    done = subprocess.run(argv, cwd=project, input="open\n", capture_output=True, text=True, start_new_session=True)
+    assert "from-a-vault" in summaries(done)["a"]
+
+
 def test_variables_in_a_folder_that_anyone_can_write_to_are_neither_trusted_nor_passed_over(project):
     write(project, {"group_vars/all.yml": waiver("mine")})
     project.chmod(0o777)

@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import random
+import re
 import subprocess
 import sys
 import tarfile
@@ -64,6 +65,9 @@ UNREADABLE = {
     "lz4": b"\x04\x22\x4d\x18" + HEALTHY * 9,
     "zeroed by a crash": bytes(4096),
     "zip without its end": zipped(HEALTHY, FAILURE)[:-30],
+    "zip whose first entry swallows the next": re.sub(
+        rb"(?s)(PK\x01\x02.{28})\0", lambda found: found[1] + b"\xff", zipped(HEALTHY, FAILURE), count=1
+    ),
     "zip with another method": zipped(FAILURE, method=zipfile.ZIP_LZMA),
     "tar cut between two files": tarred(HEALTHY, FAILURE)[:1024],
     "two tars in a row": tarred(HEALTHY) + tarred(FAILURE),
