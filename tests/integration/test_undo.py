@@ -1,8 +1,11 @@
 """Repair and undo through the command, on nodes with odd files, wrong clocks and a strict umask."""
 
 import json
+import os
+import pty
 import shlex
 import socket
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -52,7 +55,12 @@ def test_a_journal_from_a_clock_that_is_fast_is_not_taken_for_the_newest(lab):
     # Containers share one clock, so the journal is made what 0.1.0 wrote on a node that was ten minutes fast.
     started = '\\"started\\": \\"$(date -u -d +10min +%FT%TZ)\\",'
     lab["gpu01"].run(f'sed -i -e /run_started/d -e "/\\"started\\"/c {started}" /var/lib/nodemend/journal/*')
-    assert (lab.nodemend("undo", "--yes").rc, levels(lab)) == (0, ["WARN", ""])
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"y\n")
+    asked = subprocess.run(lab.command("nodemend", "undo"), stdin=terminal, timeout=180, start_new_session=True)
+    os.close(keyboard)
+    os.close(terminal)
+    assert (asked.returncode, levels(lab)) == (0, ["WARN", ""])
 
 
 def test_a_file_that_is_linked_to_a_device_gets_advice(lab):

@@ -49,6 +49,10 @@ def restore_device_files(writer: Writer, adapters: Sequence[str]) -> None:
         if name not in files:
             raise RepairError(f"the kernel offers no RDMA device {name!r} to programs")
     for file in (files[name] for name in adapters if files[name].problem):
+        target = node.readlink(file.path)
+        if target is not None:
+            # chmod would follow it, and open some other file to all users.
+            raise RepairError(f"{file.path} is a link to {target}, not the device file that the kernel makes")
         if file.mode is not None:
             undo = ["chmod", f"{file.mode:04o}", file.path]
             writer.run(["chmod", "0666", file.path], f"open {file.path} to all users", undo=undo)

@@ -187,6 +187,16 @@ def test_a_device_file_is_put_back_as_the_kernel_makes_it(node, plant, command):
     assert node.ran[-1] == command
 
 
+def test_a_link_in_place_of_a_device_file_does_not_open_its_target_to_all(node):
+    node.put("/etc/secret", mode=0o600)
+    node.symlink(UVERBS, "/etc/secret")
+    node.answer("chmod")
+    params = only_fault(node, "rdma.devices").remedy.params
+    with pytest.raises(RepairError, match="is a link to /etc/secret"), node.writer() as writer:
+        repair.restore_device_files(writer, **params)
+    assert not [command for command in node.ran if command.startswith("chmod")]
+
+
 def test_a_mode_that_a_udev_rule_sets_is_advice(node):
     node.put(UVERBS, mode=0o600)
     node.put("/etc/udev/rules.d/99-site.rules", '#KERNEL=="uverbs*", MODE="0640"\nKERNEL=="uverbs*", MODE="0600"\n')
