@@ -62,5 +62,6 @@ def healthy(node, settings="PropagateResourceLimitsExcept=MEMLOCK\n"):
     client(node, settings)
     node.put(UNIT, "[Service]\nExecStart=/usr/sbin/slurmd -D\nKillMode=process\nLimitMEMLOCK=infinity\n")
     node.service("munge", 800)
+    node.answer("scontrol --all show node", "NodeName=gpu01 Arch=x86_64\n   State=IDLE ThreadsPerCore=1\n")
     node.answer("scontrol show slurmd", f"Slurmd PID               = {PID}\n")
     daemon(node)

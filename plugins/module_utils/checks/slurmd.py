@@ -12,6 +12,7 @@ from ..formats.size import Size
 from ..node import Node
 from ..policy import Policy
 from ..system import hardware, limits, slurm, systemd
+from . import slurm_state
 
 ROLE = "slurmd"
 SERVICE = Check(
@@ -163,6 +164,6 @@ AREA = Area(
     "A node is `down*` or `Not responding`, srun says `Communication connection failure`, or a limit that was raised "
     "does not reach jobs. slurmd is dead, cannot reach munged, or has not been restarted since its unit changed. "
     "Running jobs survive a restart, unless KillMode is wrong or slurmd cannot come back; then it needs a drain.",
-    {SERVICE: service, MUNGE: munge, LIMITS: stale_limits},
+    {SERVICE: service, MUNGE: munge, LIMITS: stale_limits, slurm_state.STATE: slurm_state.state},
     skip=_skip,
 )

@@ -28,9 +28,9 @@ def signs(node: Node, policy: Policy) -> list[str]:
         if jobs:
             return jobs
     if node.is_root and not in_job and not host.is_container(node):
-        return scheduler.gpu_users(node)
+        return scheduler.gpu_users(node, policy.nodemend_gpu_agents)
     holders: list[str] = []
     with contextlib.suppress(CannotLook):
         # On a shared node a job step also sees its neighbours, whose GPUs are not its own.
-        holders = [] if "SLURM_JOB_ID" in node.environ else scheduler.gpu_users(node)
+        holders = [] if "SLURM_JOB_ID" in node.environ else scheduler.gpu_users(node, policy.nodemend_gpu_agents)
     return holders or _by_memory(node)

@@ -7,7 +7,7 @@ import re
 
 from ..formats.boot_entry import version_key
 from ..node import CannotLook, Node
-from . import boot, host, nvidia
+from . import boot, host, nvidia, scheduler, slurm, systemd
 
 _MODULES = "/lib/modules"
 #: `mlx_compat` comes only with NVIDIA's own RDMA stack, which the kernel's namesakes do not replace.
@@ -62,6 +62,20 @@ def _next_kernel_obstacles(node: Node) -> list[str]:
     ]
 
 
+def _daemons_left_behind(node: Node) -> list[str]:
+    """Slurm's packages enable nothing, so slurmd often runs only because someone started it."""
+    daemons = scheduler.running_kubelets(node)
+    if slurm.slurmd_pid(node):
+        daemons += ["slurmd", "munge"] if systemd.service(node, "munge").running else ["slurmd"]
+    states = {name: systemd.service(node, name)["UnitFileState"] for name in daemons}
+    # k3s and RKE2 start a kubelet of their own, which has no unit.
+    return [
+        f"{name} runs but is not enabled, so it would not come back; run `systemctl enable {name}`"
+        for name, state in states.items()
+        if state != "enabled" and (state or name != "kubelet")
+    ]
+
+
 def obstacles(node: Node) -> list[str]:
     """The reasons why this node must not be rebooted. What cannot be found out is one."""
     try:
@@ -72,6 +86,6 @@ def obstacles(node: Node) -> list[str]:
         network = boot.from_network(node)
         if network:
             return [f"the node boots from the network ({network}), so a server decides what it comes back as"]
-        return _next_kernel_obstacles(node)
+        return _daemons_left_behind(node) + _next_kernel_obstacles(node)
     except CannotLook as error:
         return [f"cannot tell what the next boot starts: {error}"]

@@ -2,29 +2,43 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import re
+from collections.abc import Sequence
 
 from ..formats import slurm_node
 from ..formats.slurm_node import SlurmNode
-from ..node import CannotLook, Node, Result
+from ..node import NOT_FOUND, CannotLook, Node, Result
 from ..policy import Policy
 from . import docker, host, slurm, systemd
 
 SLURM, KUBERNETES = "slurm", "kubernetes"
 _KUBELETS = ("kubelet", "k3s", "k3s-agent", "rke2-server", "rke2-agent")
-#: These hold a GPU for as long as the node is up. The kernel cuts a name at 15 bytes.
-_DAEMONS = (
+#: The kernel cuts a program's name at this many bytes.
+_NAME_LENGTH = 15
+#: These hold a GPU only to run or to watch it.
+_AGENTS = (
     "nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "dcgm-exporter", "nvidia-device-p", "gpu-feature-dis",
-    "nvidia-imex", "nvidia-powerd", "nvidia-gridd", "nvidia-smi", "nvsm", "gpud", "slurmd",
+    "nvidia-imex", "nvidia-powerd", "nvidia-gridd", "nvidia-smi", "nvsm*", "gpud", "slurmd", "nvidia_gpu_expo",
+    "nvidia-topology", "nvtop", "nvitop", "gpustat", "telegraf", "netdata", "zabbix_agent*", "pmdanvidia",
 )  # fmt: skip
 #: A login screen is no job. A user's desktop is.
 _GREETERS = ("Xorg", "Xwayland", "gnome-shell", "sddm-greeter", "lightdm")
 _FIRST_USER = 1000
 
 
+class NoSlurmClient(CannotLook):
+    """scontrol is not installed."""
+
+
 def _programs(node: Node) -> dict[int, str]:
     return {pid: node.value(f"/proc/{pid}/comm") for pid in host.processes(node)}
+
+
+def running_kubelets(node: Node) -> list[str]:
+    programs = set(_programs(node).values())
+    return [name for name in _KUBELETS if name in programs or systemd.service(node, name).running]
 
 
 def schedulers(node: Node, policy: Policy) -> list[str]:
@@ -42,10 +56,11 @@ def schedulers(node: Node, policy: Policy) -> list[str]:
 
 
 def _ask(node: Node, program: str, *args: str) -> Result:
-    """Anew each time. A user's SQUEUE_USERS or the like would hide jobs."""
+    """Anew each time. A user's SQUEUE_USERS or the like would hide jobs, and times must compare as text."""
     path = os.path.join(os.path.dirname(slurm.scontrol(node)), program)
     filters = [word for name in node.environ if name.startswith("SQUEUE_") for word in ("-u", name)]
-    return node.execute([*(["env", *filters] if filters else []), path, *args], env=slurm.environment(node))
+    variables = {**slurm.environment(node), "SLURM_TIME_FORMAT": "%s"}
+    return node.execute([*(["env", *filters] if filters else []), path, *args], env=variables)
 
 
 def _slurm_names(node: Node, policy: Policy) -> list[str]:
@@ -66,16 +81,32 @@ def _slurm_names(node: Node, policy: Policy) -> list[str]:
 
 
 def slurm_nodes(node: Node, policy: Policy) -> list[SlurmNode]:
-    found = []
-    for name in _slurm_names(node, policy):
-        # Without --all, a node in a hidden partition is not shown.
-        result = _ask(node, "scontrol", "--all", "show", "node", name)
-        state = slurm_node.parse(name, result.out) if result.ok else None
-        if state is None:
-            advice = "; set nodemend_node_name" if "not found" in result.complaint else ""
-            raise CannotLook(f"Slurm cannot be asked about {name}: {result.complaint}{advice}")
-        found.append(state)
+    """The state now of each name that this host has."""
+    return slurm_nodes_named(node, _slurm_names(node, policy))
+
+
+def slurm_nodes_named(node: Node, names: Sequence[str]) -> list[SlurmNode]:
+    # Without --all, a node in a hidden partition is not shown.
+    result = _ask(node, "scontrol", "--all", "show", "node", ",".join(names))
+    found = slurm_node.parse_all(result.out) if result.ok else []
+    if len(found) != len(names):
+        advice = "; set nodemend_node_name" if "not found" in result.complaint else ""
+        failure = NoSlurmClient if result.rc == NOT_FOUND else CannotLook
+        raise failure(f"Slurm cannot be asked about {','.join(names)}: {result.complaint}{advice}")
     return found
+
+
+def slurm_verdict(node: Node, policy: Policy) -> list[SlurmNode]:
+    """`slurm_nodes`, asked once for all the checks and the plan."""
+    return node.remember(slurm_verdict, lambda: slurm_nodes(node, policy))
+
+
+def slurm_cluster(node: Node) -> list[SlurmNode]:
+    """Every node of the cluster. It is the one state that all runs share, whichever machine they start from."""
+    result = _ask(node, "scontrol", "--all", "show", "node")
+    if not result.ok:
+        raise CannotLook(f"Slurm cannot be asked which nodes are out: {result.complaint}")
+    return slurm_node.parse_all(result.out)
 
 
 def slurm_jobs(node: Node, states: list[SlurmNode]) -> list[str]:
@@ -86,9 +117,7 @@ def slurm_jobs(node: Node, states: list[SlurmNode]) -> list[str]:
     if not result.ok:
         raise CannotLook(f"Slurm cannot be asked for the jobs on {names}: {result.complaint}")
     jobs = [f"Slurm job {job}" for job in result.out.split()]
-    return jobs or [
-        f"Slurm has {state.name} as {'+'.join([state.base, *sorted(state.flags)])}" for state in states if state.busy
-    ]
+    return jobs or [f"Slurm has {state.name} as {state.state}" for state in states if state.busy]
 
 
 def job_steps(node: Node) -> list[str]:
@@ -107,12 +136,18 @@ def one_off_containers(node: Node) -> list[str]:
     ]
 
 
-def gpu_users(node: Node) -> list[str]:
-    """Processes that hold a GPU, from /proc, because nvidia-smi may hang."""
+def _is_agent(name: str, agents: Sequence[str]) -> bool:
+    """A site gives a program's whole name, or its path, and the kernel has only the start of it."""
+    patterns = [os.path.basename(agent) for agent in (*_AGENTS, *agents)]
+    return any(fnmatch.fnmatchcase(name, each) or name == each[:_NAME_LENGTH] for each in patterns)
+
+
+def gpu_users(node: Node, agents: Sequence[str] = ()) -> list[str]:
+    """Processes that hold a GPU, from /proc, because nvidia-smi may hang. `agents` are the site's own monitors."""
     found = []
     for pid, name in _programs(node).items() if node.exists("/proc/driver/nvidia") else ():
         owner = node.stat(f"/proc/{pid}")
-        if not owner or name in _DAEMONS or (name in _GREETERS and owner.st_uid < _FIRST_USER):
+        if not owner or _is_agent(name, agents) or (name in _GREETERS and owner.st_uid < _FIRST_USER):
             continue
         targets = (node.readlink(f"/proc/{pid}/fd/{fd}") or "" for fd in node.listdir(f"/proc/{pid}/fd"))
         if any(re.fullmatch(r"/dev/nvidia[0-9]+", target) for target in targets):
@@ -123,7 +158,7 @@ def gpu_users(node: Node) -> list[str]:
 def is_busy(node: Node, policy: Policy) -> bool:
     """A first guess, for the order of a rollout. What cannot be asked is not known to be idle."""
     try:
-        in_slurm = SLURM in schedulers(node, policy) and any(state.busy for state in slurm_nodes(node, policy))
-        return in_slurm or bool(gpu_users(node))
+        in_slurm = SLURM in schedulers(node, policy) and any(state.busy for state in slurm_verdict(node, policy))
+        return in_slurm or bool(gpu_users(node, policy.nodemend_gpu_agents))
     except CannotLook:
         return True

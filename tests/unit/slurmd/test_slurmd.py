@@ -20,9 +20,11 @@ def stop(node, log="", **properties):
     node.answer("journalctl", log)
 
 
-def test_a_healthy_node_is_ok_without_asking_the_controller(node):
+def test_a_healthy_node_is_ok_at_one_request_to_the_controller(node):
     assert {finding.status for finding in node.findings("slurmd").values()} == {Status.OK}
-    assert sorted(command.split()[0] for command in node.ran) == ["munge", "systemctl"]
+    # `show aliases` only reads slurm.conf.
+    asked = [command for command in node.ran if not command.startswith(("munge", "systemctl", "scontrol show aliases"))]
+    assert asked == ["scontrol --all show node gpu01"]
     assert slurm_restart.restart_hazards(node) == []
 
 
