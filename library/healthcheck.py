@@ -30,6 +30,10 @@ options:
     description: Whether a fault drains the node, until it is gone.
     type: bool
     default: false
+  max_drained:
+    description: How many nodes the health check may have drained at once, or a percentage.
+    type: raw
+    default: 10%
   interval:
     description: Seconds between two runs of the timer, and for Slurm if it has no C(HealthCheckInterval).
     type: int
@@ -78,6 +82,7 @@ SPEC: Spec = {
     "state": {"type": "str", "choices": ["written", "live"], "default": "written"},
     "hook": {"type": "str", "choices": ["timer", "slurm", "nhc"], "default": "timer"},
     "drain": {"type": "bool", "default": False},
+    "max_drained": {"type": "raw", "default": "10%"},
     "interval": {"type": "int", "default": 300},
     "textfile": {"type": "str", "default": ""},
     "manage_slurm_conf": {"type": "bool", "default": False},

@@ -20,11 +20,12 @@ options:
       - V(drain) stops new jobs and waits a while for the running ones. Repeat it until it is C(done).
       - V(restore) puts back the files and packages of the run that is being undone.
       - V(activate) reloads and restarts what needs it, and says whether to C(reboot).
-      - V(verify) fails unless the work took and nothing is worse than before.
+      - V(confirm) fails if the node is no longer empty. M(nodemend.gpu.reboot) takes this step.
+      - V(verify) fails unless the work took, nothing is worse than before, and the scheduler accepts the node.
       - V(release) gives the node back, or after a O(failure) leaves it drained, and unlocks it.
     type: str
     required: true
-    choices: [begin, drain, restore, activate, verify, release]
+    choices: [begin, drain, restore, activate, confirm, verify, release]
   task:
     description: What V(begin) plans.
     type: str
@@ -55,6 +56,16 @@ options:
     type: list
     elements: str
     default: []
+  budget:
+    description: The C(size) of the budget, and the nodes C(known_out) of service. The action plugin fills this in.
+    type: dict
+  cordon:
+    description: Whose cordon the node has in Kubernetes, V(ours) or V(theirs). The action plugin fills this in.
+    type: str
+  wait:
+    description: Whether V(drain) waits a while for jobs. The action plugin fills this in.
+    type: bool
+    default: true
   controller_boot:
     description: The boot id of the controller, which is never rebooted. The action plugin fills this in.
     type: str
@@ -100,7 +111,7 @@ SPEC: Spec = {
     "step": {
         "type": "str",
         "required": True,
-        "choices": ["begin", "drain", "restore", "activate", "verify", "release"],
+        "choices": ["begin", "drain", "restore", "activate", "confirm", "verify", "release"],
     },
     "task": {"type": "str", "choices": ["repair", "undo"], "default": "repair"},
     "areas": {"type": "list", "elements": "str", "default": []},
@@ -110,6 +121,9 @@ SPEC: Spec = {
     "failure": {"type": "str"},
     **PRIVATE,
     "dead": {"type": "list", "elements": "str", "default": []},
+    "budget": {"type": "dict"},
+    "cordon": {"type": "str"},
+    "wait": {"type": "bool", "default": True},
     "controller_boot": {"type": "str", "default": ""},
 }
 

@@ -15,6 +15,9 @@ description:
     is asked again on a new connection.
   - It drains nothing. The C(nodemend.gpu.maintenance) role is the supported way to use it.
 options:
+  after:
+    description: The result of the maintenance step V(activate). With it, only a node that is still empty is rebooted.
+    type: dict
   msg:
     description: What users who are logged in are told.
     type: str

@@ -24,8 +24,10 @@
 
     - name: Queue the nodes that have work
       ansible.builtin.group_by:
-        key: nodemend_{{ __nodemend_task }}_{{ __nodemend_check.queue }}
-        parents: nodemend_{{ __nodemend_task }}
+        key: nodemend_{{ __nodemend_task }}_{{ __nodemend_check.queue }}_{{ __nodemend_check.plan.disruption }}
+        parents:
+          - nodemend_{{ __nodemend_task }}_{{ __nodemend_check.queue }}
+          - nodemend_{{ __nodemend_task }}
       # One at a time, so that each queue is in inventory order and the canary is predictable.
       throttle: 1
       changed_when: false
@@ -36,40 +38,45 @@
           {{ groups['nodemend_' ~ __nodemend_task] | map('extract', hostvars, ['__nodemend_check', 'planned']) | list }}
       run_once: true
 
-- name: Roll over the nodes that have work
+# They go first because each that returns makes room in the budget.
+- name: Finish the nodes that earlier runs left out of service
   hosts: "{{ __nodemend_queues or '!all' }}"
-  serial: "{{ '100%' if ansible_check_mode or not __nodemend_queues else __nodemend_batches }}"
+  serial: "{{ '100%' if ansible_check_mode or not __nodemend_queues else __nodemend_batch }}"
   gather_facts: false
   tags: [always]
   vars:
-    __nodemend_prefix: nodemend_{{ __nodemend_task | default('repair') }}_
-    # Nodes that are already out go first, and those that failed before last, so that one bad node blocks no others.
+    __nodemend_prefix: nodemend_{{ __nodemend_task | default('repair') }}
     __nodemend_queues: >-
-      {{ ['unfinished', 'idle', 'busy', 'failed'] | map('regex_replace', '^', __nodemend_prefix)
-      | select('in', groups) | list }}
+      {{ [__nodemend_prefix ~ '_unfinished', __nodemend_prefix ~ '_failed'] | select('in', groups) | list }}
     # `serial` sees no host's variables, so the batch is that of the first host.
-    __nodemend_batch: "{{ hostvars[groups[__nodemend_queues[0]][0]]['__nodemend_check'].policy.nodemend_batch }}"
-    __nodemend_batches: "{{ __nodemend_queues | map('extract', groups) | nodemend.gpu.batches(__nodemend_batch) }}"
+    __nodemend_first: "{{ hostvars[groups[__nodemend_queues[0]][0]]['__nodemend_check'] }}"
+    __nodemend_batch: >-
+      {{ [groups[__nodemend_prefix]] | nodemend.gpu.batches(__nodemend_first.policy.nodemend_batch) | max }}
   tasks:
-    - name: Work on the node
-      become: "{{ __nodemend_check.become }}"
-      block:
-        - name: Maintain the node, unless too many have failed
-          ansible.builtin.include_role:
-            name: nodemend.gpu.maintenance
-          vars:
-            maintenance_task: "{{ __nodemend_task }}"
-            maintenance_policy: "{{ __nodemend_check.policy }}"
-            maintenance_approved: "{{ __nodemend_approved[inventory_hostname] | default({}) }}"
-            maintenance_fail: false
-          # max_fail_percentage counts within one batch, and a failed host would end the playbook before its report.
-          when: groups.nodemend_failures | default([]) | length < __nodemend_check.policy.nodemend_max_failures
+    - name: Take the host's turn
+      ansible.builtin.import_tasks: tasks/turn.yml
 
-    - name: Count the failure
-      ansible.builtin.group_by:
-        key: nodemend_failures
-      changed_when: false
-      when: nodemend_result.outcome | default('') == 'failed'
+# A batch moves in lockstep, so an idle node that shared one with a busy node would stay drained for the other's jobs.
+- name: Roll over the idle nodes
+  ansible.builtin.import_playbook: queue.yml
+  vars:
+    __nodemend_queue: idle
+
+- name: Roll over the busy nodes
+  ansible.builtin.import_playbook: queue.yml
+  vars:
+    __nodemend_queue: busy
+
+- name: Return to the hosts that their own batch kept waiting
+  hosts: "{{ __nodemend_group if __nodemend_group in groups else '!all' }}"
+  serial: 1
+  gather_facts: false
+  tags: [always]
+  vars:
+    __nodemend_group: nodemend_{{ __nodemend_task | default('repair') }}_again
+  tasks:
+    - name: Take the host's turn
+      ansible.builtin.import_tasks: tasks/turn.yml
 
 - name: Report
   hosts: "{{ '!all' if __nodemend_reported is defined else 'all' }}"

@@ -40,7 +40,11 @@ MAINTENANCE_OPTIONS = {
 HEALTHCHECK = "Install the checks as Slurm's health check, as an NHC check, or on a systemd timer"
 HEALTHCHECK_OPTIONS = {
     "healthcheck_hook": ("str", "What runs the check: `timer`, `slurm` or `nhc`."),
-    "healthcheck_drain": ("bool", "Whether a fault drains the node in Slurm, until it is gone."),
+    "healthcheck_drain": ("bool", "Whether a fault that breaks most jobs drains the node in Slurm, until it is gone."),
+    "healthcheck_max_drained": (
+        "raw",
+        "The most nodes that it keeps drained: a number, or a percentage of the cluster and of each partition.",
+    ),
     "healthcheck_interval": ("int", "Seconds between two runs, unless slurm.conf or NHC decides."),
     "healthcheck_textfile": ("str", "The file for node_exporter's textfile collector. Empty means none."),
     "healthcheck_manage_slurm_conf": ("bool", "Whether the cluster-wide slurm.conf may be edited."),

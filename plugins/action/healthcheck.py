@@ -21,6 +21,10 @@ class ActionModule(NodemendAction):
             return {"failed": True, "msg": str(error)}
         except ValueError as error:
             return {"failed": True, "msg": f"healthcheck_interval: {error}"}
+        try:
+            args["max_drained"] = values.batch(args.get("max_drained", "10%"))
+        except ValueError as error:
+            return {"failed": True, "msg": f"healthcheck_max_drained: {error}"}
         if args.get("state") != "live":
             args["code"] = probe.build(policy, main="health_program")
         run = controller.run()

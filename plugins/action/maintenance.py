@@ -1,33 +1,37 @@
-"""The controller's side of each maintenance step: the lock's owner, the batch limit, Kubernetes and the outcome."""
+"""The controller's side of each maintenance step: the lock's owner, the budget, Kubernetes and the outcome."""
 
 from __future__ import annotations
 
 import contextlib
 from typing import Any, Dict
 
-from ansible.utils.helpers import pct_to_int
-
 from ..module_utils.checks.maintenance import UNFINISHED
 from ..module_utils.finding import Disruption, Status
 from ..module_utils.node import CannotLook
 from ..module_utils.policy import Policy, PolicyError
+from ..module_utils.repair.budget import Budget
 from ..module_utils.repair.error import RepairError
 from ..module_utils.repair.plan import Plan
-from ..plugin_utils import controller, kubernetes, result
+from ..plugin_utils import budget, controller, kubernetes, result
 from ..plugin_utils.action import NodemendAction
 
 Result = Dict[str, Any]
 #: What one step hands to the next.
-_CARRIED = ("run", "plan", "so_far", "kubernetes")
+_CARRIED = ("run", "plan", "so_far", "kubernetes", "scheduled", "left_out", "others_out", "try_later")
+#: Those of them that the node tells.
+_FROM_NODE = ("scheduled", "left_out", "others_out", "try_later")
 
 
 class ActionModule(NodemendAction):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
-        self.vars, self.args = task_vars or {}, self._task.args
         if controller.is_orphan():
             # A worker outlives a controller that was killed, and would go on draining for it.
             raise SystemExit(1)
+        return self.take_step(self._task.args, task_vars or {})
+
+    def take_step(self, args: Result, task_vars: dict[str, Any]) -> Result:
+        self.vars, self.args = task_vars, args
         step = self.args["step"]
         if step == "begin":
             return self._begin()
@@ -47,8 +51,10 @@ class ActionModule(NodemendAction):
             policy = self.limited_to_areas(Policy(given) if given else self.host_policy(self.vars))
         except PolicyError as error:
             return {"failed": True, "bad_input": True, "msg": str(error)}
-        run, task = {**controller.run(), "policy": policy.public()}, self.args.get("task", "repair")
+        self.policy, task = policy, self.args.get("task", "repair")
+        run = {**controller.run(), "policy": policy.public(), "host": self.vars["inventory_hostname"]}
         args = {"step": "begin", "task": task, "approved": self.args.get("approved"), "after": {"run": run}}
+        args["budget"] = budget.known(policy, self.vars)._asdict()
         answer = self.call("maintenance", args, self.vars)
         if "holder" in answer and controller.has_died(answer["holder"]):
             answer = self.call("maintenance", {**args, "dead": [answer["holder"]["run"]]}, self.vars)
@@ -57,24 +63,32 @@ class ActionModule(NodemendAction):
         node = result.with_outcome(node, "failed" if "error" in answer else result.resting_outcome(node, plan), plan)
         facts = {"ansible_facts": answer["ansible_facts"]} if "ansible_facts" in answer else {}
         run["areas"] = plan["roles"]
-        state: Result = {"run": run, "plan": plan, "so_far": [], "kubernetes": answer.get("kubernetes")}
-        return {**facts, **self._published(node, task), **state, "changed": False}
+        self.state = {key: answer.get(key) for key in _FROM_NODE}
+        self.state.update(run=run, plan=plan, so_far=[], kubernetes=answer.get("kubernetes"))
+        return {**facts, **self._published(node, task), **self.state, "changed": False}
 
     def _ask(self, **args: Any) -> Result:
         after = {"run": self.state["run"], "plan": self.state["plan"]}
         answer = self.call("maintenance", {"step": self.args["step"], "after": after, **args}, self.vars)
         self.changes += answer.get("changes", ())
         self.state.update({key: answer[key] for key in ("plan", "kubernetes") if answer.get(key)})
+        self.state.update({key: answer[key] for key in _FROM_NODE if key in answer})
         return answer
 
     def _step(self, **args: Any) -> Result:
         answer = self._ask(**args)
         if "error" in answer:
             raise RepairError(answer["error"])
-        return {key: answer[key] for key in ("reboot", "occupants", "remaining", "why") if key in answer}
+        return {key: answer[key] for key in ("reboot", "occupants", "remaining", "why", "disrupted") if key in answer}
 
     def _verify(self) -> Result:
-        return self._step(private={"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command})
+        private = {"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command}
+        # Before a drain the node has only said what it would be called, and Kubernetes may never have answered.
+        cluster = self._cluster() if self.state["left_out"] else None
+        answer = self._step(private=private, cordon=cluster.cordon() if cluster else None)
+        if cluster and answer["disrupted"]:
+            cluster.require_ready(self.policy.nodemend_settle_timeout)
+        return {}
 
     def _cluster(self) -> kubernetes.KubernetesNode | None:
         """Which node is cordoned is not for the node alone to say."""
@@ -89,38 +103,69 @@ class ActionModule(NodemendAction):
     def _did(self, summaries: list[str]) -> None:
         self.changes += [{"summary": summary} for summary in summaries]
 
-    def _refuse_large_batch(self) -> None:
+    def _refuse_large_batch(self, limit: int) -> None:
         """A play without `serial` would take the whole fleet out at once."""
         hosts = self.vars["ansible_play_batch"]
-        limit = pct_to_int(self.policy.nodemend_batch, len(self.vars["ansible_play_hosts_all"]))
         if len(hosts) > limit and self._task.get_play().strategy.endswith("linear"):
-            # In lockstep every host has its plan by now, so those that need no drain do not count.
-            plans = (self.vars["hostvars"][name].get("__maintenance_begin", {}).get("plan", {}) for name in hosts)
-            hosts = [plan for plan in plans if plan.get("drain")]
+            hosts = budget.draining_in_batch(self.vars)
         if len(hosts) > limit:
             raise RepairError(
                 f"{len(hosts)} hosts would be drained at once, but nodemend_batch allows {limit}; "
                 f"give the play `serial: {limit}`, or use the playbook nodemend.gpu.repair"
             )
 
-    def _drain(self) -> Result:
-        if not self._task.check_mode:
-            self._refuse_large_batch()
+    def _drain_outside_kubernetes(self, room: Budget, first_try: bool) -> Result:
+        if room.known_out and not self.state["scheduled"]:
+            room = budget.with_hosts_ahead(room, self.vars)
+        if not first_try:
+            return self._step(budget=room._asdict())
+        with budget.one_at_a_time():
+            return self._step(budget=room._asdict(), wait=False)
+
+    def _drain_in_kubernetes(self, cluster: kubernetes.KubernetesNode, room: Budget) -> Result:
+        def with_cordons() -> Budget:
+            return room._replace(known_out={**room.known_out, **dict.fromkeys(cluster.others_out(), "drain")})
+
+        with budget.one_at_a_time():
+            answer = self._step(budget=with_cordons()._asdict(), cordon=cluster.cordon())
+            if "why" not in answer:
+                return answer
+            taken = cluster.take(answer["why"])
+            # A run on another controller may have taken the same last place.
+            crowded = taken and room.objection(with_cordons().others_out([], []))
+            if crowded:
+                cluster.give_back()
+                return {"occupants": [crowded], "remaining": 0}
+            self._did(taken)
+        pods = cluster.occupants(answer["remaining"])
+        return {**answer, "occupants": pods or self._step(budget=room._asdict(), cordon=cluster.cordon())["occupants"]}
+
+    def _try_to_drain(self, first_try: bool) -> Result:
+        if self._task.check_mode:
+            return self._step()
+        room = budget.known(self.policy, self.vars)
+        self._refuse_large_batch(room.size)
         try:
             cluster = self._cluster()
         except (CannotLook, RepairError) as error:
             # Nothing is drained then. If an earlier try did cordon the node, its marker brings the name back.
-            self.state["kubernetes"], cluster = None, None
-            answer: Result = {"occupants": [str(error)], "remaining": 0}
-        else:
-            answer = self._step()
+            self.state["kubernetes"] = None
+            return {"occupants": [str(error)], "remaining": 0}
+        if cluster is None:
+            return self._drain_outside_kubernetes(room, first_try)
+        try:
+            return self._drain_in_kubernetes(cluster, room)
+        except CannotLook as error:
+            return {"occupants": [str(error)], "remaining": 0}
+
+    def _drain(self) -> Result:
+        # Each try starts from the same `after`, but Ansible has registered the one before.
+        before = self.vars.get("__maintenance_drain", {})
+        first_try = before.get("done") is not False
+        if not first_try:
+            self.state["so_far"] = before["so_far"]
+        answer = self._try_to_drain(first_try)
         occupants = answer["occupants"]
-        if cluster:
-            try:
-                self._did(cluster.take(answer["why"]))
-                occupants = cluster.occupants(answer["remaining"]) or self._step()["occupants"]
-            except CannotLook as error:
-                occupants, answer = [str(error)], {"remaining": 0}
         plan, done = Plan.from_json(self.state["plan"]), not occupants or answer["remaining"] <= 0
         plan.empty = not occupants
         if done and occupants:
@@ -129,10 +174,6 @@ class ActionModule(NodemendAction):
             reason = late if "why" in answer else "the node is not known to be empty"
             plan.withhold(Disruption.RESTART, f"{reason}: {'; '.join(occupants[:5])}")
         self.state["plan"] = plan.to_json()
-        # Each try starts from the same `after`, but Ansible has registered the one before.
-        before = self.vars.get("__maintenance_drain", {})
-        if before.get("done") is False:
-            self.state["so_far"] = before["so_far"]
         return {"done": done, "occupants": occupants}
 
     def _release(self) -> Result:
@@ -173,7 +214,20 @@ class ActionModule(NodemendAction):
             for each in node["findings"]
             if each["status"] == "pending" or (each["id"] in waiting and each["remedy"])
         ]
-        return {**result.published(node, task), "pending": earlier + now}
+        published = result.published(node, task)
+        return {**published, "pending": earlier + now, "verdict": self._verdict(node, published)}
+
+    def _verdict(self, node: Result, published: Result) -> Result:
+        """What the rollout goes by."""
+        has_worked = self.args["step"] == "release" and node["outcome"] != "failed"
+        return {
+            "passed": published["passed"],
+            "report": published["report"],
+            "carried_out": self.state["plan"]["disruption"] if has_worked else "",
+            "left_out": self.state["left_out"] or {},
+            "room": max(1, budget.size(self.policy, self.vars) - int(self.state["others_out"] or 0)),
+            "try_later": bool(self.state["try_later"]),
+        }
 
     def _outcome(self, node: Result, plan: Plan) -> str:
         if "error" in node:

@@ -9,12 +9,25 @@ from typing import Any, Callable
 from ansible.plugins.action import reboot
 
 from ..plugin_utils import deadlines
-from ..plugin_utils.remote import RemoteAction
+from ..plugin_utils.action import NodemendAction
 
 
-class ActionModule(RemoteAction, reboot.ActionModule):  # type: ignore[misc]
+class ActionModule(NodemendAction, reboot.ActionModule):  # type: ignore[misc]
+    _VALID_ARGS = reboot.ActionModule._VALID_ARGS | {"after"}
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        """Minutes may have passed since the node was last seen empty, while other hosts had the forks."""
+        after = self._task.args.get("after")
+        if after and not self._task.check_mode:
+            step = {"step": "confirm", "after": {"run": after["run"], "plan": after["plan"]}}
+            answer = self.call("maintenance", step, task_vars or {})
+            if "error" in answer:
+                return {"failed": True, "rebooted": False, "msg": answer["error"]}
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        return result
+
     def module_deadline(self, name: str, args: Mapping[str, Any]) -> float:
-        """Its modules only look up the distribution and the shutdown program."""
+        """Its modules only look at the node's jobs, its distribution and its shutdown program."""
         return deadlines.ROUND_TRIP
 
     def do_until_success_or_timeout(self, action: Callable[..., None], **how: Any) -> None:

@@ -94,6 +94,8 @@ class Finding:
     remedy: Remedy | None = None
     #: The reason given in `nodemend_ignore`.
     waived: str | None = None
+    #: The fault hurts only some users, or only after a restart, so the health check does not drain for it.
+    spares_most_jobs: bool = False
 
     @property
     def area(self) -> str:

@@ -7,18 +7,17 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from . import catalogue
-from .checks.maintenance import UNFINISHED
+from .checks.slurm_state import STATE
 from .finding import Status, exit_code
-from .formats import prometheus
+from .formats import prometheus, slurm_node, values
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import Policy
-from .repair import atomic, drain, lease
+from .repair import atomic, drain, health_drain, lease
 from .repair.error import RepairError
 from .survey import Survey, survey
 
-#: Not the tag of a repair, so that neither lifts the other's drain.
-TAG = "nodemend-health: "
+TAG = slurm_node.HEALTH_TAG
 #: Slurm kills its health check after 60 s, and a hung area is given six times this.
 COMMAND_TIMEOUT = 7
 
@@ -28,37 +27,71 @@ def _worst(found: Survey) -> str:
     return shown(f"{finding.id}: {finding.summary}")
 
 
-def steer(node: Node, policy: Policy, found: Survey) -> list[str]:
+def steer(node: Node, policy: Policy, found: Survey, limit: int | str = health_drain.DEFAULT_LIMIT) -> list[str]:
     """Drain a broken node and resume a mended one. What is unknown changes nothing, and a repair goes first."""
-    if lease.is_taken(node):
+    fault = health_drain.fault(found)
+    if lease.is_taken(node) or not (fault or health_drain.is_well(found)):
         return []
     states = [state._replace(tag=TAG) for state in drain.slurm_states(node, policy)]
-    # A run's marker is no fault of the node, and an admin may have resumed it on purpose.
-    own = Survey([finding for finding in found.findings if finding.id != UNFINISHED.id], found.facts)
-    if own.status.broken:
-        return drain.take(node, states, _worst(own))
-    return drain.give_back(node, states) if found.status <= Status.WARN else []
+    try:
+        return health_drain.take(node, states, fault, limit) if fault else health_drain.give_back(node, states)
+    except drain.Withheld as reason:
+        return [shown(f"not drained: {reason}")]
+
+
+def advise_nhc(node: Node, policy: Policy, found: Survey, limit: int | str) -> tuple[Status, str]:
+    """`FAULT` and its text if NHC is to drain the node, or keep it drained. NHC does that, and the resume, itself."""
+    fault = health_drain.fault(found)
+    if not fault:
+        told = _worst(found) if found.status > Status.WARN else ""
+        return Status.OK if health_drain.is_well(found) else Status.UNKNOWN, told
+    try:
+        health_drain.require_place_under_nhc(node, drain.slurm_states(node, policy), limit)
+    except drain.Withheld as reason:
+        return Status.OK, shown(f"{fault}; not drained: {reason}")
+    return Status.FAULT, fault
+
+
+def _act(node: Node, policy: Policy, found: Survey, options: argparse.Namespace) -> Status:
+    """Say what was found, drain or resume if told to, and give the status for the exit code."""
+    if options.nhc:
+        status, told = advise_nhc(node, policy, found, options.max_drained)
+        print(told)
+        return status
+    if found.status > Status.WARN:
+        print(_worst(found))
+    if options.drain:
+        for change in steer(node, policy, found, options.max_drained):
+            print(change)
+    return found.status
 
 
 def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str = "") -> int:
     parser = argparse.ArgumentParser(prog="nodemend-health", description=__doc__)
     parser.add_argument("--drain", action="store_true", help="drain the node in Slurm while it has a fault")
+    parser.add_argument("--nhc", action="store_true", help="exit 1 only if NHC is to drain the node")
+    parser.add_argument(
+        "--max-drained",
+        type=values.batch,
+        default=health_drain.DEFAULT_LIMIT,
+        metavar="N",
+        help="how many nodes, or what percentage, the health check may have drained at once",
+    )
     parser.add_argument("--textfile", metavar="FILE", help="write Prometheus metrics here")
     options = parser.parse_args(arguments)
     node = Node()
     policy = catalogue.policy_from({"nodemend_command_timeout": COMMAND_TIMEOUT, **defaults, "nodemend_prove": False})
-    found = survey(node, policy)
-    verdict = exit_code([found.status])
-    if verdict:
-        print(_worst(found))
+    # Slurm knows its own verdict, and every node would ask for it at every interval.
+    found = survey(node, catalogue.narrowed(policy, skip=[STATE.id]))
     try:
-        for change in steer(node, policy, found) if options.drain else ():
-            print(change)
+        verdict = exit_code([_act(node, policy, found, options)])
     except (CannotLook, RepairError) as error:
         print(shown(f"nodemend-health: {error}"), file=sys.stderr)
-        verdict = verdict or exit_code([Status.UNKNOWN])
+        # Under NHC a fault would drain the node, though the limit is not known to hold.
+        verdict = exit_code([Status.UNKNOWN] if options.nhc else [Status.UNKNOWN, found.status])
     if options.textfile:
-        metrics = prometheus.exposition([{"name": node.hostname.partition(".")[0], **found.to_json()}], verdict)
+        document = {"name": node.hostname.partition(".")[0], **found.to_json()}
+        metrics = prometheus.exposition([document], exit_code([found.status]) or verdict)
         try:
             atomic.overwrite(node, options.textfile, f"{metrics}\n".encode(), 0o644)
         except OSError as error:

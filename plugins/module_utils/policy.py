@@ -100,7 +100,9 @@ class Policy:
     nodemend_command_timeout = Variable(values.at_least(1, 86400), 15, "Seconds that a check waits for one command.")
 
     nodemend_allow = _unset(values.one_of("drain", "reboot"), "`drain` or `reboot`: the disruption that is allowed.")
-    nodemend_batch = Variable(values.batch, 2, "Hosts out at once, or a percentage of those being repaired.")
+    nodemend_batch = Variable(
+        values.batch, 2, "Hosts out at once, counting those of other runs; or a percentage of those being repaired."
+    )
     nodemend_max_failures = Variable(values.at_least(1), 1, "Failed hosts that stop a rollout.")
     nodemend_drain_timeout = Variable(values.at_least(0), 3600, "Seconds to wait for a node's jobs.")
     nodemend_reboot_timeout = Variable(values.at_least(1), 1800, "Seconds to wait for a node that reboots.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import shlex
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ ANNOTATION = "nodemend/reason"
 _SERVICES = ("ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Node")
 #: Seconds that one `kubectl drain` may take. The role calls again while there is time.
 EVICTION_SLICE = 20
+_POLL = 2
 
 
 def _is_job(pod: Mapping[str, Any]) -> bool:
@@ -65,6 +67,33 @@ class KubernetesNode:
         # A node whose managed fields were wiped has only the annotation to go by.
         annotated = ANNOTATION in node["metadata"].get("annotations", {})
         return cordoned, cordoned and annotated and set(managers) <= {MANAGER}
+
+    def cordon(self) -> str | None:
+        """`ours`, `theirs`, or None if the node is not cordoned."""
+        cordoned, ours = self._cordon()
+        return "ours" if ours else "theirs" if cordoned else None
+
+    def others_out(self) -> list[str]:
+        """The other nodes that any run has cordoned and not given back."""
+        listed = self._must("get", "nodes", "--output=json", "--field-selector=spec.unschedulable=true")
+        cordoned = (node["metadata"] for node in json.loads(listed)["items"])
+        return [
+            each["name"] for each in cordoned if ANNOTATION in each.get("annotations", {}) and each["name"] != self.name
+        ]
+
+    def _why_not_ready(self) -> str | None:
+        status = json.loads(self._must("get", "node", "--output=json", "--", self.name)).get("status", {})
+        for condition in status.get("conditions", ()):
+            if condition["type"] == "Ready" and condition["status"] != "True":
+                return str(condition.get("message") or condition.get("reason") or condition["status"])
+        return None
+
+    def require_ready(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while (why := self._why_not_ready()) and time.monotonic() < deadline:
+            time.sleep(_POLL)
+        if why:
+            raise RepairError(f"Kubernetes has {self.name} as not ready: {why}")
 
     def _patch(self, cordoned: bool, reason: str | None) -> None:
         """What `kubectl cordon` and `uncordon` send, with our name and reason in the same request."""

@@ -61,7 +61,8 @@ def canary(lab, careless):
 @pytest.fixture(scope="module")
 def rollout(lab, canary):
     before = drains(lab)
-    result = lab.nodemend("repair", "--yes", "--allow", "drain", "--batch", str(BATCH), "--format", "json")
+    passing = ("-e", "nodemend_site_command=true")
+    result = lab.nodemend("repair", "--yes", "--allow", "drain", "--batch", str(BATCH), "--format", "json", *passing)
     return SimpleNamespace(result=result, drains=drains(lab)[len(before) :])
 
 
@@ -109,7 +110,7 @@ def test_a_node_that_stays_busy_is_given_back(rollout, lab):
 
 
 def test_never_more_nodes_are_out_than_the_batch(rollout):
-    out, most = set(), 0
+    out, most = {"rack2-a"}, 0  # The failed canary.
     for name, taken in rollout.drains:
         (out.add if taken else out.discard)(name)
         most = max(most, len(out))

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Iterator
 
 from .. import disruption
 from ..finding import Disruption
 from ..formats import slurm_conf
 from ..formats.dropin import HEADER
-from ..system import slurm, systemd
-from . import activation, planning, slurm_files
+from ..system import power, slurm, systemd
+from . import activation, health_drain, planning, slurm_files
 from .error import RepairError
 from .writer import Writer
 
@@ -47,14 +48,16 @@ _NHC = """{header}function check_nodemend() {{
     said=$({program})
     # What is unknown changes nothing: the last definite verdict stands.
     case $? in
-        0) rm -f $last; return 0 ;;
+        0) rm -f $last ;;
         1) echo "$said" >$last ;;
     esac
-    syslog "$FUNCNAME: $said"
+    [[ -z $said ]] || syslog "$FUNCNAME: $said"
     [[ -e $last ]] || return 0
     {on_fault}
 }}
 """
+# NHC puts the message between single quotes and evaluates it, so it must have none.
+_NHC_DIE = """said=$(<$last); die 1 "$FUNCNAME: ${said//\\'/}"; return 1"""
 
 
 def _install_program(writer: Writer, code: str, options: list[str]) -> None:
@@ -80,7 +83,7 @@ def _hook_nhc(writer: Writer, drain: bool) -> None:
     text = writer.node.read(NHC_CONF)
     if text is None:
         raise RepairError(f"NHC is not installed: there is no {NHC_CONF}")
-    on_fault = 'die 1 "$FUNCNAME: $(<$last)"; return 1' if drain else "return 0"
+    on_fault = _NHC_DIE if drain else "return 0"
     writer.write(
         NHC_SCRIPT, _NHC.format(header=HEADER, program=PROGRAM, on_fault=on_fault), "add check_nodemend to NHC"
     )
@@ -95,7 +98,8 @@ def _slurm_lines(settings: dict[str, slurm_conf.Setting], interval: int) -> list
     if program and program.value != PROGRAM:
         raise RepairError(f"Slurm has a health check already ({program}); call {PROGRAM} from it, or use `nhc`")
     is_off = period is None or period.value.split()[0] == "0"
-    return [f"HealthCheckProgram={PROGRAM}"] * (not program) + [f"HealthCheckInterval={interval}"] * is_off
+    lines = [] if program else [f"HealthCheckProgram={PROGRAM}"]
+    return [*lines, f"HealthCheckInterval={interval}"] if is_off else lines
 
 
 def _hook_slurm(writer: Writer, interval: int, manage: bool) -> None:
@@ -138,21 +142,46 @@ def _make_live(writer: Writer, hook: str, interval: int, manage: bool) -> list[s
     return [f"put {' and '.join(lines)} in slurm.conf, and run `scontrol reconfigure`"] if lines else []
 
 
+def _caveats(writer: Writer, drain: bool) -> Iterator[str]:
+    states = planning.last_verdict(writer.node, writer.policy)
+    hazard = power.drain_hazard(writer.node, states) if drain and states else None
+    if hazard:
+        yield f"a fault will not drain this node: {hazard}"
+    wiped = planning.why_it_will_not_last(writer.node, states)
+    if wiped:
+        yield wiped
+
+
+def _options(hook: str, drain: bool, max_drained: int | str, textfile: str) -> list[str]:
+    options = ["--nhc" if hook == "nhc" else "--drain", f"--max-drained={max_drained}"] if drain else []
+    return [*options, "--textfile", textfile] if textfile else options
+
+
 def apply(
-    writer: Writer, state: str, hook: str, code: str, drain: bool, interval: int, textfile: str, manage_slurm_conf: bool
+    writer: Writer,
+    state: str,
+    hook: str,
+    code: str,
+    drain: bool,
+    interval: int,
+    textfile: str,
+    manage_slurm_conf: bool,
+    max_drained: int | str = health_drain.DEFAULT_LIMIT,
 ) -> dict[str, list[str]]:
     refused = planning.refusal(writer.node)
     if refused:
         raise RepairError(f"nothing was changed: {refused}")
     if state == "live":
-        return {"pending": _make_live(writer, hook, interval, manage_slurm_conf)}
-    # NHC drains and resumes by itself.
-    options = ["--drain"] * (drain and hook != "nhc") + ["--textfile", textfile] * bool(textfile)
+        return {"pending": [*_make_live(writer, hook, interval, manage_slurm_conf), *_caveats(writer, drain)]}
+    if drain and power.is_parallelcluster(writer.node):
+        raise RepairError(
+            "nothing was changed: AWS ParallelCluster terminates a drained instance, so turn healthcheck_drain off"
+        )
     if textfile and not writer.node.exists(textfile.rpartition("/")[0]):
         raise RepairError(
             f"there is no directory for {textfile}; set healthcheck_textfile to node_exporter's, or to ''"
         )
-    _install_program(writer, code, options)
+    _install_program(writer, code, _options(hook, drain, max_drained, textfile))
     if hook == "timer":
         _hook_timer(writer, interval)
     elif hook == "nhc":

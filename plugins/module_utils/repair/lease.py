@@ -33,6 +33,8 @@ class Run(NamedTuple):
     areas: Sequence[str] = ()
     #: When it began, by the controller's clock and so the same for all hosts. Empty if the caller does not say.
     started: str = ""
+    #: This node's name in the inventory, which may know it by several.
+    host: str = ""
 
     @classmethod
     def from_json(cls, run: Mapping[str, Any], private: Mapping[str, Any] | None = None) -> Run:
@@ -40,7 +42,8 @@ class Run(NamedTuple):
             raise RepairError("`run` needs an `id`; pass the maintenance role's `maintenance_run`")
         policy = Policy({**(run.get("policy") or {}), **(private or {})})
         controller, pid = run.get("controller", ""), int(run.get("pid", 0))
-        return cls(str(run["id"]), policy, controller, pid, run.get("areas", ()), run.get("started", ""))
+        areas, started, host = run.get("areas", ()), run.get("started", ""), run.get("host", "")
+        return cls(str(run["id"]), policy, controller, pid, areas, started, host)
 
 
 class Locked(RepairError):
@@ -53,6 +56,10 @@ class Locked(RepairError):
         self.holder = holder
 
 
+class OtherName(RepairError):
+    """This very run is at work on the node, under another of its names in the inventory."""
+
+
 def _holder(node: Node) -> dict[str, Any] | None:
     return store.load(node, PATH, run=str, controller=str, pid=int, expires=int)
 
@@ -60,8 +67,8 @@ def _holder(node: Node) -> dict[str, Any] | None:
 @contextlib.contextmanager
 def _alone(node: Node) -> Iterator[None]:
     """One step at a time. The kernel lets go when the step ends, however it does."""
+    store.make_directory(node)
     directory = node.locate(store.DIRECTORY)
-    os.makedirs(directory, 0o755, exist_ok=True)
     # A root-only file, because anyone who can open it can hold it.
     descriptor = os.open(os.path.join(directory, "step.lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -83,7 +90,7 @@ def _alone(node: Node) -> Iterator[None]:
 def _renew(node: Node, run: Run) -> None:
     policy = run.policy
     waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if policy.nodemend_allow else 0
-    lease = {"run": run.id, "controller": run.controller, "pid": run.pid}
+    lease = {"run": run.id, "controller": run.controller, "pid": run.pid, "host": run.host}
     store.save(node, PATH, {**lease, "expires": int(time.time()) + GRACE + waits})
 
 
@@ -98,6 +105,9 @@ def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
     _refuse_if_taken(node, (run.id, *dead))
     with _alone(node):
         _refuse_if_taken(node, (run.id, *dead))
+        holder = _holder(node)
+        if holder and holder["run"] == run.id and not is_ours(node, run):
+            raise OtherName(f"this is the same node as {holder['host']}, and is being worked on under that name")
         _renew(node, run)
 
 
@@ -108,7 +118,7 @@ def is_taken(node: Node) -> bool:
 
 def is_ours(node: Node, run: Run) -> bool:
     holder = _holder(node)
-    return holder is not None and holder["run"] == run.id
+    return holder is not None and holder["run"] == run.id and holder.get("host", run.host) == run.host
 
 
 @contextlib.contextmanager

@@ -9,28 +9,39 @@ from dataclasses import replace
 from typing import Any
 
 from .. import catalogue, disruption
-from ..finding import Disruption, Status
+from ..finding import Disruption, Finding
 from ..formats.text import shown
 from ..node import CannotLook, Node
 from ..survey import Survey, survey
 from ..system import host, scheduler
-from . import activation, drain, gate, journal, lease, marker, planning, undo
+from . import activation, drain, gate, health_drain, journal, lease, planning, registration, site_test, undo
+from .budget import Budget
 from .error import RepairError
-from .plan import REPAIR, UNDO, Plan, repairs
+from .hold import Hold
+from .marker import Marker
+from .plan import REPAIR, UNDO, Plan
 
 #: Seconds. One call waits this long for jobs and then reports; the role calls again.
 DRAIN_SLICE = 20
 POLL = 2
 #: How long a service that was just restarted may take to look right. After a reboot the policy decides.
 SETTLE = 4
-SITE_COMMAND_TIMEOUT = 1800
+#: How long slurmctld may take to hear from a slurmd that was just restarted.
+REGISTRATION = 60
+SITE_COMMAND_TIMEOUT = site_test.TIMEOUT
 
 
 class Maintenance:
+    """In the order of the steps: begin, drain, restore, activate, confirm, verify, release."""
+
     def __init__(self, node: Node, run: lease.Run, plan: Plan, controller_boot: str, check_mode: bool = False) -> None:
         self.node, self.run, self.plan, self.policy = node, run, plan, run.policy
         self.controller_boot, self.check_mode = controller_boot, check_mode
         self.changes: list[dict[str, str]] = []
+        self.hold = Hold(node, run)
+        #: The controller sets these two. `cordon` says who has cordoned the node in Kubernetes: `ours` or `theirs`.
+        self.budget = Budget.alone(self.policy)
+        self.cordon: str | None = None
         self.policy.configure(node)
 
     def _did(self, *summaries: str) -> None:
@@ -43,7 +54,7 @@ class Maintenance:
     def begin(self, approved: Mapping[str, Any] | None, dead: list[str]) -> dict[str, Any]:
         """Check and plan. Only a node with work is locked, so a healthy one is not written to at all."""
         found = self._survey()
-        self.plan = planning.make(self.node, self.policy, self.plan.task, found, self.controller_boot, approved)
+        self._make_plan(found, approved)
         if self.plan.work and not self.check_mode:
             if not self.node.is_root:
                 raise RepairError(f"a {self.plan.task} needs root; set `become: true`")
@@ -51,235 +62,268 @@ class Maintenance:
                 lease.acquire(self.node, self.run, dead)
             except lease.Locked as locked:
                 return {"node": found.to_json(), "error": shown(str(locked)), "holder": locked.holder}
+            except lease.OtherName as other:
+                self.plan.unfinished = False
+                self.plan.leave_alone(Disruption.NONE, str(other))
+                return {"node": found.to_json(), "try_later": True}
+            self.hold.forget_what_is_settled()
             # Another run may have ended in between, and the way back into service depends on every area.
             whole = self._survey(everything=True)
-            self.plan = planning.make(self.node, self.policy, self.plan.task, whole, self.controller_boot, approved)
-            self.plan.baseline = self._earlier_baseline() or planning.baseline(whole)
+            self._make_plan(whole, approved)
+            self.plan.baseline = self._baseline(whole)
             if not self.plan.work:
                 lease.release(self.node, self.run)
                 found = self._survey()
-        return {"node": found.to_json(), **(self._in_kubernetes() if self.plan.level >= Disruption.DRAIN else {})}
+        kubernetes = self._kubernetes_name() if self.plan.level >= Disruption.DRAIN else self.hold.cordoned_as()
+        scheduled = self.plan.work and bool(scheduler.schedulers(self.node, self.policy))
+        return {
+            "node": found.to_json(),
+            "kubernetes": kubernetes,
+            "scheduled": scheduled,
+            "left_out": self.hold.left_out(),
+        }
 
-    def _in_kubernetes(self) -> dict[str, str]:
+    def _make_plan(self, found: Survey, approved: Mapping[str, Any] | None) -> None:
+        self.plan = planning.make(self.node, self.policy, self.plan.task, found, self.controller_boot, approved)
+        if not self.plan.unfinished:
+            self.budget.limit(self.plan)
+
+    def _baseline(self, found: Survey) -> dict[str, Any]:
+        """The state before the first disruption."""
+        note = self.hold.marker
+        if note and note.disrupted:
+            return note.baseline
+        rejected = any(state.rejected for state in planning.last_verdict(self.node, self.policy))
+        return {**planning.baseline(found), "rejected": rejected}
+
+    def _kubernetes_name(self) -> str | None:
         if scheduler.KUBERNETES not in scheduler.schedulers(self.node, self.policy):
-            return {}
-        return {"kubernetes": self.policy.nodemend_node_name or self.node.hostname.lower()}
-
-    def _earlier_baseline(self) -> dict[str, Any] | None:
-        """The state before an unfinished run, unless an admin has since put the node back into service."""
-        note = marker.load(self.node)
-        if note is None:
             return None
-        with contextlib.suppress(CannotLook):
-            states = drain.slurm_states(self.node, self.policy)
-            if states and not any(state.held for state in states) and "kubernetes" not in note:
-                marker.clear(self.node)
-                return None
-        return dict(note["baseline"])
+        return self.policy.nodemend_node_name or self.node.hostname.lower()
 
-    def _mark(self, **more: Any) -> dict[str, Any]:
-        note = marker.load(self.node) or {"boot_id": host.boot_id(self.node), "ids": [], "baseline": self.plan.baseline}
-        if note.get("run") != self.run.id:
-            note.update(run=self.run.id, since=time.time())
-        ids = [item.id for item in self.plan.permitted if item.role]
-        note.update(more, task=self.plan.task, disruption=str(self.plan.level), ids=sorted({*note["ids"], *ids}))
-        marker.save(self.node, note)
-        return note
-
-    def _occupants(self) -> list[str]:
-        self.node.forget()
-        try:
-            return drain.occupants(self.node, self.policy, drain.slurm_states(self.node, self.policy), self.plan.steps)
-        except CannotLook as error:
-            return [str(error)]
-
-    def drain(self) -> dict[str, Any]:
+    def drain(self, wait: bool = True) -> dict[str, Any]:
         """Stop new jobs, and wait a while for the running ones. `remaining` is the time that is left to wait."""
         if self.check_mode:
             self._did("drain the node and wait until it is empty")
             return {"occupants": [], "remaining": 0}
-        in_kubernetes = self._in_kubernetes()
-        try:
-            states = drain.slurm_states(self.node, self.policy)
-        except CannotLook as error:
-            if marker.load(self.node) is None:
-                return {"occupants": [shown(str(error))], "remaining": 0}
-            states = []
-        deadline = self._mark(**in_kubernetes)["since"] + self.policy.nodemend_drain_timeout
+        kubernetes = self._kubernetes_name()
         why = f"{self.plan.task} {', '.join(item.id for item in self.plan.permitted)} (run {self.run.id})"
-        self._did(*drain.take(self.node, states, why))
+        trouble = []
+        try:
+            self._did(*self.hold.take(self.plan, why, self.budget, kubernetes, self.cordon is not None))
+        except drain.Withheld as reason:
+            self.plan.leave_alone(Disruption.DRAIN, f"the node is not drained: {reason}")
+            return {
+                "occupants": [shown(str(reason))],
+                "remaining": 0,
+                "try_later": isinstance(reason, drain.OverBudget),
+            }
+        except CannotLook as error:
+            # A node that is drained already waits out a short outage of slurmctld.
+            trouble = [shown(str(error))]
+            if self.hold.marker is None:
+                return {"occupants": trouble, "remaining": 0}
+        deadline = self.hold.mark(self.plan).since + self.policy.nodemend_drain_timeout
         # The controller cordons, and tells the user of a new drain, only after this call.
-        until = min(deadline, time.time() + (0 if in_kubernetes or self.changes else DRAIN_SLICE))
+        patient = wait and not kubernetes and not self.changes
+        occupants = self._wait_until_empty(min(deadline, time.time() + DRAIN_SLICE) if patient else 0)
+        if not occupants and any(item.writing_disrupts for item in self.plan.permitted):
+            self.hold.mark_disrupted(self.plan)
+        remaining = max(0, deadline - time.time())
+        told = list(dict.fromkeys([*trouble, *map(shown, occupants)])) if occupants else []
+        answer = {"occupants": told, "remaining": remaining, "why": why}
+        if not (occupants and remaining):
+            # The size of the next batches follows from this.
+            with contextlib.suppress(CannotLook):
+                answer["others_out"] = len(self.hold.others_out(self.budget))
+        return {**answer, "left_out": self.hold.left_out()}
+
+    def _occupants(self) -> list[str]:
+        self.node.forget()
+        try:
+            return drain.occupants(self.node, self.policy, self.hold.states(), self.plan.steps)
+        except CannotLook as error:
+            return [str(error)]
+
+    def _wait_until_empty(self, until: float) -> list[str]:
         occupants = self._occupants()
         while occupants and time.time() < until:
             time.sleep(POLL)
             occupants = self._occupants()
-        return {
-            "occupants": list(map(shown, occupants)),
-            "remaining": max(0, deadline - time.time()),
-            "why": why,
-        }
-
-    def restore(self) -> dict[str, Any]:
-        for item in self.plan.items:
-            if item.writes:
-                restorer = undo.Restorer(self.node, self.policy, item.id, self.check_mode)
-                restorer.restore()
-                self.changes += restorer.changes
-                self.plan.notes += restorer.notes + (restorer.problems if self.check_mode else [])
-        return {}
-
-    def _steps_now(self) -> list[str]:
-        """The steps that are owed and permitted, going by the node as it is now and not as it was planned."""
-        granted = max(self.plan.level if self.plan.empty else Disruption.NONE, Disruption.RESTART)
-        now = self.plan.permitted
-        if self.plan.task == REPAIR:
-            known = {item.id: item for item in self.plan.items}
-            now = []
-            for item in repairs(self._survey(everything=True, prove=False).findings, self.policy, known):
-                if item.id not in known and item.applied and self.plan.baseline["statuses"].get(item.id) != "pending":
-                    self.plan.items.append(item)  # Our own writing has made it pending.
-                    now.append(item)
-                elif item.id in known and known[item.id].writes:
-                    planned = known[item.id]
-                    planned.steps, planned.disruption = item.steps, item.disruption
-                    # If the write was lost, as with the connection, a reboot now would only be followed by another.
-                    now += [planned] if item.applied or disruption.REBOOT not in item.steps else []
-        for item in now:
-            if self.plan.task == UNDO:
-                item.disruption = str(disruption.cost(self.node, set(item.steps) - {disruption.INSTALL}).level)
-            item.withhold(self.policy.allowed, f"it needs --allow {item.disruption} (nodemend_allow)")
-            item.withhold(granted, "it has become more disruptive than planned; run again")
-        return [step for item in now if not item.held for step in item.steps]
-
-    def activate(self) -> dict[str, Any]:
-        """Run each owed step once, and say whether the node is now to be rebooted."""
-        steps = self.plan.steps if self.check_mode else self._steps_now()
-        if self.plan.empty and steps and not self.check_mode:
-            self._require_empty()
-        for step in activation.ordered(steps):
-            if not self.check_mode:
-                activation.perform(self.node, self.run.id, step)
-            self._did(activation.describe(step))
-        reboot = disruption.REBOOT in steps and (self.check_mode or self._may_reboot())
-        if reboot:
-            self._did("reboot")
-        return {"reboot": reboot and not self.check_mode}
+        return occupants
 
     def _require_empty(self) -> None:
         occupants = self._occupants()
         if occupants:
             raise RepairError(f"the node was empty, but is in use again: {'; '.join(occupants)}")
 
+    def restore(self) -> dict[str, Any]:
+        for item in self.plan.items:
+            if item.writes:
+                restorer = undo.Restorer(self.node, self.policy, item.id, self.check_mode)
+                try:
+                    restorer.restore()
+                finally:
+                    self.changes += restorer.changes
+                self.plan.notes += restorer.notes + (restorer.problems if self.check_mode else [])
+        return {}
+
+    def activate(self) -> dict[str, Any]:
+        """Run each owed step once, and say whether the node is now to be rebooted."""
+        if self.check_mode:
+            self._did(*map(activation.describe, activation.ordered(self.plan.steps)))
+            if disruption.REBOOT in self.plan.steps:
+                self._did("reboot")
+            return {"reboot": False}
+        findings = self._survey(everything=True, prove=False).findings if self.plan.task == REPAIR else []
+        steps = planning.steps_now(self.node, self.policy, self.plan, findings)
+        if registration.is_renewed_by(steps):
+            states = planning.last_verdict(self.node, self.policy)
+            self.plan.registration = registration.before_restart(self.node, states) if states else None
+        if self.plan.empty:
+            note = self.hold.note_failed_scripts()
+            if steps:
+                self._require_empty()
+            self.plan.only_reboot_disrupts = set(steps) == {disruption.REBOOT} and not (note and note.disrupted)
+            self.hold.mark_disrupted(self.plan)
+        for step in activation.ordered(steps):
+            activation.perform(self.node, self.run.id, step)
+            self._did(activation.describe(step))
+        reboot = disruption.REBOOT in steps and self._may_reboot()
+        if reboot:
+            self._did("reboot")
+        return {"reboot": reboot}
+
     def _may_reboot(self) -> bool:
         """Not twice for one change, and not if the node would come back the worse for it."""
-        note, boot = marker.load(self.node) or {}, host.boot_id(self.node)
-        records = journal.readable(self.node)
-        changed_since = any(
-            disruption.REBOOT in entry["activation"]
-            and boot in (entry["boot_id"], record.document.get("undoing", {}).get("boot_id"))
-            for record in records
-            for entry in record.entries
-        )
-        if note.get("rebooted_from", boot) != boot and not changed_since:
+        note, boot = self.hold.marker, host.boot_id(self.node)
+        rebooted_already = note is not None and note.rebooted_from not in (None, boot)
+        if rebooted_already and not planning.needs_reboot_anew(self.node):
             return False
         obstacles = planning.reboot_obstacles(self.node, self.controller_boot)
         if obstacles:
             self.plan.withhold(Disruption.DRAIN, f"the node is not rebooted: {'; '.join(obstacles)}")
             return False
-        self._require_empty()
-        self._mark(rebooted_from=boot)
+        self.confirm()
+        self.hold.mark_disrupted(self.plan, rebooted_from=boot)
         return True
 
-    def _promised(self, note: Mapping[str, Any]) -> set[str]:
-        """What must be mended by now. After a failure, withholding the remedy does not excuse the fault."""
-        held = {item.id for item in self.plan.held}
-        earlier = set(note.get("ids", ()))
-        return {item.id for item in self.plan.permitted} | (earlier if note.get("failure") else earlier - held)
+    def confirm(self) -> dict[str, Any]:
+        """The last look before the reboot: an admin may have resumed the node since `activate`."""
+        try:
+            self._require_empty()
+        except RepairError:
+            note = self.hold.marker
+            if note and self.plan.only_reboot_disrupts:
+                replace(note, disrupted=False, rebooted_from=None).save(self.node)
+            raise
+        return {}
 
     def verify(self) -> dict[str, Any]:
-        """Fail unless the work took, nothing is worse than before, and the site's command passes."""
+        """Fail unless the work took, nothing is worse than before, the scheduler agrees and the site's test passes."""
         if self.check_mode:
             return {}
-        note = marker.load(self.node) or {}
-        rebooted = bool(note) and note["boot_id"] != host.boot_id(self.node)
-        deadline = time.monotonic() + (self.policy.nodemend_settle_timeout if rebooted else SETTLE)
-        while True:
-            problems = gate.problems(self.plan, self._survey(everything=True), self._promised(note), bool(note))
-            if not problems or time.monotonic() >= deadline:
-                break
-            time.sleep(POLL)
-        if problems and rebooted:
+        note = self.hold.marker
+        rebooted = note is not None and note.boot_id != host.boot_id(self.node)
+        problems, objections = self._settle(note, rebooted)
+        if self.plan.registration and any(objection.is_about_slurmd for objection in objections):
+            # Even a restart that needed no drain has then cost the node, and later runs must know.
+            self.hold.mark_disrupted(self.plan)
+        problems += [objection.text for objection in objections]
+        if problems and rebooted and note and note.rebooted_from:
             problems.append("it was rebooted for this, and is not rebooted again")
         if problems:
             raise RepairError("; ".join(problems))
-        if note and self.policy.nodemend_site_command:
-            self._run_site_command(self.policy.nodemend_site_command, note)
-        return {"kubernetes": self._cordoned(note)}
+        if note and note.disrupted:
+            self._pass_site_test(note)
+        return {"kubernetes": self.hold.cordoned_as(), "disrupted": bool(note and note.disrupted)}
 
-    def _run_site_command(self, command: str, note: Mapping[str, Any]) -> None:
-        """It may want the whole node. One that never emptied was never disrupted either, and goes back untested."""
-        occupants = self._occupants()
-        if occupants and (self.plan.empty or note.get("failure") or "rebooted_from" in note):
-            raise RepairError(f"nodemend_site_command needs an empty node: {'; '.join(occupants)}")
-        if not occupants:
-            try:
-                result = self.node.execute(["sh", "-c", command], SITE_COMMAND_TIMEOUT)
-            except CannotLook as error:
-                raise RepairError(f"nodemend_site_command failed: {error}") from None
-            if not result.ok:
-                raise RepairError(f"nodemend_site_command failed: {result.complaint}")
+    def _settle(self, note: Marker | None, rebooted: bool) -> tuple[list[str], list[gate.Objection]]:
+        """What the checks and the scheduler still have against the node, once it has had time to come up."""
+        started, settle_timeout = time.monotonic(), self.policy.nodemend_settle_timeout
+        disrupted = note if note and note.disrupted else None
+        promised = gate.must_be_mended(self.plan, disrupted)
+        while True:
+            problems = gate.problems(self.plan, self._survey(everything=True), promised, disrupted is not None)
+            objections = self.hold.objections(self.plan)
+            patience = settle_timeout if rebooted else SETTLE
+            if any(objection.may_pass for objection in objections):
+                patience = max(patience, min(settle_timeout, REGISTRATION))
+            if not (problems or objections) or time.monotonic() - started >= patience:
+                return problems, objections
+            time.sleep(POLL)
+
+    def _pass_site_test(self, note: Marker) -> None:
+        if self.policy.nodemend_site_command:
+            site_test.run(self.node, note, self.policy.nodemend_site_command, self._occupants())
+        elif self._is_ours_to_give_back(note):
+            site_test.require_none_owed(note)
+
+    def _is_ours_to_give_back(self, note: Marker) -> bool:
+        states = self.hold.states()
+        if not states and not note.kubernetes:
+            return True
+        return self.cordon == "ours" or any(state.ours or state.held_by_health_check for state in states)
 
     def release(self, failure: str | None) -> dict[str, Any]:
         """Give the node back, or after a `failure` leave it drained and say why. Either way, unlock and report."""
-        note = None if self.check_mode else marker.load(self.node)
         if self.check_mode:
-            self._did(*(["give the node back"] if self.plan.empty or self.plan.unfinished else []))
-        elif note and failure:
-            with contextlib.suppress(OSError):
-                marker.save(self.node, {**note, "failure": shown(failure)})
-            with contextlib.suppress(CannotLook, RepairError):
-                self.plan.notes += drain.keep(self.node, drain.slurm_states(self.node, self.policy), failure)
-        elif note:
-            self._did(*drain.give_back(self.node, drain.slurm_states(self.node, self.policy)))
-            marker.clear(self.node)
-        left_alone = [] if self.check_mode or failure else self._conclude_undo()
-        if not self.check_mode:
-            with contextlib.suppress(CannotLook):
-                self.plan.notes += map(shown, drain.foreign_holds(drain.slurm_states(self.node, self.policy)))
-            journal.prune(self.node)
-            lease.release(self.node, self.run)
-        report = {"node": self._final().to_json(), "kubernetes": self._cordoned(note or {}), **self._written()}
-        return {**report, "left_alone": left_alone}
+            if self.plan.empty or self.plan.unfinished:
+                self._did("give the node back")
+            return {
+                "node": self._survey().to_json(),
+                "kubernetes": None,
+                "journalled": [],
+                "left_alone": [],
+                "left_out": {},
+            }
+        kubernetes, left_alone = self.hold.cordoned_as(), []
+        if failure:
+            done, notes = self.hold.keep(failure)
+            self._did(*done)
+            self.plan.notes += notes
+        else:
+            self._did(*self.hold.give_back(self.plan))
+            left_alone = self._conclude_undo()
+        found = self._survey(everything=True) if failure else self._lift_health_drain()
+        states = planning.last_verdict(self.node, self.policy)
+        self.plan.notes += map(shown, drain.foreign_holds(states))
+        journal.prune(self.node)
+        lease.release(self.node, self.run)
+        return {
+            "node": replace(found, findings=list(filter(self._is_reported, found.findings))).to_json(),
+            "kubernetes": kubernetes,
+            "journalled": self._journalled(),
+            "left_alone": left_alone,
+            "left_out": self.hold.left_out(states),
+        }
+
+    def _lift_health_drain(self) -> Survey:
+        """The health check would do this at its next run. Returns the checks' last word on the node."""
+        found = self._survey(everything=True)
+        states = planning.last_verdict(self.node, self.policy)
+        if not any(state.held_by_health_check for state in states) or not health_drain.is_well(found):
+            return found
+        with contextlib.suppress(CannotLook):
+            self._did(*health_drain.give_back(self.node, self.hold.states()))
+        return self._survey(everything=True)
 
     def _conclude_undo(self) -> list[str]:
         """In the same step as the release, so that a run which dies before that is not followed by an older one."""
-        problems = []
-        for item in self.plan.items if self.plan.task == UNDO else ():
-            if not item.held:
-                undo.conclude(self.node, item.id)
-            problems += undo.problems(self.node, item.id)
-        return problems
+        if self.plan.task != UNDO:
+            return []
+        for item in self.plan.permitted:
+            undo.conclude(self.node, item.id)
+        return [problem for item in self.plan.items for problem in undo.problems(self.node, item.id)]
 
-    def _cordoned(self, note: Mapping[str, Any]) -> str | None:
-        return note.get("kubernetes") if self.policy.nodemend_scheduler in ("auto", scheduler.KUBERNETES) else None
-
-    def _final(self) -> Survey:
+    def _is_reported(self, finding: Finding) -> bool:
         """What was selected, and whatever else is now broken that was not before."""
-        if self.check_mode:
-            return self._survey()
-        now, before = self._survey(everything=True), self.plan.baseline["statuses"]
+        was_well = self.plan.baseline["statuses"].get(finding.id) in ("ok", "warn")
+        return catalogue.selects(self.policy, finding.id) or (was_well and finding.status.broken)
 
-        def told(name: str, status: Status) -> bool:
-            return catalogue.selects(self.policy, name) or (status.broken and before.get(name) in ("ok", "warn"))
-
-        return replace(now, findings=[finding for finding in now.findings if told(finding.id, finding.status)])
-
-    def _written(self) -> dict[str, Any]:
-        for record in [] if self.check_mode else journal.readable(self.node):
-            if record.run == self.run.id:
-                return {"journalled": [shown(entry["summary"]) for entry in record.entries]}
-        return {"journalled": []}
+    def _journalled(self) -> list[str]:
+        ours = (record for record in journal.readable(self.node) if record.run == self.run.id)
+        return [shown(entry["summary"]) for record in ours for entry in record.entries]
 
 
 def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
@@ -288,12 +332,16 @@ def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str,
     run = lease.Run.from_json(after["run"], params["private"])
     plan = Plan(params["task"]) if step == "begin" else Plan.from_json(after["plan"])
     work = Maintenance(node, run, plan, params["controller_boot"], check_mode)
+    work.cordon = params.get("cordon")
+    if params.get("budget"):
+        work.budget = Budget(**params["budget"])
+    arguments = {"drain": (params.get("wait", True),), "release": (params["failure"],)}.get(step, ())
     try:
         if step == "begin":
             result = work.begin(params["approved"], params["dead"])
         else:
             with lease.held(node, run, check_mode):
-                result = work.release(params["failure"]) if step == "release" else getattr(work, step)()
+                result = getattr(work, step)(*arguments)
     except (RepairError, CannotLook, OSError) as error:
         result = {"error": shown(str(error))}
         if step == "begin" and not check_mode:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from .. import catalogue
@@ -36,6 +36,10 @@ class Item:
     def level(self) -> Disruption:
         return Disruption.named(self.disruption)
 
+    @property
+    def writing_disrupts(self) -> bool:
+        return Disruption.named(self.applying) >= Disruption.DRAIN
+
     def withhold(self, above: Disruption, reason: str) -> None:
         if self.level > above:
             self.held = self.held or shown(reason)
@@ -54,6 +58,10 @@ class Plan:
     baseline: dict[str, Any] = field(default_factory=dict)
     #: What the user should know besides.
     notes: list[str] = field(default_factory=list)
+    #: What Slurm knew of slurmd just before this run restarted it; see `registration.py`.
+    registration: dict[str, Any] | None = None
+    #: Whether the reboot that is now due would be the first thing to disrupt the node.
+    only_reboot_disrupts: bool = False
 
     @property
     def permitted(self) -> list[Item]:
@@ -78,6 +86,12 @@ class Plan:
     def withhold(self, above: Disruption, reason: str) -> None:
         for item in self.items:
             item.withhold(above, reason)
+
+    def leave_alone(self, from_level: Disruption, reason: str) -> None:
+        """Withhold, and do not even write the files."""
+        for item in self.items:
+            if item.level >= from_level:
+                item.held, item.writes = item.held or shown(reason), False
 
     def limit_to(self, policy: Policy, approved: Mapping[str, Any] | None) -> None:
         """Hold back what the policy does not allow, and what goes beyond a plan that the user has approved."""
@@ -104,7 +118,8 @@ class Plan:
     @classmethod
     def from_json(cls, plan: Mapping[str, Any]) -> Plan:
         items = [Item(**item) for item in plan["items"]]
-        return cls(plan["task"], items, plan["unfinished"], plan["empty"], plan["baseline"], plan["notes"])
+        given = {each.name: plan[each.name] for each in fields(cls) if each.name in plan}
+        return cls(**{**given, "items": items})
 
 
 def repairs(findings: Iterable[Finding], policy: Policy, begun: Collection[str] = ()) -> list[Item]:

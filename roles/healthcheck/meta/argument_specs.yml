@@ -11,7 +11,12 @@ argument_specs:
       healthcheck_drain:
         type: bool
         default: false
-        description: Whether a fault drains the node in Slurm, until it is gone.
+        description: Whether a fault that breaks most jobs drains the node in Slurm, until it is gone.
+      healthcheck_max_drained:
+        type: raw
+        default: 10%
+        description: 'The most nodes that it keeps drained: a number, or a percentage of the cluster and
+          of each partition.'
       healthcheck_interval:
         type: int
         default: 300

@@ -4,6 +4,7 @@
   nodemend.gpu.healthcheck:
     hook: "{{ healthcheck_hook }}"
     drain: "{{ healthcheck_drain }}"
+    max_drained: "{{ healthcheck_max_drained }}"
     interval: "{{ healthcheck_interval }}"
     textfile: "{{ healthcheck_textfile }}"
     manage_slurm_conf: "{{ healthcheck_manage_slurm_conf }}"
@@ -12,13 +13,24 @@
   nodemend.gpu.healthcheck:
     state: live
     hook: "{{ healthcheck_hook }}"
+    drain: "{{ healthcheck_drain }}"
     interval: "{{ healthcheck_interval }}"
     manage_slurm_conf: "{{ healthcheck_manage_slurm_conf }}"
   register: __healthcheck_live
 
+- name: Look again, now that the controller has reconfigured the cluster
+  nodemend.gpu.healthcheck:
+    state: live
+    hook: "{{ healthcheck_hook }}"
+    drain: "{{ healthcheck_drain }}"
+    interval: "{{ healthcheck_interval }}"
+    manage_slurm_conf: true
+  register: __healthcheck_again
+  when: __healthcheck_live.pending | length > 0 and healthcheck_manage_slurm_conf | bool
+
 - name: Publish what is left to do
   ansible.builtin.set_fact:
-    healthcheck_pending: "{{ __healthcheck_live.pending }}"
+    healthcheck_pending: "{{ __healthcheck_again.pending | default(__healthcheck_live.pending) }}"
 
 - name: Say what is left to do
   ansible.builtin.debug:

@@ -54,7 +54,7 @@ argument_specs:
       nodemend_batch:
         type: raw
         default: 2
-        description: Hosts out at once, or a percentage of those being repaired.
+        description: Hosts out at once, counting those of other runs; or a percentage of those being repaired.
       nodemend_max_failures:
         type: raw
         default: 1

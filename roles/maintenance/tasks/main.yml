@@ -16,9 +16,13 @@
   ansible.builtin.set_fact:  # noqa: var-naming[no-role-prefix]
     nodemend_result: "{{ __maintenance_end.node }}"
     nodemend_pending: "{{ __maintenance_end.pending }}"
-    __maintenance_verdict:
-      passed: "{{ __maintenance_end.passed }}"
-      report: "{{ __maintenance_end.report }}"
+    __maintenance_verdict: "{{ __maintenance_end.verdict }}"
+
+- name: Count the node against the budget while it is out of service
+  ansible.builtin.group_by:
+    key: nodemend_left_out
+  changed_when: false
+  when: __maintenance_verdict.left_out | length > 0
 
 - name: Say what remains, and fail if the work did
   ansible.builtin.assert:

@@ -37,6 +37,7 @@
 
     - name: Reboot
       nodemend.gpu.reboot:
+        after: "{{ __maintenance_activate }}"
         msg: nodemend is rebooting this drained node
         reboot_timeout: "{{ maintenance_run.policy.nodemend_reboot_timeout }}"
       when: __maintenance_activate.reboot

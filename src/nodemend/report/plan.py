@@ -3,15 +3,16 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report.words import DISRUPTIONS, fold
 
-#: In the order of the rollout, with why a queue comes late.
+#: In the order of the rollout.
 _QUEUES = {
-    "unfinished": "",
+    "unfinished": "Before the canary, since a run left them unfinished",
+    "failed": "Before the canary, since they failed before",
     "idle": "",
     "busy": "Later, since they may be running jobs",
-    "failed": "Last, since they failed before",
 }
 
 
@@ -26,9 +27,13 @@ def _lines(plan: Mapping[str, Any]) -> tuple[str, ...]:
 
 def _order(plans: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
     queues = {queue: [name for name, plan in plans.items() if plan["queue"] == queue] for queue in _QUEUES}
-    first, *later = (queue for queue, names in queues.items() if names)
-    yield f"  {queues[first][0]} goes first and alone, as the canary."
-    yield from (f"  {_QUEUES[queue]}: {fold(queues[queue])}." for queue in later if _QUEUES[queue])
+    in_service = queues["idle"] or queues["busy"]
+    for queue, names in queues.items():
+        if names is in_service and names:
+            canary = max(names, key=lambda name: Disruption.named(plans[name]["disruption"]))
+            yield f"  {canary} goes first and alone, as the canary."
+        elif names:
+            yield f"  {_QUEUES[queue]}: {fold(names)}."
 
 
 def plan_text(plans: Mapping[str, Mapping[str, Any]]) -> str:

@@ -5,56 +5,14 @@ import time
 
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
-from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Remedy
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_node
 from ansible_collections.nodemend.gpu.plugins.module_utils.repair import lease, maintenance, marker
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import reboot
 from support.container_runtime import container, docker
-from support.steps import StandInSlurm, Steps
+from support.invented import MODE, QUICK, boot, up_to_the_reboot
+from support.steps import Steps
 
-MODE, BYSTANDER = Check("iommu.mode", "", ""), Check("driver.bystander", "", "")
-QUICK = {"nodemend_allow": "reboot", "nodemend_drain_timeout": 0, "nodemend_settle_timeout": 0}
 PORT = "/sys/class/infiniband/mlx5_0/ports/1/state"
-
-
-def mode(node, policy):
-    remedy = Remedy("Reboot", "iommu", ["reboot"])
-    if node.exists("/live"):
-        return MODE.ok("live")
-    return (MODE.pending if node.exists("/etc/wanted") else MODE.fault)("not live", remedy=remedy)
-
-
-def bystander(node, policy):
-    return BYSTANDER.fault("the driver is gone") if node.exists("/driver-gone") else BYSTANDER.ok("loaded")
-
-
-@pytest.fixture(autouse=True)
-def invented(monkeypatch):
-    areas = {"iommu": Area("iommu", "", {MODE: mode}), "driver": Area("driver", "", {BYSTANDER: bystander})}
-    monkeypatch.setattr(catalogue, "AREAS", areas)
-    monkeypatch.setattr(reboot, "obstacles", lambda node: [])
-    monkeypatch.setattr(maintenance, "SETTLE", 0)
-
-
-@pytest.fixture
-def slurm(node):
-    return StandInSlurm(node)
-
-
-def up_to_the_reboot(node, run="r1", **policy):
-    steps = Steps(node, run=run, **{**QUICK, **policy})
-    steps("begin", dead=["r1"])
-    steps("drain")
-    with node.writer(run) as writer:
-        writer.write("/etc/wanted", "", "want it", activation=["reboot"])
-    return steps
-
-
-def boot(node, takes=True):
-    node.put("/proc/sys/kernel/random/boot_id", f"boot-{time.monotonic()}")
-    if takes:
-        node.put("/live")
+pytestmark = pytest.mark.usefixtures("invented")
 
 
 def test_a_node_marked_down_for_the_reboot_is_resumed_after_the_check(node, slurm):
@@ -85,6 +43,7 @@ def test_a_setting_that_did_not_take_keeps_the_node_drained_and_gets_no_second_r
 
 def test_a_run_without_permission_does_not_release_a_node_that_failed(node, slurm):
     steps = up_to_the_reboot(node)
+    steps("activate")
     steps("release", failure="it broke")
     again = Steps(node, run="r2", nodemend_only=["driver"])
     assert again("begin")["plan"]["work"]
@@ -129,6 +88,7 @@ def test_an_undo_does_not_resume_a_node_that_is_still_worse(node, slurm):
 def test_a_node_that_fails_is_drained_even_if_it_began_under_a_hold_that_has_ended(node, slurm):
     slurm.state, slurm.reason = "DOWN", "bad DIMM"
     steps = up_to_the_reboot(node)
+    steps("activate")
     slurm.state, slurm.reason = "IDLE", ""
     steps("release", failure="it broke")
     assert (slurm.state, slurm.reason) == ("IDLE+DRAIN", "nodemend: it broke")
@@ -251,6 +211,7 @@ def test_the_lock_holds_until_its_run_is_dead_or_its_lease_is_over(node, monkeyp
         ("DOWN*", "Not responding", False, False),
         ("DOWN+DRAIN+NOT_RESPONDING", "Not responding", False, True),
         ("DOWN", "bad DIMM", False, True),
+        ("DOWN", "nodemend: repair x (run r1) : Not responding", False, True),
         ("MIXED+PLANNED", "", False, False),
     ],
 )

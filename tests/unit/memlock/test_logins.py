@@ -245,3 +245,10 @@ def test_a_file_that_cannot_be_read_makes_the_finding_unknown(gpu, monkeypatch):
     healthy(gpu)
     monkeypatch.setattr(gpu, "read", read)
     assert gpu.finding(PAM).status == Status.UNKNOWN
+
+
+@pytest.mark.parametrize(("who", "spares"), [("researcher", True), ("@students", True), ("*", False)])
+def test_a_limit_for_only_some_users_spares_most_jobs(gpu, who, spares):
+    limits(gpu, f"* - memlock unlimited\nroot - memlock unlimited\n{who} - memlock 4096")
+    finding = gpu.finding(PAM)
+    assert (finding.status, finding.spares_most_jobs) == (Status.FAULT, spares)

@@ -31,9 +31,9 @@ def test_the_plan_names_the_canary_in_inventory_order_whichever_host_answered_fi
         "Plan for 4 hosts:",
         "  gpu[1-4] (running jobs survive)",
         "    memlock.slurmd: Raise it",
+        "  Before the canary, since they failed before: gpu4.",
         "  gpu2 goes first and alone, as the canary.",
         "  Later, since they may be running jobs: gpu1.",
-        "  Last, since they failed before: gpu4.",
     ]
 
 

@@ -94,10 +94,12 @@ def _unit_limit(node: Node, policy: Policy, check: Check, service: systemd.Servi
         ceiling, advice = stakes.out_of_reach(node, policy) or ("", None)
         verdict = check.fault if written.limit or not live else check.warn
         summary = f"{now}, and its next start will give it only {coming.soft}{ceiling}"
-        return verdict(summary, written.evidence, advice or _raise_unit(node, policy, service, live))
+        finding = verdict(summary, written.evidence, advice or _raise_unit(node, policy, service, live))
+        return replace(finding, spares_most_jobs=bool(live))
     if _is_stale(policy, service) and service["NeedDaemonReload"] == "yes":
         remedy = Remedy("Reload systemd", stakes.ROLE, [DAEMON_RELOAD])
-        return check.pending(f"{now}; its unit is right, but systemd has not loaded it", written.evidence, remedy)
+        finding = check.pending(f"{now}; its unit is right, but systemd has not loaded it", written.evidence, remedy)
+        return replace(finding, spares_most_jobs=bool(live))
     return check.ok(now, written.evidence[:1]) if live else check.skipped(now)
 
 

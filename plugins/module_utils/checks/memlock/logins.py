@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ...finding import Check, Finding, Remedy
 from ...formats import limits_conf, slurm_conf
@@ -149,9 +150,13 @@ def login_limit(node: Node, policy: Policy) -> Finding:
     if not doors:
         return PAM.skipped("there is no PAM service for logins")
     short = ((door, logins.shortfalls(node, door, policy.memlock_limit)) for door in doors)
-    findings = [_judge(node, policy, door, each) for door, each in short if each]
+    findings = [
+        replace(_judge(node, policy, door, each), spares_most_jobs=each[0].account is not ANYONE)
+        for door, each in short
+        if each
+    ]
     if findings:
-        return max(findings, key=lambda finding: finding.status)
+        return max(findings, key=lambda finding: (finding.status, not finding.spares_most_jobs))
     profile = logins.profile_lines(node, policy.memlock_limit)
     if profile and (_launches(node) or _submits(node)):
         # Only a warning: the line may be under a condition that no job meets.

@@ -1,0 +1,28 @@
+---
+# One host's turn in a rollout.
+- name: Work on the node, unless too many have failed
+  become: "{{ __nodemend_check.become }}"
+  # max_fail_percentage counts within one batch, and a failed host would end the playbook before its report.
+  when: groups.nodemend_failures | default([]) | length < __nodemend_check.policy.nodemend_max_failures
+  block:
+    - name: Maintain the node
+      ansible.builtin.include_role:
+        name: nodemend.gpu.maintenance
+      vars:
+        maintenance_task: "{{ __nodemend_task }}"
+        maintenance_policy: "{{ __nodemend_check.policy }}"
+        maintenance_approved: "{{ __nodemend_approved[inventory_hostname] | default({}) }}"
+        maintenance_fail: false
+
+# A node that had failed before is out already. The budget counts it, so it need not stop the run as well.
+- name: Count the failure
+  ansible.builtin.group_by:
+    key: nodemend_failures
+  changed_when: false
+  when: nodemend_result.outcome | default('') == 'failed' and __nodemend_check.queue != 'failed'
+
+- name: Queue the host again if its own batch was in its way
+  ansible.builtin.group_by:
+    key: nodemend_{{ __nodemend_task }}_again
+  changed_when: false
+  when: __maintenance_verdict.try_later | default(false) and ansible_play_batch | length > 1
