@@ -13,7 +13,7 @@ from .formats import prometheus, slurm_node, values
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import Policy
-from .repair import atomic, drain, health_drain, lease
+from .repair import atomic, drain, health_drain, lease, marker
 from .repair.error import RepairError
 from .survey import Survey, survey
 
@@ -41,6 +41,12 @@ def steer(node: Node, policy: Policy, found: Survey, limit: int | str = health_d
 
 def advise_nhc(node: Node, policy: Policy, found: Survey, limit: int | str) -> tuple[Status, str]:
     """`FAULT` and its text if NHC is to drain the node, or keep it drained. NHC does that, and the resume, itself."""
+    if lease.is_taken(node) or node.exists(marker.PATH):
+        # A repair sets no drain of its own under NHC's, and a reboot takes away the last verdict.
+        if any(state.held_by_health_check for state in drain.slurm_states(node, policy)):
+            return Status.FAULT, "a repair has not finished with the node"
+        if lease.is_taken(node):
+            return Status.OK, ""
     fault = health_drain.fault(found)
     if not fault:
         told = _worst(found) if found.status > Status.WARN else ""

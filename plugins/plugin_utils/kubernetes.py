@@ -32,6 +32,17 @@ def _is_job(pod: Mapping[str, Any]) -> bool:
     return owner not in _SERVICES or (owner == "StatefulSet" and any(name.startswith("nvidia.com/") for name in limits))
 
 
+def _is_cordoned_by_us(node: Mapping[str, Any]) -> bool:
+    managers = {
+        fields["manager"]
+        for fields in node["metadata"].get("managedFields", ())
+        if "f:unschedulable" in fields.get("fieldsV1", {}).get("f:spec", {})
+    }
+    # A node whose managed fields were wiped has only the annotation to go by.
+    annotated = ANNOTATION in node["metadata"].get("annotations", {})
+    return bool(node["spec"].get("unschedulable")) and annotated and managers <= {MANAGER}
+
+
 class KubernetesNode:
     def __init__(self, kubectl: str, name: str) -> None:
         self.kubectl, self.name, self.here = shlex.split(kubectl), name, Node(timeout=60)
@@ -58,15 +69,7 @@ class KubernetesNode:
     def _cordon(self) -> tuple[bool, bool]:
         """Whether the node is cordoned, and whether by us."""
         node = json.loads(self._must("get", "node", "--output=json", "--show-managed-fields", "--", self.name))
-        managers = [
-            fields["manager"]
-            for fields in node["metadata"].get("managedFields", ())
-            if "f:unschedulable" in fields.get("fieldsV1", {}).get("f:spec", {})
-        ]
-        cordoned = bool(node["spec"].get("unschedulable"))
-        # A node whose managed fields were wiped has only the annotation to go by.
-        annotated = ANNOTATION in node["metadata"].get("annotations", {})
-        return cordoned, cordoned and annotated and set(managers) <= {MANAGER}
+        return bool(node["spec"].get("unschedulable")), _is_cordoned_by_us(node)
 
     def cordon(self) -> str | None:
         """`ours`, `theirs`, or None if the node is not cordoned."""
@@ -75,11 +78,9 @@ class KubernetesNode:
 
     def others_out(self) -> list[str]:
         """The other nodes that any run has cordoned and not given back."""
-        listed = self._must("get", "nodes", "--output=json", "--field-selector=spec.unschedulable=true")
-        cordoned = (node["metadata"] for node in json.loads(listed)["items"])
-        return [
-            each["name"] for each in cordoned if ANNOTATION in each.get("annotations", {}) and each["name"] != self.name
-        ]
+        only_cordoned = "--field-selector=spec.unschedulable=true"
+        nodes = json.loads(self._must("get", "nodes", "--output=json", "--show-managed-fields", only_cordoned))["items"]
+        return sorted({node["metadata"]["name"] for node in nodes if _is_cordoned_by_us(node)} - {self.name})
 
     def _why_not_ready(self) -> str | None:
         status = json.loads(self._must("get", "node", "--output=json", "--", self.name)).get("status", {})

@@ -95,3 +95,21 @@ def test_a_failed_node_stays_cordoned_and_a_later_cordon_is_not_ours_to_lift(kub
     kubectl("cordon", "gpu01")
     assert repair()["notes"][0].endswith("kubectl uncordon gpu01")
     assert cordoned(kubectl)
+
+
+def test_the_budget_counts_our_cordons_and_not_an_admins(lab, kubectl, repair):
+    kubectl.create("v1", "Node", {"name": "gpu02"})
+    of_node(shlex.join(kubectl.kubectl), "gpu02").take("it broke")
+    assert "has gpu02 out of service already" in repair(nodemend_batch=1)["deferred"][0]["reason"]
+    assert (cordoned(kubectl), live_limit(lab["gpu01"])) == (False, 64)
+
+    kubectl("uncordon", "gpu02")
+    kubectl("cordon", "gpu02")
+    assert of_node(shlex.join(kubectl.kubectl), "gpu01").others_out() == []
+
+
+def test_a_node_that_is_not_ready_stays_cordoned(kubectl, repair):
+    status = {"status": {"conditions": [{"type": "Ready", "status": "False", "message": "runtime is down"}]}}
+    kubectl("patch", "node", "gpu01", "--subresource=status", "--patch", json.dumps(status))
+    assert "not ready: runtime is down" in repair(nodemend_settle_timeout=0)["error"]
+    assert cordoned(kubectl)

@@ -44,13 +44,15 @@ class Budget(NamedTuple):
             f"{self.size}; wait for that run, mend what failed, or raise --batch"
         )
 
-    def limit(self, plan: Plan) -> None:
+    def limit(self, plan: Plan, is_out: bool) -> None:
         """Leave a node wholly alone where the controller knows already that there is no room.
 
         Restarts are held back too, once restarts alone have cost as many nodes as may be out.
         """
         lost_to_restarts = [name for name, its in self.known_out.items() if Disruption.named(its) < Disruption.DRAIN]
-        for level, out in ((Disruption.RESTART, lost_to_restarts), (Disruption.DRAIN, list(self.known_out))):
-            objection = self.objection(sorted(out))
-            if objection and plan.level >= level:
-                plan.leave_alone(level, objection)
+        no_more_restarts = self.objection(sorted(lost_to_restarts))
+        if no_more_restarts:
+            plan.leave_alone(Disruption.RESTART, no_more_restarts)
+        no_more_drains = self.objection(sorted(self.known_out))
+        if no_more_drains and plan.level >= Disruption.DRAIN and not is_out:
+            plan.leave_alone(Disruption.DRAIN, no_more_drains)

@@ -132,8 +132,9 @@ def schedulers_objections(
 ) -> Iterator[Objection]:
     """The scheduler has the last word. What we have restarted or rebooted, it must have heard from since."""
     yield from _refusals(plan, marker, states)
-    if marker and marker.disrupted:
-        yield from _unregistered(node, states, plan.registration or marker.registration)
-        yield from _missing_kubelets(node, marker)
-    elif plan.registration:
-        yield from _unregistered(node, states, plan.registration)
+    disrupted = marker if marker and marker.disrupted else None
+    down_all_along = plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(node)
+    if (disrupted or plan.registration) and not down_all_along:
+        yield from _unregistered(node, states, plan.registration or (disrupted.registration if disrupted else None))
+    if disrupted:
+        yield from _missing_kubelets(node, disrupted)

@@ -40,6 +40,11 @@ def fault(found: Survey) -> str | None:
     return shown(f"{worst.id}: {worst.summary}") if worst and worst.status.broken else None
 
 
+def cause(state: SlurmNode) -> str | None:
+    """The id of the finding that the health check has drained the node for."""
+    return state.reason[len(HEALTH_TAG) :].partition(":")[0] if state.drained_by(HEALTH_TAG) else None
+
+
 def is_well(found: Survey) -> bool:
     """What is unknown is not well, and neither is a node that a repair has not finished with."""
     in_maintenance = any(finding.id == UNFINISHED.id for finding in found.findings)

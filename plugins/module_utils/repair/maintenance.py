@@ -13,7 +13,7 @@ from ..finding import Disruption, Finding
 from ..formats.text import shown
 from ..node import CannotLook, Node
 from ..survey import Survey, survey
-from ..system import host, scheduler
+from ..system import host, scheduler, slurm
 from . import activation, drain, gate, health_drain, journal, lease, planning, registration, site_test, undo
 from .budget import Budget
 from .error import RepairError
@@ -86,7 +86,8 @@ class Maintenance:
     def _make_plan(self, found: Survey, approved: Mapping[str, Any] | None) -> None:
         self.plan = planning.make(self.node, self.policy, self.plan.task, found, self.controller_boot, approved)
         if not self.plan.unfinished:
-            self.budget.limit(self.plan)
+            states = planning.last_verdict(self.node, self.policy) if self.budget.known_out else []
+            self.budget.limit(self.plan, is_out=bool(states) and not any(state.free for state in states))
 
     def _baseline(self, found: Survey) -> dict[str, Any]:
         """The state before the first disruption."""
@@ -94,7 +95,7 @@ class Maintenance:
         if note and note.disrupted:
             return note.baseline
         rejected = any(state.rejected for state in planning.last_verdict(self.node, self.policy))
-        return {**planning.baseline(found), "rejected": rejected}
+        return {**planning.baseline(found), "rejected": rejected, "slurmd_down": not slurm.slurmd_pid(self.node)}
 
     def _kubernetes_name(self) -> str | None:
         if scheduler.KUBERNETES not in scheduler.schedulers(self.node, self.policy):
@@ -187,12 +188,23 @@ class Maintenance:
             self.plan.only_reboot_disrupts = set(steps) == {disruption.REBOOT} and not (note and note.disrupted)
             self.hold.mark_disrupted(self.plan)
         for step in activation.ordered(steps):
-            activation.perform(self.node, self.run.id, step)
-            self._did(activation.describe(step))
+            self._perform(step)
         reboot = disruption.REBOOT in steps and self._may_reboot()
         if reboot:
             self._did("reboot")
         return {"reboot": reboot}
+
+    def _perform(self, step: str) -> None:
+        try:
+            activation.perform(self.node, self.run.id, step)
+        except (RepairError, CannotLook):
+            self.node.forget()
+            lost_slurmd = not self.plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(self.node)
+            if self.plan.registration and lost_slurmd:
+                # Even a restart that needed no drain has then cost the node, and later runs must know.
+                self.hold.mark_disrupted(self.plan)
+            raise
+        self._did(activation.describe(step))
 
     def _may_reboot(self) -> bool:
         """Not twice for one change, and not if the node would come back the worse for it."""
@@ -227,8 +239,7 @@ class Maintenance:
         rebooted = note is not None and note.boot_id != host.boot_id(self.node)
         problems, objections = self._settle(note, rebooted)
         if self.plan.registration and any(objection.is_about_slurmd for objection in objections):
-            # Even a restart that needed no drain has then cost the node, and later runs must know.
-            self.hold.mark_disrupted(self.plan)
+            self.hold.mark_disrupted(self.plan)  # As in `_perform`.
         problems += [objection.text for objection in objections]
         if problems and rebooted and note and note.rebooted_from:
             problems.append("it was rebooted for this, and is not rebooted again")
@@ -278,6 +289,7 @@ class Maintenance:
                 "left_out": {},
             }
         kubernetes, left_alone = self.hold.cordoned_as(), []
+        repaired = gate.must_be_mended(self.plan, self.hold.marker)
         if failure:
             done, notes = self.hold.keep(failure)
             self._did(*done)
@@ -285,7 +297,7 @@ class Maintenance:
         else:
             self._did(*self.hold.give_back(self.plan))
             left_alone = self._conclude_undo()
-        found = self._survey(everything=True) if failure else self._lift_health_drain()
+        found = self._survey(everything=True) if failure else self._lift_health_drain(repaired)
         states = planning.last_verdict(self.node, self.policy)
         self.plan.notes += map(shown, drain.foreign_holds(states))
         journal.prune(self.node)
@@ -298,11 +310,14 @@ class Maintenance:
             "left_out": self.hold.left_out(states),
         }
 
-    def _lift_health_drain(self) -> Survey:
-        """The health check would do this at its next run. Returns the checks' last word on the node."""
+    def _lift_health_drain(self, repaired: set[str]) -> Survey:
+        """Only a drain for what we have repaired: the health check may have a stricter policy than this run.
+
+        Returns the checks' last word on the node.
+        """
         found = self._survey(everything=True)
-        states = planning.last_verdict(self.node, self.policy)
-        if not any(state.held_by_health_check for state in states) or not health_drain.is_well(found):
+        drained_for = {health_drain.cause(state) for state in planning.last_verdict(self.node, self.policy)}
+        if not drained_for & repaired or not health_drain.is_well(found):
             return found
         with contextlib.suppress(CannotLook):
             self._did(*health_drain.give_back(self.node, self.hold.states()))

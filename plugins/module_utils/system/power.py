@@ -76,6 +76,6 @@ def drain_hazard(node: Node, states: Sequence[SlurmNode]) -> str | None:
         if not _is_excepted(node, settings, state) and _has_suspend_time(node, settings, state):
             return (
                 f"Slurm's power saving would switch {state.name} off once it is drained; "
-                "add DRAIN to SuspendExcStates, or the node to SuspendExcNodes"
+                "add the node to SuspendExcNodes, or from Slurm 23.02 DRAIN to SuspendExcStates"
             )
     return None

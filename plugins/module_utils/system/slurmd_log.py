@@ -17,7 +17,7 @@ from ..node import CannotLook, Node, decode
 from . import slurm
 
 #: Not `TaskProlog` or `TaskEpilog`, which fail only the job.
-_FAILURE = re.compile(rb"error: (\[job [0-9]+\] |JobId=\S+ )?(prolog|epilog) failed\b")
+_FAILURE = re.compile(rb"error: (\[job [0-9]+\] |((JobId|SLUID)=\S+ )+)?(prolog|epilog) failed\b")
 #: The log and those that logrotate has made of it most recently: a drain can last for days.
 _NEWEST_FILES = 4
 _JOURNAL_LINES = 50000

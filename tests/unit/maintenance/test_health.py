@@ -114,3 +114,11 @@ def test_an_epilog_that_failed_under_the_health_checks_drain_keeps_the_node_out(
     node.answer("journalctl", "1767225600.1 n1 slurmd[7]: error: [job 9] epilog failed status=1:0\n")
     steer(node, Status.OK)
     assert (slurm.state, slurm.reason) == ("IDLE+DRAIN", "Epilog error: [job 9] epilog failed status=1:0")
+
+
+def test_nhc_is_not_let_resume_a_node_under_a_repair(node):
+    StandInSlurm(node, "IDLE+DRAIN", "NHC: check_nodemend: iommu.mode: seen")
+    well = Survey([Finding("iommu.mode", Status.OK, "live")], {})
+    assert health.advise_nhc(node, Policy(), well, 1)[0] == Status.OK
+    lease.acquire(node, lease.Run("r1", Policy(), "admin01", 1))
+    assert health.advise_nhc(node, Policy(), well, 1)[0] == Status.FAULT

@@ -6,9 +6,12 @@ import os
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, disruption
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Disruption, Remedy
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import marker
-from support.invented import QUICK, boot, up_to_the_reboot
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair import activation, marker
+from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
+from support.invented import MODE, QUICK, boot, up_to_the_reboot
 from support.steps import Steps
 
 pytestmark = pytest.mark.usefixtures("invented")
@@ -52,6 +55,10 @@ def give_back(node, task="repair", **private):
     [
         (NEW, "Epilog error: [job 9] epilog failed status=1:0"),
         ("[x] error: JobId=9 prolog failed status=2:0\n", "Prolog error: JobId=9 prolog failed status=2:0"),
+        (
+            "[x] error: JobId=9 SLUID=s8 epilog failed status=0:9\n",
+            "Epilog error: JobId=9 SLUID=s8 epilog failed status=0:9",
+        ),
         ("[x] [9.batch] error: TaskEpilog failed status=1\n", ""),
         ("[x] [9.0] error: execve(): epilog failed: No such file or directory\n", ""),
         ("", ""),
@@ -225,3 +232,37 @@ def test_a_drain_with_our_reason_and_no_marker_is_not_lifted(node, slurm):
     """Slurm 24.11 drains a node for its epilog under the reason that an admin's resume has left behind."""
     slurm.state, slurm.reason = "IDLE+DRAIN", "nodemend: repair iommu.mode (run r0)"
     assert (finish(rebooted(node)), slurm.updates) == (None, [])
+
+
+def test_a_repair_leaves_a_drain_that_the_health_check_set_for_another_fault(node, slurm):
+    slurm.state, slurm.reason = "IDLE+DRAIN", "nodemend-health: shm.size: smaller than its own policy asks"
+    assert (finish(rebooted(node)), slurm.updates) == (None, [])
+
+
+def test_a_slurmd_that_was_down_before_the_work_is_not_our_failure(node, slurm):
+    slurm.state, slurm.reason = "DOWN+DRAIN+NOT_RESPONDING", "waiting for a new disk"
+    node.service("slurmd")
+    assert (finish(rebooted(node)), marker.load(node)) == (None, None)
+
+
+def test_a_node_that_is_out_already_needs_no_room_in_the_budget(node, slurm):
+    slurm.state, slurm.reason = "IDLE+DRAIN", "bad DIMM"
+    assert Steps(node, **QUICK)("begin", budget={"size": 1, "known_out": {"n2": "reboot"}})["plan"]["drain"]
+
+
+def test_a_slurmd_that_is_lost_in_a_restart_under_jobs_holds_back_the_next_restarts(node, slurm, monkeypatch):
+    def lose_slurmd(*_):
+        node.service("slurmd")
+        raise RepairError("slurmd did not come back")
+
+    pending = MODE.pending("not live", remedy=Remedy("Restart", "iommu", ["restart:slurmd"]))
+    monkeypatch.setattr(catalogue, "AREAS", {"iommu": Area("iommu", "", {MODE: lambda *_: pending})})
+    monkeypatch.setattr(disruption, "cost", lambda *_: disruption.Cost(Disruption.RESTART, []))
+    monkeypatch.setattr(activation, "perform", lose_slurmd)
+    steps = Steps(node)
+    steps("begin")
+    left_out = steps("release", failure=steps("activate")["error"])["left_out"]
+    assert (left_out, slurm.reason) == ({"n1": "restart"}, "nodemend: slurmd did not come back")
+
+    marker.clear(node)  # The same node stands for the next one.
+    assert not Steps(node, run="r2")("begin", budget={"size": 1, "known_out": {"n0": "restart"}})["plan"]["work"]
