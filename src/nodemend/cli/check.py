@@ -18,7 +18,7 @@ from nodemend.target import this_host
 def command(**options: Any) -> None:
     """Find what would break multi-GPU jobs, and change nothing."""
     # Only Ansible can read group_vars and host_vars, and a check must judge by the policy that a repair would use.
-    through_ansible = bool(options["inventory"]) or project.has_variables(project.folder())
+    through_ansible = bool(options["inventory"]) or project.applies_to_this_machine()
     asked = _options.Invocation(options, through_ansible)
     if not through_ansible:
         asked.conclude([{"name": this_host(), **survey(Node(), asked.policy).to_json()}], "check")

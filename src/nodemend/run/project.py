@@ -9,15 +9,24 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import bounds
-from nodemend.errors import BadInput
+from nodemend.errors import BadInput, warn
 
 VARIABLE_FOLDERS = ("group_vars", "host_vars")
 #: Keys of ansible.cfg whose relative paths start at that file, and what separates the paths.
 _PATH_LISTS = {"collections_path": ":", "collections_paths": ":", "inventory": ",", "playbook_dir": "\0"}
 
 
+def _here() -> Path | None:
+    """None if it is deleted or closed to us, as a home on NFS often is to root."""
+    try:
+        os.stat(".")
+        return Path.cwd()
+    except OSError:
+        return None
+
+
 def _anyone_can_write_here() -> bool:
-    return bool(os.stat(".").st_mode & stat.S_IWOTH)
+    return _here() is not None and bool(os.stat(".").st_mode & stat.S_IWOTH)
 
 
 def _keys(path: Path) -> dict[str, str]:
@@ -55,7 +64,7 @@ def has_variables(path: Path | None) -> bool:
 
 def folder() -> Path | None:
     """The working directory, or Ansible's `playbook_dir` if the working directory has no variables of its own."""
-    here, named = Path.cwd(), setting("playbook_dir", "ANSIBLE_PLAYBOOK_DIR")
+    here, named = _here(), setting("playbook_dir", "ANSIBLE_PLAYBOOK_DIR")
     if has_variables(here) and not _anyone_can_write_here():
         return here
     if named:
@@ -67,6 +76,21 @@ def folder() -> Path | None:
             "run `chmod o-w .`, or set ANSIBLE_PLAYBOOK_DIR=. to use them anyway"
         )
     return None if _anyone_can_write_here() else here
+
+
+def applies_to_this_machine() -> bool:
+    """Whether a check without an inventory takes its policy from the project.
+
+    An admin may well run that check as root in a user's job folder, and variables can run commands.
+    """
+    here = _here()
+    named = setting("playbook_dir", "ANSIBLE_PLAYBOOK_DIR")
+    if here and (has_variables(here) or named) and not os.environ.get("ANSIBLE_PLAYBOOK_DIR"):
+        trusted_owners = (0, os.geteuid(), int(os.environ.get("SUDO_UID", 0)))
+        if _anyone_can_write_here() or here.stat().st_uid not in trusted_owners:
+            warn(f"the variables in {here} are not yours alone, and are not read; ANSIBLE_PLAYBOOK_DIR=. reads them")
+            return False
+    return has_variables(folder())
 
 
 def variable_files(inventory: Sequence[str]) -> Iterator[str]:

@@ -101,6 +101,19 @@ def test_variables_in_a_folder_that_anyone_can_write_to_are_neither_trusted_nor_
     assert "mine" in summaries(run(project, *arguments, ANSIBLE_PLAYBOOK_DIR="."))["a"]
 
 
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a folder away")
+def test_a_check_of_this_machine_runs_nothing_from_another_users_folder(project):
+    write(project, {"group_vars/all.yml": waiver("{{ lookup('pipe', 'touch ran; echo theirs') }}")})
+    os.chown(project, 65534, 65534)
+    done = run(project, *CHECK)
+    assert ("theirs" in done.stdout, (project / "ran").exists(), "are not read" in done.stderr) == (False, False, True)
+
+
+def test_a_check_of_this_machine_needs_no_working_directory(project):
+    script = f'mkdir gone; cd gone; rmdir ../gone; exec "{Path(sys.executable).with_name("nodemend")}" "$@"'
+    assert summaries(subprocess.run(["sh", "-c", script, *CHECK], cwd=project, capture_output=True, text=True))
+
+
 @pytest.mark.parametrize(
     "arguments", ["check -l state_drained", "repair --dry-run -l gpu:&state_drained", "undo --dry-run -l state_drained"]
 )
