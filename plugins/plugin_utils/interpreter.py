@@ -46,10 +46,13 @@ def needed(result: Mapping[str, Any]) -> tuple[int, int]:
 
 
 def search_command(least: tuple[int, int]) -> str:
-    """A shell command that prints the path of the newest Python, if that is at least `least`."""
+    """A shell command that prints the path of the newest Python, if that is at least `least`.
+
+    Not one from the login's own PATH: it would run as root, and stay in the health program.
+    """
     test = shlex.quote(f"import sys; sys.exit(sys.version_info < {least})")
     return (
-        f'PATH="$PATH:/usr/bin:/usr/local/bin"; for name in {" ".join(_CANDIDATES)}; do '
+        f"PATH=/usr/bin:/usr/local/bin; for name in {' '.join(_CANDIDATES)}; do "
         f'path=$(command -v $name) && "$path" -c {test} 2>/dev/null && echo "{FACT}=$path" && break; done; true'
     )
 

@@ -32,8 +32,12 @@ def test_each_old_python_gives_a_report_and_a_wrong_path_is_not_replaced(tmp_pat
     lines = (f"{name} ansible_python_interpreter={path}\n" for name, path in interpreters.items())
     (tmp_path / "hosts").write_text("".join(lines) + "[all:vars]\nansible_connection=local\nansible_become=false\n")
     argv = [sys.executable, "-m", "nodemend", "check", "-i", tmp_path / "hosts", "--only", "shm", "--format", "json"]
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    private = tmp_path / "python3.20"
+    private.write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\n")
+    private.chmod(0o755)
+    path = f"{tmp_path}:{Path(sys.executable).parent}:{os.environ['PATH']}"
     done = subprocess.run(argv, env={**os.environ, "PATH": path}, capture_output=True, check=False)
     errors = {node["name"]: node.get("error", "") for node in json.loads(done.stdout)["nodes"]}
     assert (errors["el8"], errors["oldest"]) == ("", "")
+    assert not (tmp_path / "ran").exists(), "a Python from the login's own PATH was tried"
     assert "/nowhere/python3" in errors["typo"]
