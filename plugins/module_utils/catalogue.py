@@ -84,8 +84,9 @@ def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
     """Other roles share Ansible's variables, so only a near miss is an error; if `strict`, any with our prefixes."""
     prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *AREAS))
     for name in names:
-        # NCCL_VERSION and its like are what images and build scripts call their own variables.
-        if name not in VARIABLES and name.lower() in VARIABLES and not name.startswith("NCCL_"):
+        # SHM_SIZE, NCCL_VERSION and their like are what other roles and images call their own variables.
+        must_be_ours = name.lower().startswith("nodemend_") or (strict and not name.startswith("NCCL_"))
+        if name not in VARIABLES and name.lower() in VARIABLES and must_be_ours:
             raise PolicyError(f"{name} is not a nodemend variable; did you mean {name.lower()}?")
         if name not in VARIABLES:
             ours = strict and name.startswith(prefixes)

@@ -29,7 +29,7 @@ def nodemend(*args, **options):
         ("check -e @missing.yml", "cannot read missing.yml"),
         ("check -e @broken.yml", "broken.yml, line 2"),
         ("check -e @pasted.yml", "non-breaking space"),
-        ("check -i capitals.ini", "did you mean shm_size?"),
+        ("check -i capitals.ini", "did you mean nodemend_allow?"),
         ("check -e @float.yml", "YAML read it as a number"),
         ("check -i missing.ini", "no inventory at missing.ini"),
         ("check -i gpu[3-1],", "cannot read the host range"),
@@ -53,7 +53,7 @@ def nodemend(*args, **options):
 def test_bad_input(tmp_path, args, cause):
     (tmp_path / "broken.yml").write_text("ansible_password: hunter2\n  b: [\n")
     (tmp_path / "pasted.yml").write_text("shm_size:\xa01G\nmemlock_limit: 1G\n")
-    (tmp_path / "capitals.ini").write_text("gpu01 ansible_connection=local SHM_SIZE=1G\n")
+    (tmp_path / "capitals.ini").write_text("gpu01 ansible_connection=local SHM_SIZE=1G NODEMEND_ALLOW=drain\n")
     (tmp_path / "float.yml").write_text("nccl_version: 2.20\n")
     (tmp_path / "hosts.ini").write_text("gpu01 ansible_connection=local\n")
     (tmp_path / "bom.ini").write_text("gpu01 ansible_connection=local\n", encoding="utf-8-sig")
