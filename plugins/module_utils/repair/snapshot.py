@@ -96,6 +96,9 @@ def changed_since(now: dict[str, Any] | None, entry: dict[str, Any]) -> bool:
         return False
     before = entry["before"]
     if before and "content" in before:
+        if not entry.get("keeps_attributes"):
+            # The writer of such an entry let a file inherit its directory's default ACL, which is nobody's edit.
+            return metadata(now)[:2] != metadata(before)[:2]
         return metadata(now) != metadata(before)
     # Journals from before `created` was recorded do not say how a new file was left.
     return "created" in entry and _unlabelled(now) != _unlabelled(entry["created"])

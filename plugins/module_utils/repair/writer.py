@@ -246,6 +246,7 @@ class Writer:
             "path": path,
             "before": snapshot.take(self.node, path),
             "directories": missing,
+            "keeps_attributes": True,
             "activation": list(activation),
             "refresh": [list(argv) for argv in refresh],
         }

@@ -205,6 +205,17 @@ def test_undo_drops_no_attribute_that_was_added_since(node, existed, name, value
     assert tree(node) == before
 
 
+def test_a_journal_of_the_first_release_takes_back_the_acl_that_its_file_inherited(node):
+    node.put(PATH, "old\n", mode=0o640)
+    before = tree(node)
+    write(node)
+    (journal,) = node.file("/var/lib/nodemend/journal").iterdir()
+    journal.write_text(journal.read_text().replace('"keeps_attributes": true,', ""))
+    os.setxattr(node.file(PATH), ACCESS_ACL, acl(1234))
+    node.file(PATH).chmod(0o640)
+    assert (take_back(node), tree(node)) == ([], before)
+
+
 def test_undo_does_not_guess_at_a_directory_that_has_gone(node):
     node.put(PATH, "old\n")
     remove(node)
