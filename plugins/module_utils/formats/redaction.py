@@ -35,6 +35,7 @@ _AFTER_A_LABEL = (
     r"(<(?:password|secret|token|api[-_]?key)>) [^<\s]+(?=</)",
     # Any other key, if it is too long to be one of a cache or of RDMA.
     r"""([-_]key ["']?[ ]?[=:][ ]?["']?) (?!/) [\w+/=-]{20,}""",
+    r"""((?<![\w-]) --[\w-]{1,40}[-_]key[ ]+["']?) (?![-/]) [\w+/=-]{20,}""",
     r"""([?&](?:sig|key|code|(?:x-amz-|x-goog-)?signature)=) [^\s&"']+""",
     # Command lines, also as Python prints a list of arguments.
     rf"""((?<![\w-]) --?[\w-]{{0,40}}? {_SECRET_WORD} (?:[-_]key)? (?:[ ]+|["'],[ ]?)) (?!-) {_VALUE}""",

@@ -40,8 +40,8 @@ READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zstandard.ZstdErro
 #: Checkpoints, arrays and packages are zip files too, with no log inside.
 NOT_A_LOG = re.compile(
     r"""(?ix) (?:^|/) (?: checkpoint | core(?:\.[\d.]+)? | \.DS_Store | \._[^/]* | events\.out\.tfevents\.[^/]* ) $
-    | \. (?: pth? | ckpt | distcp | safetensors | bin | gguf | onnx | h5 | keras | np[yz] | pkl | arrow | parquet
-           | wandb | nsys-rep | sqlite | png | jpe?g | gif | pdf | pyc | so | whl | swp ) $"""
+    | \. (?: pth?(?:\.tar)? | ckpt | distcp | safetensors | bin | gguf | onnx | h5 | keras | np[yz] | pkl
+           | arrow | parquet | wandb | nsys-rep | sqlite | png | jpe?g | gif | pdf | pyc | so | whl | swp ) $"""
 )
 
 
@@ -166,8 +166,10 @@ class Unpacker:
         self._read = self._unpacked = 0
 
     def members(self, file: IO[bytes]) -> Iterator[Member]:
-        with contextlib.suppress(io.UnsupportedOperation):
-            self._require_size(os.fstat(file.fileno()).st_size)
+        # A checkpoint may be of any size: its first block shows that it is no log.
+        if not NOT_A_LOG.search(self._name):
+            with contextlib.suppress(io.UnsupportedOperation):
+                self._require_size(os.fstat(file.fileno()).st_size)
         seekable = file if file.seekable() and file.tell() == 0 else None
         return self._members(self._name, self._counted_input(file), 0, seekable)
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import random
 import re
 import subprocess
@@ -98,6 +99,8 @@ def test_checkpoints_beside_a_log_are_no_loss_but_a_link_that_is_not_followed_is
     job.mkdir()
     for name, content in {"job.out": HEALTHY, "model.pt": zipped(NOISE), "a.safetensors": NOISE}.items():
         (job / name).write_bytes(content)
+    (job / "best.pth.tar").write_bytes(zipped(NOISE))
+    os.truncate(job / "model.pt", 70 << 30)
     assert diagnose([str(job)]).exit_code == 0
     for target in (tmp_path / "unmounted/rank3.log", tmp_path):
         (job / "link").symlink_to(target)

@@ -19,6 +19,7 @@ LEAKS = [
     *("https://bob:%s@host/x", "s3://bob:a/%s@bucket", "https://%s@host", "proxy=bob:%s@proxy:3128", "/x?a=1&sig=%s"),
     *("Authorization: Bearer %s", "Authorization: Basic %s", "authorization=Bearer %s", "sent Bearer %s"),
     *("X-Api-Key: %s", "Cookie: a=b; id=%s", "{'Authorization': 'Bearer %s'}", "SITE_TOKEN set by environment to %s"),
+    "--wandb_key %s",
     *("--hf-token %s", "--password=%s", "['--api_key', '%s']", "curl -u bob:%s", "docker login -u a -p %s"),
     *(f"{prefix}%s" for prefix in ("hf_", "ghp_", "github_pat_", "glpat-", "sk-proj-", "xoxb-", "nvapi-")),
     *("eyJhbGciOiJIUzI1NiJ9.eyJzdWIi.%s", "-----BEGIN RSA " + "PRIVATE KEY----- %s", "wandb login %s"),
