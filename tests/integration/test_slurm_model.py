@@ -117,6 +117,8 @@ class Both:
         """`slurmd -b` reports a boot, which a container cannot have."""
         self.end()
         self.restart(options="-b")
+        # Slurm rounds times to seconds, so it could take this slurmd's next registration for one more boot.
+        self.restart()
 
     def outage(self):
         self.node.run("systemctl restart slurmctld")
