@@ -14,6 +14,14 @@ from ..module_utils.repair.error import RepairError
 #: The API server records who last set each field, which tells our cordon from one that someone made after it.
 MANAGER = "nodemend"
 ANNOTATION = "nodemend/reason"
+#: The API server adds to that record but does not begin one, so a Node that has none is given this with our cordon.
+_FIRST_MANAGED_FIELDS = {
+    "manager": MANAGER,
+    "operation": "Update",
+    "apiVersion": "v1",
+    "fieldsType": "FieldsV1",
+    "fieldsV1": {"f:spec": {"f:unschedulable": {}}},
+}
 #: Their pods are started again elsewhere, or stay. A pod of any other owner, or of none, is a job.
 _SERVICES = ("ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Node")
 #: Seconds that one `kubectl drain` may take. The role calls again while there is time.
@@ -38,7 +46,7 @@ def _is_cordoned_by_us(node: Mapping[str, Any]) -> bool:
         for fields in node["metadata"].get("managedFields", ())
         if "f:unschedulable" in fields.get("fieldsV1", {}).get("f:spec", {})
     }
-    # A node whose managed fields were wiped has only the annotation to go by.
+    # A node whose managed fields were wiped after our cordon has only the annotation to go by.
     annotated = ANNOTATION in node["metadata"].get("annotations", {})
     return bool(node["spec"].get("unschedulable")) and annotated and managers <= {MANAGER}
 
@@ -66,9 +74,12 @@ class KubernetesNode:
         ):
             raise CannotLook(f"the host says it is {self.name}, which the inventory does not; set nodemend_node_name")
 
+    def _with_managed_fields(self) -> Any:
+        return json.loads(self._must("get", "node", "--output=json", "--show-managed-fields", "--", self.name))
+
     def _cordon(self) -> tuple[bool, bool]:
         """Whether the node is cordoned, and whether by us."""
-        node = json.loads(self._must("get", "node", "--output=json", "--show-managed-fields", "--", self.name))
+        node = self._with_managed_fields()
         return bool(node["spec"].get("unschedulable")), _is_cordoned_by_us(node)
 
     def cordon(self) -> str | None:
@@ -96,15 +107,20 @@ class KubernetesNode:
         if why:
             raise RepairError(f"Kubernetes has {self.name} as not ready: {why}")
 
-    def _patch(self, cordoned: bool, reason: str | None) -> None:
+    def _patch(self, cordoned: bool, reason: str | None, **metadata: Any) -> None:
         """What `kubectl cordon` and `uncordon` send, with our name and reason in the same request."""
-        patch = {"metadata": {"annotations": {ANNOTATION: reason}}, "spec": {"unschedulable": cordoned or None}}
+        metadata["annotations"] = {ANNOTATION: reason}
+        patch = {"metadata": metadata, "spec": {"unschedulable": cordoned or None}}
         self._must("patch", "node", f"--field-manager={MANAGER}", f"--patch={json.dumps(patch)}", "--", self.name)
 
     def take(self, why: str) -> list[str]:
-        if self._cordon()[0]:
+        node = self._with_managed_fields()
+        if node["spec"].get("unschedulable"):
             return []
-        self._patch(True, why)
+        if node["metadata"].get("managedFields"):
+            self._patch(True, why)
+        else:
+            self._patch(True, why, managedFields=[_FIRST_MANAGED_FIELDS])
         return [f"cordon {self.name}"]
 
     def occupants(self, seconds: float) -> list[str]:

@@ -97,6 +97,29 @@ def test_a_failed_node_stays_cordoned_and_a_later_cordon_is_not_ours_to_lift(kub
     assert cordoned(kubectl)
 
 
+@pytest.mark.parametrize("wiped", [False, True], ids=["with managed fields", "without"])
+def test_a_cordon_is_lifted_only_by_its_maker(kubectl, wiped):
+    kubectl("delete", "nodes", "--all")
+    kubectl.create("v1", "Node", {"name": "gpu01", "labels": {"kubernetes.io/hostname": "gpu01"}})
+    node = of_node(shlex.join(kubectl.kubectl), "gpu01")
+
+    def take():
+        if wiped:
+            kubectl("patch", "node", "gpu01", "--type=merge", "--patch", '{"metadata": {"managedFields": [{}]}}')
+            assert "managedFields" not in kubectl("get", "node", "gpu01", "-o", "json", "--show-managed-fields")
+        assert (node.take("repair"), node.cordon()) == (["cordon gpu01"], "ours")
+
+    take()
+    node.give_back()
+    assert not cordoned(kubectl)
+
+    take()
+    kubectl("uncordon", "gpu01")
+    kubectl("cordon", "gpu01")
+    node.give_back()
+    assert node.cordon() == "theirs"
+
+
 def test_the_budget_counts_our_cordons_and_not_an_admins(lab, kubectl, repair):
     kubectl.create("v1", "Node", {"name": "gpu02"})
     of_node(shlex.join(kubectl.kubectl), "gpu02").take("it broke")
