@@ -8,8 +8,11 @@ import fnmatch
 import functools
 import os
 import signal
+import socket
 import subprocess
+import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, Callable, NamedTuple, TypeVar, cast
 
@@ -28,6 +31,26 @@ MAX_FILE_MIB = 256
 
 class CannotLook(Exception):
     """The answer is out of reach, so the finding is `unknown`. The message says why."""
+
+
+class Forbidden(CannotLook):
+    """This user may not read the file."""
+
+
+class LinkLoop(CannotLook):
+    """The path's symbolic links lead in a circle."""
+
+
+class Clock(NamedTuple):
+    """One moment on each of the machine's clocks, in seconds."""
+
+    wall: float
+    #: systemd's, which stops while the machine is suspended.
+    monotonic: float
+    #: That of a process's start time.
+    since_boot: float
+    #: The unit in which /proc gives that start time.
+    tick: float
 
 
 class Result(NamedTuple):
@@ -66,6 +89,11 @@ def _contents(located: str) -> bytes:
     return b"".join(chunks)
 
 
+def _slice(located: str, offset: int, size: int) -> bytes:
+    with open(located, "rb", buffering=0) as file:
+        return os.pread(file.fileno(), size, offset)
+
+
 def remembered(function: F) -> F:
     """Answer `function(node, *hashable)` once per node, until `Node.forget`."""
 
@@ -89,6 +117,8 @@ class Node:
         self.arch = os.uname().machine
         self.kernel = os.uname().release
         self.hostname = os.uname().nodename
+        #: The Python that runs this, and the environment that it belongs to.
+        self.python, self.python_prefix = sys.executable or "python3", sys.prefix
         self._answers: dict[object, tuple[Any, CannotLook | None]] = {}
         self._asking: dict[object, threading.Lock] = {}
         self._stuck: dict[tuple[str, str], waiting.Call[Any]] = {}
@@ -164,7 +194,9 @@ class Node:
             pass
         except OSError as error:
             hint = "; run as root" if isinstance(error, PermissionError) and not self.is_root else ""
-            raise CannotLook(f"cannot read {path}: {error.strerror}{hint}") from error
+            failure = Forbidden if isinstance(error, PermissionError) else CannotLook
+            failure = LinkLoop if error.errno == errno.ELOOP else failure
+            raise failure(f"cannot read {path}: {error.strerror}{hint}") from error
 
     def stream(self, path: str) -> IO[bytes] | None:
         """The open file, for those too large to read at once."""
@@ -175,6 +207,12 @@ class Node:
     def read_bytes(self, path: str) -> bytes | None:
         with self._looking(path):
             return self._bounded("read", path, lambda: _contents(self.locate(path)))
+        return None
+
+    def read_at(self, path: str, offset: int, size: int) -> bytes | None:
+        """Only these bytes. Reading a device's config space whole is slow, and upsets some devices."""
+        with self._looking(path):
+            return self._bounded("read", path, lambda: _slice(self.locate(path), offset, size))
         return None
 
     def read(self, path: str) -> str | None:
@@ -194,13 +232,38 @@ class Node:
     def lstat(self, path: str) -> os.stat_result | None:
         """Of a link itself, not of its target."""
         with self._looking(path):
-            return os.lstat(self.locate(path, follow=False))
+            return self._bounded("look at", path, lambda: os.lstat(self.locate(path, follow=False)))
         return None
 
     def statvfs(self, path: str) -> os.statvfs_result | None:
         with self._looking(path):
             return self._bounded("measure", path, lambda: os.statvfs(self.locate(path)))
         return None
+
+    def may_access(self, path: str, rights: str) -> bool:
+        """Whether this process has `rights`, such as `rw`. The device cgroup counts, and no device is woken."""
+        mode = sum({"r": os.R_OK, "w": os.W_OK, "x": os.X_OK}[letter] for letter in rights)
+        return self._bounded("look up", path, lambda: os.access(self.locate(path), mode))
+
+    def clock(self) -> Clock:
+        since_boot = time.clock_gettime(time.CLOCK_BOOTTIME)
+        return Clock(time.time(), time.monotonic(), since_boot, 1 / os.sysconf("SC_CLK_TCK"))
+
+    def exchange(self, path: str, request: bytes, read_reply: Callable[[IO[bytes]], T]) -> T | None:
+        """Send one request to a Unix socket. None if nothing serves there."""
+        try:
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.settimeout(self.timeout)
+                connection.connect(self.locate(path))
+                connection.sendall(request)
+                with connection.makefile("rb") as stream:
+                    return read_reply(stream)
+        except socket.timeout:
+            raise CannotLook(f"{path} did not answer within {self.timeout:g} s") from None
+        except PermissionError:
+            raise Forbidden(f"cannot connect to {path}; run as root") from None
+        except OSError:
+            return None
 
     def exists(self, path: str) -> bool:
         return self.stat(path) is not None
@@ -263,6 +326,9 @@ class Node:
         program = self.which(argv[0])
         if program is None:
             return Result(NOT_FOUND, err=f"{argv[0]} is not installed")
+        if self.root:
+            # The name was found below the root, but would start this machine's program of that name.
+            raise CannotLook(f"cannot run {program}: the programs below {self.root} are not run")
         seconds = timeout or self.timeout
         try:
             process = subprocess.Popen(

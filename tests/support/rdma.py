@@ -14,7 +14,7 @@ _PROVIDERS = {"mlx5_core": "mlx5", "ice": "irdma", "bnxt_en": "bnxt_re", "efa": 
 
 def answer_snippet(node, source, reply):
     """Answer the child process that would run `source`. `reply` gets its arguments."""
-    program, *words = snippet.command(source)
+    program, *words = snippet.command(node, source)
     node.commands[(os.path.basename(program), *words)] = lambda argv: reply(*argv[len(words) + 1 :])
     node.forget()
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-
 from ..finding import Area, Check, Disruption, Finding, Remedy
 from ..node import Node
 from ..policy import Policy
@@ -131,7 +129,7 @@ def fabric(node: Node, policy: Policy) -> Finding:
     if not evidence:
         return FABRIC.ok("every GPU has joined the fabric")
     unit = systemd.service(node, UNIT)
-    if unit.running and unit.started and time.monotonic() - unit.started < _TRAINING:
+    if unit.running and unit.started and node.clock().monotonic - unit.started < _TRAINING:
         return FABRIC.warn("Fabric Manager has just started, and not every GPU has joined the fabric yet", evidence)
     return FABRIC.fault(
         "not every GPU has joined the NVLink fabric; CUDA does not start on those that have not",

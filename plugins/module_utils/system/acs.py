@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -35,18 +34,14 @@ class Bridge(NamedTuple):
 
 def _control(node: Node, device: Device) -> int | None:
     path = f"{device.path}/config"
-    stream = node.stream(path)
-    if stream is None:
+    # Every device has 256 bytes, of which the kernel shows 64 to the unprivileged.
+    last_byte = node.read_at(path, pci_config.EXTENDED - 1, 1)
+    if last_byte is None:
         raise CannotLook(f"{path} is missing")
-    with stream:
-        try:
-            # Every device has 256 bytes, of which the kernel shows 64 to the unprivileged.
-            if not os.pread(stream.fileno(), 1, pci_config.EXTENDED - 1):
-                advice = "CAP_SYS_ADMIN is missing" if node.is_root else "run as root"
-                raise CannotLook(f"ACS lies beyond the part of PCI config space that may be read; {advice}")
-            return pci_config.acs_control(lambda offset, size: os.pread(stream.fileno(), size, offset))
-        except OSError as error:
-            raise CannotLook(f"cannot read {path}: {error.strerror}") from error
+    if not last_byte:
+        advice = "CAP_SYS_ADMIN is missing" if node.is_root else "run as root"
+        raise CannotLook(f"ACS lies beyond the part of PCI config space that may be read; {advice}")
+    return pci_config.acs_control(lambda offset, size: node.read_at(path, offset, size) or b"")
 
 
 def bridges(node: Node, addresses: Sequence[str]) -> list[Bridge]:

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import io
 import json
-import socket
 import struct
 from collections.abc import Iterator
 from typing import IO, Any
 
-from ..node import CannotLook, Node
+from ..node import Node
 
 _PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY, _WINDOW_UPDATE = 0, 1, 3, 4, 7, 8
@@ -74,18 +73,8 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
 def live_config(node: Node, address: str) -> dict[str, Any] | None:
     """The plugin's configuration, registry passwords included, or None if no CRI plugin serves at `address`."""
     for api in ("v1", "v1alpha2"):
-        try:
-            with socket.socket(socket.AF_UNIX) as connection:
-                connection.settimeout(node.timeout)
-                connection.connect(node.locate(address))
-                connection.sendall(_request(api))
-                with connection.makefile("rb") as stream:
-                    message = _reply(stream)
-        except socket.timeout:
-            raise CannotLook(f"containerd did not answer within {node.timeout:g} s") from None
-        except PermissionError:
-            raise CannotLook(f"cannot connect to {address}; run as root") from None
-        except OSError:
+        message = node.exchange(address, _request(api), _reply)
+        if message is None:
             return None
         for number, entry in _fields(message):
             pair = dict(_fields(entry)) if number == _INFO_FIELD else {}

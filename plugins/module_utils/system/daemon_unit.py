@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Iterator
 
 from ..formats import unit as unit_file
@@ -32,7 +31,7 @@ def _launched(node: Node, service: systemd.Service) -> float:
     """When systemd began the start. From 23.11 a reconfigure gives slurmd a younger process with the old settings."""
     process = edits.started(node, service.pid)
     activating = int(service["InactiveExitTimestampMonotonic"] or 0) / 1e6
-    return min(process, time.time() - time.monotonic() + activating) if activating else process
+    return min(process, systemd.on_wall_clock(node, activating)) if activating else process
 
 
 def _loaded(node: Node, service: systemd.Service) -> float:

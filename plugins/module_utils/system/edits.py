@@ -7,17 +7,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import stat
-import time
 from typing import Any
 
 from ..node import CannotLook, Node, encode
 
 #: In /run, because the daemons that it is about do not outlive a boot either.
 NOTES = "/run/nodemend/edits.json"
-#: The kernel rounds a start time down to its tick.
-_TICK = 1 / os.sysconf("SC_CLK_TCK")
 
 
 def started(node: Node, pid: int) -> float:
@@ -25,7 +21,9 @@ def started(node: Node, pid: int) -> float:
     fields = node.value(f"/proc/{pid}/stat").rpartition(")")[2].split()
     if len(fields) < 20:
         raise CannotLook(f"cannot read /proc/{pid}/stat: the process has ended")
-    return time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) + (int(fields[19]) + 1) * _TICK
+    clock = node.clock()
+    # The kernel rounds a start time down to its tick.
+    return clock.wall - clock.since_boot + (int(fields[19]) + 1) * clock.tick
 
 
 def digest(node: Node, path: str) -> str:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import stat
 from pathlib import PurePosixPath
 
 from ..formats import fstab
-from ..node import CannotLook, Node
+from ..node import CannotLook, Forbidden, LinkLoop, Node
 from . import host
 
 _SPECIAL = {
@@ -30,10 +29,11 @@ def _is_dangling(node: Node, path: str) -> bool:
     if node.readlink(path) is None:
         return False
     try:
-        os.stat(node.locate(path))
-    except OSError as error:
-        return error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP)
-    return False
+        return not node.exists(path)
+    except LinkLoop:
+        return True
+    except Forbidden:
+        return False
 
 
 def _unmounted(node: Node, path: str) -> str | None:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ..node import Node
 from . import host, systemd
 
@@ -30,8 +28,7 @@ def launcher(node: Node) -> str:
 
 
 def may_open(node: Node, path: str) -> bool:
-    """access(2) asks the device cgroup too, and unlike open(2) it wakes no hardware."""
-    return os.access(node.locate(path), os.R_OK | os.W_OK)
+    return node.may_access(path, "rw")
 
 
 def gpu_files(node: Node) -> list[str]:

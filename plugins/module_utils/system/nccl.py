@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import stat
-import sys
 from typing import NamedTuple
 
 from ..formats import nccl_release
@@ -158,7 +157,7 @@ def _search(node: Node, environment: str) -> tuple[list[Copy], list[str]]:
 def _own_environments(node: Node) -> list[str]:
     """A job's: the active one, and that of the Python which runs this. The system's Python installs into /usr/local."""
     active = node.environ.get("VIRTUAL_ENV") or node.environ.get("CONDA_PREFIX")
-    return [each for each in dict.fromkeys((active, sys.prefix)) if each and each != "/usr"] or ["/usr/local"]
+    return [each for each in dict.fromkeys((active, node.python_prefix)) if each and each != "/usr"] or ["/usr/local"]
 
 
 @remembered

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from ..formats import nccl_conf
-from ..node import CannotLook, Node, remembered
+from ..node import Forbidden, Node, remembered
 from . import host
 
 
@@ -38,8 +38,8 @@ def _text(node: Node, path: str) -> str:
     """NCCL passes over a file that it may not open. Seen from a host, other users may be able to open the system's."""
     try:
         return node.read(path) or ""
-    except CannotLook as error:
-        if isinstance(error.__cause__, PermissionError) and (path != nccl_conf.PATH or host.in_job(node)):
+    except Forbidden:
+        if path != nccl_conf.PATH or host.in_job(node):
             return ""
         raise
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from typing import NamedTuple
 
@@ -164,7 +163,7 @@ def answering_gpus(node: Node) -> list[Gpu]:
 
 def sees_only_some_gpus(node: Node) -> bool:
     """A container is given some devices. So is a login that pam_slurm_adopt or a slice confines."""
-    denied = any(not os.access(node.locate(path), os.R_OK) for path in node.glob("/dev/nvidia[0-9]*"))
+    denied = any(not node.may_access(path, "r") for path in node.glob("/dev/nvidia[0-9]*"))
     return denied or host.is_container(node) or "/job_" in node.value("/proc/self/cgroup")
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import stat
 from typing import NamedTuple
@@ -80,7 +79,7 @@ def mode_in_fstab_is_wrong(node: Node) -> bool:
 
 def is_writable(node: Node) -> bool:
     """For the user who asks."""
-    return os.access(node.locate(PATH), os.W_OK | os.X_OK)
+    return node.may_access(PATH, "wx")
 
 
 def largest_files(node: Node) -> list[tuple[str, int, int]]:

@@ -270,8 +270,8 @@ def _end_of_log(node: Node) -> list[str]:
     """The last lines of SlurmdLogFile, if the last start got as far as writing there."""
     found, name = config(node), node.hostname.partition(".")[0]
     path = re.sub("%[hn]", name, found.get("slurmdlogfile")) if found else ""
-    since = systemd.service(node, "slurmd").started_at
     with contextlib.suppress(CannotLook):  # It is only evidence.
+        since = systemd.on_wall_clock(node, systemd.service(node, "slurmd").started)
         status = node.stat(path) if path else None
         file = node.stream(path) if status and status.st_mtime >= since else None
         if status and file:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import sys
 from typing import Any
 
 from ..node import CannotLook, Node
@@ -12,8 +11,8 @@ from ..node import CannotLook, Node
 NOBODY = 65534
 
 
-def command(source: str, *args: str) -> tuple[str, ...]:
-    return (sys.executable or "python3", "-I", "-S", "-c", source, *args)
+def command(node: Node, source: str, *args: str) -> tuple[str, ...]:
+    return (node.python, "-I", "-S", "-c", source, *args)
 
 
 def ask(node: Node, subject: str, source: str, *args: str) -> tuple[Any, list[str]]:
@@ -22,7 +21,7 @@ def ask(node: Node, subject: str, source: str, *args: str) -> tuple[Any, list[st
     It is not JSON, because importing that would double what the child costs.
     """
     try:
-        result = node.run(*command(source, *args))
+        result = node.run(*command(node, source, *args))
     except CannotLook as error:
         raise CannotLook(f"cannot ask {subject}: {error}") from None
     if result.rc < 0:

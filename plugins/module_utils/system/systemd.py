@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -61,13 +60,14 @@ class Service:
 
     @property
     def started(self) -> float:
-        """When the main process started, on the clock of `time.monotonic`."""
+        """When the main process started, on the monotonic clock. 0 if it never has."""
         return int(self["ExecMainStartTimestampMonotonic"] or 0) / 1e6
 
-    @property
-    def started_at(self) -> float:
-        """The same on the wall clock, to compare with a file's time."""
-        return time.time() - time.monotonic() + self.started
+
+def on_wall_clock(node: Node, monotonic: float) -> float:
+    """One of systemd's moments, such as `Service.started`, to compare with a file's time."""
+    clock = node.clock()
+    return clock.wall - clock.monotonic + monotonic
 
 
 def program_of(service: Service) -> str:

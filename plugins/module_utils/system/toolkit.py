@@ -63,10 +63,12 @@ def came_after(node: Node, service: systemd.Service) -> bool:
 
     An upgrade replaces the hook, but the directory of its settings keeps its time of birth.
     """
-    started = service.started_at
     hook = node.which(HOOK)
     status = node.stat(hook) if hook and service.started else None
-    if status is None or status.st_ctime <= started:
+    if status is None:
+        return False
+    started = systemd.on_wall_clock(node, service.started)
+    if status.st_ctime <= started:
         return False
     born = node.run("stat", "--format=%.3W", CONFIG_DIRECTORY).out.strip()
     return re.fullmatch(r"[0-9.]+", born) is not None and float(born) > started

@@ -241,7 +241,7 @@ def _run(node: Node, source: str, loads: Iterable[str], **given: object) -> Outc
     arguments = json.dumps({"seconds": seconds, "user": user, "groups": _device_groups(node), **given})
     late = f"did not return within {seconds:g} s"
     try:
-        result = node.execute(snippet.command(_PRELUDE + source, arguments), seconds + node.timeout, _QUIET)
+        result = node.execute(snippet.command(node, _PRELUDE + source, arguments), seconds + node.timeout, _QUIET)
     except CannotLook as error:
         if error.__cause__:
             raise

@@ -43,6 +43,14 @@ def test_a_hung_command_times_out_and_is_not_started_again(tmp_path):
     assert (tmp_path / "starts").read_text() == "\n"
 
 
+def test_a_program_below_a_root_does_not_start_the_hosts_namesake(tmp_path):
+    (tmp_path / "usr/bin").mkdir(parents=True)
+    (tmp_path / "usr/bin/touch").touch(0o755)
+    with pytest.raises(CannotLook, match="are not run"):
+        Node(str(tmp_path)).run("touch", str(tmp_path / "ran"))
+    assert not (tmp_path / "ran").exists()
+
+
 def test_commands_run_under_the_c_locale_even_without_a_path():
     machine = Node()
     machine.environ = {"LC_ALL": "de_DE.UTF-8"}

@@ -255,10 +255,10 @@ def test_a_job_is_judged_by_its_own_environment(node):
 
 
 @pytest.mark.parametrize(("prefix", "environment"), [("/opt/conda", "/opt/conda"), ("/usr", "/usr/local")])
-def test_a_job_that_activates_nothing_is_judged_by_its_python(node, monkeypatch, prefix, environment):
+def test_a_job_that_activates_nothing_is_judged_by_its_python(node, prefix, environment):
     nccl.wheel(node, environment, "2.18.1")
     node.environ = {"SLURM_STEP_ID": "0"}
-    monkeypatch.setattr("sys.prefix", prefix)
+    node.python_prefix = prefix
     assert node.finding("nccl.known_bugs").status is Status.FAULT
 
 
