@@ -37,8 +37,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu import repair_acs as acs
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import acs
 
 SPEC: Spec = {
     "bridges": {"type": "list", "elements": "str", "required": True},

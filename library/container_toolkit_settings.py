@@ -36,8 +36,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_toolkit as toolkit
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import toolkit
 
 SPEC: Spec = {"settings": {"type": "dict", "required": True}}
 

@@ -29,8 +29,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_stub as cuda_stub
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import cuda_stub
 
 SPEC: Spec = {}
 

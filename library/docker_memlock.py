@@ -41,8 +41,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import repair as memlock
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock
 
 SPEC: Spec = {
     "soft": {"type": "int", "required": True},

@@ -36,8 +36,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import set_docker_default
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.shm import set_docker_default
 
 
 def main() -> None:

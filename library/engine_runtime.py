@@ -38,8 +38,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_runtimes as runtimes
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import runtimes
 
 SPEC: Spec = {"engine": {"type": "str", "choices": ["docker", "containerd"], "required": True}}
 

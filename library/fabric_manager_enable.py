@@ -30,8 +30,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.fabric_manager.repair import enable
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.fabric_manager import enable
 
 
 def main() -> None:

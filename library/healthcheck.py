@@ -76,7 +76,7 @@ pending:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.healthcheck import apply
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.healthcheck import apply
 
 SPEC: Spec = {
     "state": {"type": "str", "choices": ["written", "live"], "default": "written"},

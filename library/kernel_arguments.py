@@ -52,8 +52,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu import repair as kernel_arguments
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_arguments
 
 SPEC: Spec = {
     "present": {"type": "list", "elements": "str", "default": []},

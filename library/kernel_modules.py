@@ -48,8 +48,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import kernel_modules
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_modules
 
 SPEC: Spec = {
     "names": {"type": "list", "elements": "str", "required": True},

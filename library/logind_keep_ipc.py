@@ -30,8 +30,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import keep_ipc
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.shm import keep_ipc
 
 
 def main() -> None:

@@ -105,7 +105,7 @@ node:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import PRIVATE, Spec, serve
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.maintenance import take_step
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.steps import take_step
 
 SPEC: Spec = {
     "step": {

@@ -38,8 +38,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import repair as nccl
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import nccl
 
 SPEC: Spec = {"settings": {"type": "dict", "required": True}}
 

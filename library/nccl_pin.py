@@ -37,8 +37,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import repair as nccl
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import nccl
 
 SPEC: Spec = {"version": {"type": "raw", "required": True}}
 

@@ -30,8 +30,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.driver.repair import blacklist
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.nouveau import blacklist
 
 
 def main() -> None:

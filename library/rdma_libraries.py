@@ -44,8 +44,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.rdma import repair as rdma
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import rdma
 
 SPEC: Spec = {
     "packages": {"type": "list", "elements": "str", "default": []},

@@ -29,8 +29,8 @@ changes:
   returned: success
 """
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import open_to_all
 from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.shm import open_to_all
 
 
 def main() -> None:

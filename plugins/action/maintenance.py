@@ -5,13 +5,13 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Dict
 
-from ..module_utils.checks.maintenance import UNFINISHED
+from ..module_utils.changes.error import RepairError
 from ..module_utils.finding import Disruption, Status
+from ..module_utils.maintenance.budget import Budget
+from ..module_utils.maintenance.plan import Plan
+from ..module_utils.maintenance.unfinished import UNFINISHED
 from ..module_utils.node import CannotLook
 from ..module_utils.policy import Policy, PolicyError
-from ..module_utils.repair.budget import Budget
-from ..module_utils.repair.error import RepairError
-from ..module_utils.repair.plan import Plan
 from ..plugin_utils import budget, controller, kubernetes, result
 from ..plugin_utils.action import NodemendAction
 

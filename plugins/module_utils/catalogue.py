@@ -4,40 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from .checks import (
-    container_runtime,
-    drift,
-    driver,
-    fabric_manager,
-    hardware,
-    iommu,
-    maintenance,
-    memlock,
-    nccl,
-    network,
-    peermem,
-    rdma,
-    shm,
-    slurmd,
-)
+from .areas import AREAS as AREAS
+from .checks import drift
 from .finding import Check
+from .maintenance import unfinished as maintenance
 from .policy import VARIABLES, Policy, PolicyError
 
-_MODULES = (
-    memlock,
-    slurmd,
-    rdma,
-    iommu,
-    nccl,
-    container_runtime,
-    shm,
-    network,
-    peermem,
-    driver,
-    fabric_manager,
-    hardware,
-)
-AREAS = {module.AREA.name: module.AREA for module in _MODULES}
 _MOST_WARNINGS = 5
 
 

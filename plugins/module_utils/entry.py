@@ -14,10 +14,10 @@ from typing import Any, Callable
 from ansible.module_utils.basic import AnsibleModule
 
 from . import supervisor, zipped  # noqa: F401
+from .changes.error import RepairError
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import PolicyError
-from .repair.error import RepairError
 
 Spec = typing.Mapping[str, typing.Mapping[str, Any]]  # Python 3.8 cannot subscript the one from collections.abc.
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
@@ -58,8 +58,8 @@ def _answer(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, A
 
 def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> None:
     """Serve a module that changes the node by `apply(writer, **options)`, as part of the run given in `run`."""
-    from .repair import lease  # Here, so that the check module does not compile them.
-    from .repair.writer import Writer
+    from .changes.writer import Writer
+    from .maintenance import lease  # Here, so that the check module does not compile them.
 
     def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         run = lease.Run.from_json(params["run"], params["private"])

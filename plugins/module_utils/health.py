@@ -7,14 +7,15 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from . import catalogue
-from .checks.slurm_state import STATE
+from .areas.slurmd.state import STATE
+from .changes import atomic
+from .changes.error import RepairError
 from .finding import Status, exit_code
 from .formats import prometheus, slurm_node, values
 from .formats.text import shown
+from .maintenance import drain, health_drain, lease, marker
 from .node import CannotLook, Node
 from .policy import Policy
-from .repair import atomic, drain, health_drain, lease, marker
-from .repair.error import RepairError
 from .survey import Survey, survey
 
 TAG = slurm_node.HEALTH_TAG

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from .changes.error import RepairError
 from .formats.text import shown
 from .node import CannotLook, Node
 from .policy import Policy
-from .repair.error import RepairError
 from .survey import Survey, survey
 
 
 def _planned(node: Node, policy: Policy, task: str, found: Survey, controller_boot: str) -> dict[str, Any]:
     # Imported here because the node compiles whatever it imports, every time, and `check` needs none of it.
-    from .repair import marker, planning, undo
+    from .maintenance import marker, planning, undo
     from .system import scheduler
 
     if task == "undo" and policy.nodemend_undo_list:
@@ -33,7 +33,7 @@ def _planned(node: Node, policy: Policy, task: str, found: Survey, controller_bo
 def inspect(node: Node, variables: Mapping[str, Any] | None, task: str | None, controller_boot: str) -> dict[str, Any]:
     policy = Policy(variables)
     if task == "history":
-        from .repair import undo
+        from .maintenance import undo
 
         return {"history": undo.history(node), "is_root": node.is_root}
     found = survey(node, policy)

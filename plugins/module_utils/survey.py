@@ -10,9 +10,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from . import catalogue, disruption, waiting
-from .checks import drift, maintenance
+from .checks import drift
 from .finding import Area, Check, Finding, Judge, Remedy, Status, worst
 from .formats.text import shown
+from .maintenance import unfinished as maintenance
 from .node import CannotLook, Node
 from .policy import Policy
 from .system import hardware, host, ownership, rdma

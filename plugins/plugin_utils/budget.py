@@ -11,8 +11,8 @@ from typing import Any
 
 from ansible.utils.helpers import pct_to_int
 
+from ..module_utils.maintenance.budget import Budget
 from ..module_utils.policy import Policy
-from ..module_utils.repair.budget import Budget
 
 #: The maintenance role puts each host here that it leaves out of service.
 LEFT_OUT = "nodemend_left_out"

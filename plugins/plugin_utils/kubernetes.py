@@ -8,8 +8,8 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..module_utils.changes.error import RepairError
 from ..module_utils.node import CannotLook, Node, Result
-from ..module_utils.repair.error import RepairError
 
 #: The API server records who last set each field, which tells our cordon from one that someone made after it.
 MANAGER = "nodemend"

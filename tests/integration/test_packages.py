@@ -16,9 +16,9 @@ CALL = """
 import json, sys
 from module_utils.node import Node
 from module_utils.policy import Policy
-from module_utils.repair import journal, package_undo, packages
-from module_utils.repair.error import RepairError
-from module_utils.repair.writer import Writer
+from module_utils.changes import journal, package_undo, packages
+from module_utils.changes.error import RepairError
+from module_utils.changes.writer import Writer
 
 node, call = Node(), json.loads(sys.argv[1])
 node.timeout = call.get("timeout", 15)

@@ -2,7 +2,7 @@
 
 import json
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import toolkit as system
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import read_toolkit as system
 from support import packages
 from support.slurmd import process
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, survey
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.writer import Writer
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import NOT_FOUND, Node, Result, encode
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.writer import Writer
 
 
 class FakeNode(Node):

@@ -4,7 +4,7 @@ import time
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Remedy
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import maintenance
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import steps as maintenance
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import reboot
 from support.steps import Steps
 

@@ -12,12 +12,17 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.action import maintenance as action
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, health
 from ansible_collections.nodemend.gpu.plugins.module_utils import survey as surveys
-from ansible_collections.nodemend.gpu.plugins.module_utils.checks import slurm_state
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.slurmd import state as slurm_state
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Remedy
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.slurm_conf import Setting
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import (
+    activation,
+    health_drain,
+    marker,
+)
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import steps as maintenance
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import activation, health_drain, maintenance, marker
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import reboot, slurm, slurm_restart
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import budget, controller

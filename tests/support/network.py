@@ -1,6 +1,6 @@
 """Network interfaces on a FakeNode."""
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import interfaces as system_interfaces
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.network import interfaces as system_interfaces
 from support.rdma import answer_snippet
 
 _UP, _LOOPBACK, _RUNNING = 0x1, 0x8, 0x40

@@ -1,7 +1,7 @@
 """Take the maintenance module's steps on a FakeNode, as the role does."""
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.steps import take_step
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.maintenance import take_step
 
 
 class Steps:

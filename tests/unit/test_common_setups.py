@@ -3,8 +3,9 @@
 import os
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import disruption
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import runtimes
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import nvidia, runtimes
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import nvidia
 from support import container_runtime, driver, iommu, memlock, rdma
 
 

@@ -6,29 +6,16 @@ import errno
 import mmap
 from typing import NamedTuple
 
+from ..areas.memlock import read as logins
+from ..areas.memlock.limits_conf import ANYONE
+from ..areas.nccl import read as nccl
 from ..finding import Check, Finding, Judge, Remedy
 from ..formats import slurm_conf
-from ..formats.limits_conf import ANYONE
 from ..formats.size import KIB, Size
 from ..formats.text import count
 from ..node import CannotLook, Node
 from ..policy import Policy
-from ..system import (
-    gpu_use,
-    host,
-    job,
-    limits,
-    loader,
-    logins,
-    nccl,
-    nccl_env,
-    nvidia,
-    rdma,
-    slurm,
-    systemd,
-    trial,
-    verbs,
-)
+from ..system import gpu_use, host, job, limits, loader, nccl_env, nvidia, rdma, slurm, systemd, trial, verbs
 
 MEMLOCK = Check(
     "memlock.proof",

@@ -1,6 +1,6 @@
 """When a daemon started and when its files changed, and whether nodemend made the change.
 
-A daemon does not say which version of a file it has read, so the times must tell. `repair/edits.py` writes the notes.
+A daemon does not say which version of a file it has read, so the times must tell. `changes/edits.py` writes the notes.
 """
 
 from __future__ import annotations

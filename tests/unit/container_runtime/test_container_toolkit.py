@@ -5,17 +5,20 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, survey
-from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import cuda_stub, toolkit_repository
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import toolkit as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
-from ansible_collections.nodemend.gpu.plugins.module_utils.system.toolkit import (
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import (
+    repair_repository as toolkit_repository,
+)
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_stub as cuda_stub
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_toolkit as repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime.read_toolkit import (
     CONFIG,
     PACKAGE,
     PACKAGES,
     package_versions,
 )
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from support import packages
 from support.container_runtime import docker, healthy, toolkit
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats import json_file, openpgp, toml_edit
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import openpgp
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import json_file, toml_edit
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.engine_secrets import masked, without_settings
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.syntax import ParseError
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.toml import Document, Moment

@@ -8,7 +8,8 @@ import tempfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats import dropin, nccl_release, slurm_node
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import nccl_release
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import dropin, slurm_node
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable, shown
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import decode
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import limits

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.fabric_manager import repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import fabric_manager as repair
 from support import driver, fabric_manager
 
 WAITING = ("In Progress", "N/A")

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware import xid
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats import xid
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from support import driver
 

@@ -1,8 +1,8 @@
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu import repair_acs as acs
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import acs
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import iommu
 
 UNIT = "/etc/systemd/system/nodemend-acs.service"

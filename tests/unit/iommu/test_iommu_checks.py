@@ -2,9 +2,9 @@ import os
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu import virtualization
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import virtualization
 from support import iommu
 
 WITH_PASSTHROUGH = 'GRUB_CMDLINE_LINUX="iommu=pt"\n'

@@ -6,15 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats import (
-    boot_entry,
-    cmdline,
-    grub,
-    iommu_arguments,
-    pci_config,
-)
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu import iommu_arguments
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu.iommu_arguments import AMD, INTEL
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import boot_entry, cmdline, grub, pci_config
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.cmdline import Change
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.iommu_arguments import AMD, INTEL
 from support import iommu
 
 PASSTHROUGH = iommu_arguments.change_to("passthrough", INTEL)

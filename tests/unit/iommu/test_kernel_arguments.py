@@ -2,11 +2,12 @@ import json
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.iommu import repair as kernel_arguments
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import undo
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_arguments, undo
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import grubby, iommu
 
 DROP_INS = "/etc/default/grub.d"

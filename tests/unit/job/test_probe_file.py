@@ -44,7 +44,7 @@ def test_any_source_survives_being_quoted(source):
 
 def test_the_file_shows_the_checks_as_they_are_and_holds_no_repair(text):
     assert sources()["checks/job/memory.py"] in text
-    assert "repair/writer.py" not in sources()
+    assert "changes/writer.py" not in sources()
 
 
 def test_only_what_differs_is_built_in_and_never_a_secret():

@@ -1,8 +1,9 @@
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journal
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import activation
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import activation, journal
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 
 
 @pytest.fixture(autouse=True)

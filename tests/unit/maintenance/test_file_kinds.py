@@ -7,9 +7,10 @@ import struct
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import atomic, journal
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import undo
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import atomic, journal, undo
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 
 PATH = "/etc/site/x.conf"
 ACCESS_ACL, DEFAULT_ACL = "system.posix_acl_access", "system.posix_acl_default"

@@ -1,10 +1,10 @@
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, health
-from ansible_collections.nodemend.gpu.plugins.module_utils.checks.maintenance import UNFINISHED
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Finding, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import health_drain, lease
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.unfinished import UNFINISHED
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import health_drain, lease
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import Survey
 from support.steps import StandInSlurm
 

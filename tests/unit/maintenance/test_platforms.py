@@ -3,10 +3,10 @@
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import health
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Finding, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import healthcheck
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import healthcheck
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import Survey
 from support.invented import QUICK, up_to_the_reboot
 from support.steps import Steps

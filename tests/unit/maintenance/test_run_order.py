@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, undo
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journal
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import undo
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import run_order
 from support.fake_node import FakeNode
 

@@ -7,10 +7,10 @@ import os
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, disruption
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Disruption, Remedy
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import activation, marker
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import activation, marker
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support.invented import MODE, QUICK, boot, up_to_the_reboot
 from support.steps import Steps
 

@@ -19,7 +19,7 @@ from hypothesis.stateful import (
 )
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import exit_code
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import budget, gate, lease, site_test
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import budget, gate, lease, site_test
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import slurmd_log
 from support.model_cluster import ADMIN, HEALTH, REPAIR, SLURM, STEPS, Cluster, invented_fault
 from support.slurm_model import VERSIONS

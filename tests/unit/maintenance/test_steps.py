@@ -6,7 +6,8 @@ import time
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_node
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import lease, maintenance, marker
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import lease, marker
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import steps as maintenance
 from support.container_runtime import container, docker
 from support.invented import MODE, QUICK, boot, up_to_the_reboot
 from support.steps import Steps

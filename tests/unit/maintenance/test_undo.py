@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, undo
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journal
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import undo
 from support.steps import Steps
 
 ODD = b"caf\xe9\r\nno final newline"

@@ -3,9 +3,9 @@ import os
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journal
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 
 
 def write(node, path="/etc/x.conf", content="new\n", writer=None, **options):

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rlimit
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.size import UNLIMITED, Size
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import limits
 from support import rdma
 from support.slurmd import MIB, UNIT, container, daemon, drop_in, healthy, loaded, process

@@ -10,12 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats import limits_conf, pam
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.limits_conf import ANYONE, ROOT, Account
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import limits_conf, pam
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import read as logins
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock.limits_conf import ANYONE, ROOT, Account
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.rlimit import Limit
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.size import UNLIMITED, Size
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import host, logins
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import host
 from lab.testing import unavailable
 
 RESEARCHER = Account("researcher", 1000, 1000, ("@hpc", "@:2000", "@staff", "@:1000"))

@@ -1,9 +1,9 @@
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import rdma, slurmd
 from support.memlock import healthy, limits, stock
 from support.packages import rpms

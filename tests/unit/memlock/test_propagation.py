@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_conf
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import memlock as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import edits
 from support.slurmd import CLUSTER, CONF, PID, client, daemon, healthy
 

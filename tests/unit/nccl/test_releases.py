@@ -4,12 +4,11 @@ import os
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, survey
-from ansible_collections.nodemend.gpu.plugins.module_utils.checks.nccl.bugs import BUGS
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import nccl_release, repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl.bugs import BUGS
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats import nccl_release
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import PolicyError
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import nccl as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import nccl, packages
 
 BUILDS = [f"2.21.5-1+cuda{cuda}" for cuda in ("11.0", "11.8", "12.2", "12.4", "12.5", "13.0")]

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import repair as nccl
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import nccl_conf
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.nccl_conf import PATH
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import nccl
 
 NAMES = st.sampled_from(["NCCL_DEBUG", "NCCL_DEBUG_FILE", "NCCL_PROTO"])
 LINES = st.tuples(

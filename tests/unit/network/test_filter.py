@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.nccl_filter import parse
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.network.nccl_filter import parse
 
 PORTS = [("mlx5_1", 1), ("mlx5_1", 2), ("mlx5_10", 1), ("ibp3s0", 1)]
 NAMES = st.text("abl5_01", min_size=1, max_size=5)

@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.network import interfaces
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import interfaces
 from support import network, rdma
 
 LAN = {"eno1": "192.0.2.11"}

@@ -2,9 +2,10 @@
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.rdma import repair as rdma
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journal, package_undo, packages
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import journal, package_undo, packages, rdma
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system.packages import Package, installed
 from support.packages import STATUS, apt, package, rpms
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_modules
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import kernel_modules
 from support import peermem, rdma
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import kernel_modules
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import kernel_modules
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from support import rdma
 
 FILE = "/etc/modules-load.d/nodemend-rdma.conf"

@@ -3,9 +3,9 @@
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, survey
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.rdma import repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import rdma as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import verbs
 from support import packages, rdma
 

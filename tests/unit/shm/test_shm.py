@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm import repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import shm as repair
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import shm
 from support.shm import GIB, MIB
 

@@ -8,10 +8,13 @@ import time
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import disruption
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_runtimes as runtimes
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.memlock import repair as memlock
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import docker
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import undo
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair import docker, memlock, runtimes, undo
-from ansible_collections.nodemend.gpu.plugins.module_utils.repair.error import RepairError
 from support import container_runtime as engines
 from support.slurmd import CLUSTER, CONF, PID, UNIT, daemon, drop_in, healthy, process
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
+from ...areas.container_runtime.stub import CUDA_STUB
 from ...finding import Check, Finding, Remedy
 from ...formats.text import count
 from ...node import Node
 from ...policy import Policy
 from ...system import cuda_stub, job, loader, nvidia
-from ..container_runtime.stub import CUDA_STUB
 from . import remedies
 
 GPUS = Check(

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from ...areas.memlock.stakes import may_lock
+from ...areas.shm import read as shm
+from ...areas.shm.checks import RECOMMENDED, TOO_SMALL
 from ...finding import Check, Finding
 from ...formats.size import Size
 from ...node import Node
 from ...policy import Policy
-from ...system import host, job, limits, nccl_env, rdma, shm
-from ..memlock.stakes import may_lock
-from ..shm import RECOMMENDED, TOO_SMALL
+from ...system import host, job, limits, nccl_env, rdma
 from . import remedies
 
 MEMLOCK = Check(

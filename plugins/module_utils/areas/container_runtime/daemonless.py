@@ -1,0 +1,88 @@
+"""Podman, which finds GPUs through CDI specs, and enroot, which has a hook of its own."""
+
+from __future__ import annotations
+
+from ...finding import Check, Finding, Judge, Remedy
+from ...node import Node
+from ...policy import Policy
+from ...system import nvidia
+from . import cdi, engines
+from . import read_toolkit as toolkit
+from .common import NO_ENGINE, mend
+from .daemons import absent
+from .toolkit import TOOLKIT
+
+PODMAN = Check(
+    "container_runtime.podman",
+    "Podman has a CDI spec for the GPUs",
+    "Without a spec of kind nvidia.com/gpu in /etc/cdi or /var/run/cdi, `podman run --device nvidia.com/gpu=all` fails "
+    "with `unresolvable CDI devices`.",
+)
+CDI = Check(
+    "container_runtime.cdi",
+    "CDI specs match the loaded driver",
+    "A spec names the driver's files with their version. After a driver upgrade they are gone, and no container that "
+    "asks for a CDI device starts.",
+)
+ENROOT = Check(
+    "container_runtime.enroot",
+    "enroot has its NVIDIA hook",
+    "enroot, and pyxis through it, call nvidia-container-cli from the hook 98-nvidia.sh. They need no Docker runtime.",
+)
+_NO_DRIVER = "no NVIDIA driver is loaded, and a spec describes the loaded one"
+_ENROOT_HOOKS = ("/etc/enroot/hooks.d", "/usr/local/etc/enroot/hooks.d")
+_EVIDENCE = 3
+
+
+def _generate(node: Node, paths: list[str]) -> Remedy:
+    commands = " and ".join(f"`nvidia-ctk cdi generate --output={path}`" for path in paths)
+    install = toolkit.lacking(node, "podman")
+    return mend(f"{'Install the toolkit, then run' if install else 'Run'} {commands}", install, paths=paths)
+
+
+def podman(node: Node, policy: Policy) -> Finding:
+    if finding := absent(PODMAN, node, policy, "podman"):
+        return finding
+    if cdi.specs(node):
+        return PODMAN.ok(f"there is a CDI spec for {cdi.KIND}", [spec.path for spec in cdi.effective(node)])
+    hooks = toolkit.oci_hooks(node)
+    if hooks and node.which(toolkit.HOOK):
+        return PODMAN.ok("Podman has NVIDIA's OCI hook in place of a CDI spec", hooks)
+    if not nvidia.driver_version(node):
+        return PODMAN.skipped(_NO_DRIVER)
+    summary = f"there is no CDI spec for {cdi.KIND}, so Podman gives containers no GPU"
+    return PODMAN.fault(summary, remedy=_generate(node, [cdi.new_path(node)]))
+
+
+def fresh_specs(node: Node, policy: Policy) -> Finding:
+    if not set(engines.in_use(node, policy)) - {"enroot"}:
+        return CDI.skipped(NO_ENGINE if not engines.in_use(node, policy) else "enroot does not read CDI specs")
+    if not cdi.specs(node):
+        return CDI.skipped(f"there is no CDI spec for {cdi.KIND}")
+    if not nvidia.driver_version(node):
+        return CDI.skipped(_NO_DRIVER)
+    stale = [spec for spec in cdi.specs(node) if spec.stale]
+    if not stale:
+        return CDI.ok("every file that the specs name exists", [spec.path for spec in cdi.specs(node)])
+    evidence = [line for spec in stale for line in spec.stale[:_EVIDENCE]]
+    remedy = _generate(node, [spec.path for spec in stale])
+    if any(spec.stale for spec in cdi.effective(node)):
+        return CDI.fault("a CDI spec is stale, so containers that ask for its GPUs do not start", evidence, remedy)
+    return CDI.warn(f"a CDI spec in {cdi.STATIC} is stale, though one in {cdi.DYNAMIC} hides it", evidence, remedy)
+
+
+def enroot(node: Node, policy: Policy) -> Finding:
+    if finding := absent(ENROOT, node, policy, "enroot"):
+        return finding
+    if toolkit.lacking(node, "enroot"):
+        return ENROOT.skipped(f"{toolkit.CLI} is missing; see {TOOLKIT.id}")
+    directories = [top for top in _ENROOT_HOOKS if node.exists(top)]
+    hooks = [path for top in directories for path in node.glob(f"{top}/*nvidia*.sh")]
+    # Without either directory enroot was built for another prefix, where its hooks cannot be found.
+    if directories and not hooks:
+        remedy = Remedy(f"Reinstall enroot, or link its 98-nvidia.sh into {directories[0]}")
+        return ENROOT.fault("enroot has no NVIDIA hook, so its containers get no driver libraries", directories, remedy)
+    return ENROOT.ok(f"enroot can call {toolkit.CLI}", hooks)
+
+
+CHECKS: dict[Check, Judge] = {PODMAN: podman, CDI: fresh_specs, ENROOT: enroot}

@@ -1,0 +1,176 @@
+"""The toolkit itself: its packages, where they come from, and its settings."""
+
+from __future__ import annotations
+
+from ...finding import Check, Finding, Judge, Remedy
+from ...formats import package_version
+from ...formats.package_version import dotted
+from ...formats.syntax import ParseError
+from ...formats.toml import Document
+from ...formats.toml_edit import rendered
+from ...node import Node
+from ...policy import Policy
+from . import engines, toolkit_sources
+from . import read_toolkit as toolkit
+from .common import NO_ENGINE, mend
+
+TOOLKIT = Check(
+    "container_runtime.toolkit",
+    "The NVIDIA Container Toolkit is installed, with all its packages at one version",
+    "Docker and containerd call nvidia-container-runtime, Podman's CDI specs call nvidia-ctk, and enroot calls "
+    "nvidia-container-cli. From release 1.18 the four packages work only at exactly the same version.",
+)
+SECURITY = Check(
+    "container_runtime.security",
+    "The toolkit has the known security fixes",
+    "Several releases let a crafted image escape its container. Jobs still run, so this is a warning; "
+    "naming it in --only upgrades the toolkit.",
+)
+APT_LISTS = Check(
+    "container_runtime.apt_lists",
+    "No apt list from nvidia-docker is left",
+    "The lists that NVIDIA's older instructions wrote name the same repositories as newer ones, with another key. "
+    "apt then refuses to do anything: `Conflicting values set for option Signed-By`.",
+)
+NO_CGROUPS = Check(
+    "container_runtime.no_cgroups",
+    "The toolkit may grant devices to containers that root starts",
+    "`no-cgroups = true` in the toolkit's config.toml is for rootless engines. Under a rootful one the container sees "
+    "the GPUs but may not open them: `Failed to initialize NVML: Unknown Error`.",
+)
+LDCONFIG = Check(
+    "container_runtime.ldconfig",
+    "The toolkit runs the host's ldconfig",
+    "Newer releases refuse an `ldconfig` in config.toml that does not start with @, and no GPU container starts: "
+    "`is not host-relative`.",
+)
+
+_FIXES = {
+    (1, 16, 2): "CVE-2024-0132, CVE-2024-0133",
+    (1, 17, 0): "CVE-2024-0134",
+    (1, 17, 3): "CVE-2024-0135, CVE-2024-0136, CVE-2024-0137",
+    (1, 17, 4): "CVE-2025-23359",
+    (1, 17, 8): "CVE-2025-23266, CVE-2025-23267",
+}
+_MUST_MATCH, _HOST_LDCONFIG_ONLY = (1, 18), (1, 17, 3)
+
+
+def _missing(node: Node, policy: Policy) -> list[str]:
+    return [engine for engine in engines.in_use(node, policy) if toolkit.lacking(node, engine)]
+
+
+def installed(node: Node, policy: Policy) -> Finding:
+    if not engines.in_use(node, policy):
+        return TOOLKIT.skipped(NO_ENGINE)
+    versions, missing = toolkit.package_versions(node), _missing(node, policy)
+    evidence = [f"{name} {version}" for name, version in versions.items()]
+    if missing:
+        programs, names = (sorted(set(each)) for each in zip(*(toolkit.NEEDS[engine] for engine in missing)))
+        summary = f"{' and '.join(programs)} not found, so containers under {' and '.join(missing)} see no GPU"
+        if set(names) <= set(versions):
+            return TOOLKIT.fault(summary, evidence, Remedy(f"Reinstall {' '.join(versions)}: files of theirs are gone"))
+        return TOOLKIT.fault(summary, evidence, mend(f"Install {' and '.join(names)}", names))
+    if len(set(versions.values())) > 1:
+        newest = max(versions.values(), key=package_version.order)
+        remedy = mend(f"Bring all of them to {newest}", [f"{name}={newest}" for name in versions])
+        if toolkit.release(newest) >= _MUST_MATCH:
+            return TOOLKIT.fault("the toolkit's packages differ in version, and from 1.18 must match", evidence, remedy)
+        return TOOLKIT.warn("the toolkit's packages differ in version", evidence, remedy)
+    return TOOLKIT.ok(f"the toolkit {dotted(toolkit.oldest_release(node))}".strip() + " is installed", evidence)
+
+
+def security(node: Node, policy: Policy) -> Finding:
+    if not engines.in_use(node, policy):
+        return SECURITY.skipped(NO_ENGINE)
+    release = toolkit.oldest_release(node)
+    if not release:
+        return SECURITY.skipped("no release of the toolkit was found")
+    lacks = [f"{cves}: fixed in {dotted(fixed)}" for fixed, cves in _FIXES.items() if release < fixed]
+    if not lacks:
+        return SECURITY.ok(f"{dotted(release)} has the fixes up to {dotted(max(_FIXES))}")
+    safe, names = dotted(max(_FIXES)), list(toolkit.package_versions(node))
+    text = f"Upgrade the toolkit to {safe} or newer"
+    return SECURITY.warn(
+        f"the toolkit {dotted(release)} lacks security fixes; a crafted image can escape its container",
+        lacks,
+        mend(text, names, at_least=safe) if names else Remedy(text),
+    )
+
+
+def apt_lists(node: Node, policy: Policy) -> Finding:
+    if not node.exists(toolkit_sources.LISTS):
+        return APT_LISTS.skipped("this node has no apt lists")
+    paths, conflict = toolkit_sources.leftovers(node), toolkit_sources.conflict(node)
+    if not paths:
+        return APT_LISTS.ok("no list from nvidia-docker is left")
+    remedy = mend(f"Remove {' and '.join(paths)}", paths=paths)
+    if not conflict:
+        return APT_LISTS.warn("lists from nvidia-docker are left, and can break apt", paths, remedy)
+    if _missing(node, policy):
+        summary = "lists from nvidia-docker break apt, so the toolkit cannot be installed"
+        return APT_LISTS.fault(summary, [*paths, conflict], remedy)
+    return APT_LISTS.warn("lists from nvidia-docker break apt", [*paths, conflict], remedy)
+
+
+def _source(settings: Document, key: str) -> list[str]:
+    return [f"{toolkit.CONFIG}:{settings.line_of(toolkit.CLI, key)} {key} = {rendered(settings.get(toolkit.CLI, key))}"]
+
+
+def _rootful(node: Node, policy: Policy) -> list[str]:
+    return [engine for engine in engines.in_use(node, policy) if engine in ("docker", "containerd")]
+
+
+def _not_read(node: Node, policy: Policy) -> str | None:
+    if not _rootful(node, policy):
+        return "only Docker and containerd depend on this setting"
+    return None if node.exists(toolkit.CONFIG) else f"there is no {toolkit.CONFIG}"
+
+
+def no_cgroups(node: Node, policy: Policy) -> Finding:
+    if why := _not_read(node, policy):
+        return NO_CGROUPS.skipped(why)
+    try:
+        settings = toolkit.settings(node)
+    except ParseError as error:
+        summary = f"{toolkit.CONFIG} does not parse, so NVIDIA's runtime starts no container"
+        return NO_CGROUPS.fault(summary, [error.at(toolkit.CONFIG)], Remedy(f"Correct line {error.line} by hand"))
+    if settings.get(toolkit.CLI, "no-cgroups") is not True:
+        return NO_CGROUPS.ok("no-cgroups is off")
+    rootful, evidence = _rootful(node, policy), _source(settings, "no-cgroups")
+    if settings.get(toolkit.RUNTIME, "mode") == "cdi" and "docker" not in rootful:
+        return NO_CGROUPS.ok("no-cgroups has no effect in CDI mode", evidence)
+    summary = f"no-cgroups is on, so containers that root starts under {' and '.join(rootful)} may not open their GPUs"
+    if node.glob("/run/user/*/docker.sock") or (node.which("podman") and toolkit.oci_hooks(node)):
+        advice = "A rootless engine is set up here and needs no-cgroups. Move it to CDI, then set no-cgroups = false"
+        return NO_CGROUPS.warn(summary, evidence, Remedy(advice))
+    text = f"Set no-cgroups = false in {toolkit.CONFIG}"
+    return NO_CGROUPS.fault(summary, evidence, mend(text, paths=[toolkit.CONFIG], settings={"no-cgroups": False}))
+
+
+def ldconfig(node: Node, policy: Policy) -> Finding:
+    if why := _not_read(node, policy):
+        return LDCONFIG.skipped(why)
+    try:
+        settings = toolkit.settings(node)
+    except ParseError:
+        return LDCONFIG.skipped(f"{toolkit.CONFIG} does not parse; see {NO_CGROUPS.id}")
+    value = str(settings.get(toolkit.CLI, "ldconfig") or "@")
+    if value.startswith("@"):
+        return LDCONFIG.ok("the host's ldconfig is used")
+    if toolkit.oldest_release(node) < _HOST_LDCONFIG_ONLY or settings.get("features", "allow-ldconfig-from-container"):
+        return LDCONFIG.ok("the container's own ldconfig is allowed", _source(settings, "ldconfig"))
+    wanted = "@/sbin/ldconfig.real" if node.exists("/sbin/ldconfig.real") else "@/sbin/ldconfig"
+    return LDCONFIG.fault(
+        "the toolkit refuses an ldconfig that is not the host's, so no GPU container starts",
+        _source(settings, "ldconfig"),
+        mend(f'Set ldconfig = "{wanted}" in {toolkit.CONFIG}', paths=[toolkit.CONFIG], settings={"ldconfig": wanted}),
+    )
+
+
+CHECKS: dict[Check, Judge] = {
+    TOOLKIT: installed,
+    SECURITY: security,
+    APT_LISTS: apt_lists,
+    NO_CGROUPS: no_cgroups,
+    LDCONFIG: ldconfig,
+}

@@ -1,0 +1,17 @@
+"""The NVIDIA driver is loaded, has the GPUs, and matches its libraries. nodemend never installs one."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from ...system import nvidia
+from . import checks
+
+AREA = Area(
+    "driver",
+    "Jobs find no GPU, or nvidia-smi says `Driver/library version mismatch` or that it cannot communicate with the "
+    "driver. A new kernel came without the module, nouveau took the GPUs first, or an upgrade replaced the libraries "
+    "under the loaded module. nodemend blacklists and reboots, but never installs a driver.",
+    checks.CHECKS,
+    skip=lambda node, policy: nvidia.why_no_gpus(node),
+    facts=checks.facts,
+)

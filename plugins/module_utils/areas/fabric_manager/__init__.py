@@ -1,0 +1,15 @@
+"""NVSwitches carry no traffic, and CUDA does not start, until Fabric Manager has set them up."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from . import checks
+
+AREA = Area(
+    "fabric_manager",
+    "On a DGX or HGX node nvidia-smi looks fine, but CUDA fails with error 802, `system not yet initialized`, or NCCL "
+    "cannot bind NVLS memory. Fabric Manager has not set up the NVSwitches: it is stopped, or an upgrade has left it "
+    "at another version than the driver.",
+    checks.CHECKS,
+    skip=checks.skip,
+)

@@ -1,0 +1,16 @@
+"""Whether GPUs and adapters can reach each other's memory, judged by the IOMMU groups that the kernel made."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from . import checks
+
+AREA = Area(
+    "iommu",
+    "Two PCIe GPUs hang at their first collective with nothing useful in the log, or GPUDirect RDMA fails with "
+    "completion errors. The IOMMU translates the addresses that the devices give each other, or ACS on a bridge "
+    "between them sends their traffic through the CPU.",
+    checks.CHECKS,
+    skip=checks.skip,
+    facts=checks.facts,
+)

@@ -1,0 +1,85 @@
+"""The iommu area's check of Access Control Services."""
+
+from __future__ import annotations
+
+from ...disruption import INSTALL
+from ...finding import Check, Disruption, Finding, Remedy
+from ...node import Node
+from ...policy import Policy
+from ...system import host, systemd
+from . import read as iommu
+from . import read_acs as acs
+
+ACS = Check(
+    "iommu.acs",
+    "No bridge between GPUs and adapters redirects their traffic",
+    "Access Control Services make a PCIe bridge send peer traffic up to the CPU, which slows it and on some boards "
+    "hangs it. The kernel turns them on whenever it finds an IOMMU, under iommu=pt too. The control register is read "
+    "from the config space of each bridge between GPUs and adapters, which takes root. Redirection is a warning, "
+    "unless iommu_acs is `disable`: then it must be clear now and at every boot.",
+)
+
+
+def _remedy(node: Node, bridges: list[acs.Bridge]) -> Remedy:
+    if iommu.vfio_devices(node):
+        return Remedy("Not cleared on a VFIO host, where ACS keeps guests apart. Set iommu_acs to `ignore` for it")
+    addresses = [bridge.device.address for bridge in bridges]
+    if acs.locked_down(node):
+        return Remedy(
+            "The kernel is locked down, as under Secure Boot, and forbids setpci. Boot with "
+            f"'pci=disable_acs_redir={';'.join(addresses)}' instead"
+        )
+    text = "Run `setpci -s BRIDGE ECAP_ACS+0x6.w=0000` on each of these bridges, now and at every boot"
+    if not systemd.booted(node):
+        return Remedy(text)
+    return Remedy(
+        text,
+        role="iommu",
+        activation=[] if node.which("setpci") else [INSTALL],
+        paths=[acs.UNIT, acs.UNIT_LINK],
+        params={"bridges": addresses},
+        applying=Disruption.RESTART,
+    )
+
+
+def _reported(bridges: list[acs.Bridge]) -> Finding:
+    redirecting = [bridge for bridge in bridges if bridge.redirects]
+    if not redirecting:
+        return ACS.ok("no bridge between GPUs and adapters redirects peer traffic", map(str, bridges))
+    return ACS.warn(
+        "ACS sends traffic between GPUs and adapters through the CPU, which can slow or hang it",
+        map(str, redirecting),
+        Remedy("If jobs hang or are slow with the IOMMU in passthrough, repair with iommu_acs set to `disable`"),
+    )
+
+
+def _enforced(node: Node, bridges: list[acs.Bridge]) -> Finding:
+    redirecting = [bridge for bridge in bridges if bridge.redirects]
+    if redirecting:
+        summary = "ACS sends traffic between GPUs and adapters through the CPU, and iommu_acs is disable"
+        return ACS.fault(summary, map(str, redirecting), _remedy(node, bridges))
+    forgotten = [bridge for bridge in bridges if not acs.cleared_at_boot(node, bridge)]
+    if not forgotten:
+        return ACS.ok("ACS is clear between GPUs and adapters, and is cleared at every boot", map(str, bridges))
+    by_argument = "pci=disable_acs_redir=" in node.value("/proc/cmdline")
+    with_iommu = any(iommu.domain(node, device) for device in iommu.endpoints(node))
+    if by_argument or not with_iommu or acs.site_units(node) or host.is_diskless(node):
+        return ACS.ok("ACS is clear between GPUs and adapters", [*map(str, bridges), *acs.site_units(node)])
+    summary = "ACS is clear now, but the kernel will turn it on again at the next boot"
+    return ACS.fault(summary, map(str, forgotten), _remedy(node, bridges))
+
+
+def redirection(node: Node, policy: Policy) -> Finding:
+    """`disable` is an order, and holds wherever there is a device to clear the way for. `report` follows NVIDIA."""
+    if policy.iommu_acs == "ignore":
+        return ACS.skipped("iommu_acs is ignore")
+    exemption = iommu.why_not_advised(node, policy) if policy.iommu_acs == "report" else None
+    if exemption:
+        return ACS.skipped(exemption)
+    devices = iommu.endpoints(node)
+    if not devices:
+        return ACS.skipped("no GPU and no RDMA adapter")
+    bridges = acs.between(node, devices)
+    if not bridges:
+        return ACS.ok("no bridge between GPUs and adapters has ACS")
+    return _enforced(node, bridges) if policy.iommu_acs == "disable" else _reported(bridges)

@@ -1,0 +1,13 @@
+"""Ranks on one node, and a data loader's workers, exchange data through files in /dev/shm."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from . import checks
+
+AREA = Area(
+    "shm",
+    "NCCL fails to create or extend a shared memory segment, or a data loader's worker dies of a bus error. /dev/shm "
+    "is too small, as Docker's 64 MiB is, or full, or closed to users; or logind emptied it when the user logged out.",
+    checks.CHECKS,
+)

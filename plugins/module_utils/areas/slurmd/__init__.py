@@ -1,0 +1,15 @@
+"""slurmd runs where it should, can authenticate, and has the limits that its unit states."""
+
+from __future__ import annotations
+
+from ...finding import Area
+from . import checks
+
+AREA = Area(
+    "slurmd",
+    "A node is `down*` or `Not responding`, srun says `Communication connection failure`, or a limit that was raised "
+    "does not reach jobs. slurmd is dead, cannot reach munged, or has not been restarted since its unit changed. "
+    "Running jobs survive a restart, unless KillMode is wrong or slurmd cannot come back; then it needs a drain.",
+    checks.CHECKS,
+    skip=checks.skip,
+)

@@ -1,0 +1,140 @@
+"""Whether the work succeeded, and whether a node may return to service. Each function yields its objections."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import catalogue
+from ..areas.slurmd.state import STATE
+from ..finding import Finding, Status, worst
+from ..formats.slurm_node import SlurmNode
+from ..node import Node
+from ..survey import Survey
+from ..system import scheduler, slurm
+from . import registration
+from .marker import Marker
+from .plan import REPAIR, UNDO, Plan
+
+COUNTS = {"gpus": "GPUs on the bus", "gpus_with_driver": "GPUs with a driver", "active_ports": "active RDMA ports"}
+
+
+class Objection(NamedTuple):
+    """One of the scheduler's."""
+
+    text: str
+    #: Whether waiting for slurmctld may still remove it.
+    may_pass: bool = False
+    #: Whether Slurm has rejected slurmd, or has not heard from it.
+    is_about_slurmd: bool = False
+
+
+def must_be_mended(plan: Plan, marker: Marker | None) -> set[str]:
+    """This run's repairs, and an earlier run's. After a failure, withholding the remedy does not excuse the fault."""
+    ids = {item.id for item in plan.permitted}
+    if marker is None:
+        return ids
+    excused = set() if marker.failure else {item.id for item in plan.held}
+    return ids | (set(marker.ids) - excused)
+
+
+def _unrepaired(findings: Iterable[Finding], promised: Collection[str]) -> Iterator[str]:
+    for finding in findings:
+        if finding.id in promised and finding.status > Status.WARN:
+            yield f"{finding.id}: {finding.summary}"
+
+
+def _is_waiting(plan: Plan, finding: Finding) -> bool:
+    """Whether its remedy was withheld, or a step that it shares with one that was."""
+    withheld_steps = {step for item in plan.held for step in item.steps}
+    shares_a_step = finding.remedy is not None and bool(withheld_steps & set(finding.remedy.activation))
+    return any(item.id == finding.id for item in plan.held) or (finding.status == Status.PENDING and shares_a_step)
+
+
+def _is_expected_of_an_undo(plan: Plan, finding: Finding, drained: bool) -> bool:
+    """An undo brings the faults of its run's areas back on purpose, and with them warnings elsewhere."""
+    undone_areas = {area for item in plan.items for area in item.params["areas"]}
+    return not drained or finding.area in undone_areas or finding.status <= Status.WARN
+
+
+def _got_worse(finding: Finding, before: Mapping[str, Status], drained: bool) -> bool:
+    was_well = before.get(finding.id) in (Status.OK, Status.WARN)
+    if was_well and finding.status.broken:
+        return True
+    # Of a drained node more is asked: no new warning or `unknown` in an area that had no fault.
+    area_before = worst(status for name, status in before.items() if name.partition(".")[0] == finding.area)
+    return drained and not area_before.broken and finding.status > max(area_before, Status.OK)
+
+
+def _worse_than_before(plan: Plan, findings: Iterable[Finding], drained: bool) -> Iterator[str]:
+    # Slurm's verdict includes our own drain, and has its own rules below.
+    before = {name: Status.named(status) for name, status in plan.baseline["statuses"].items() if name != STATE.id}
+    for finding in findings:
+        if finding.area not in catalogue.AREAS or finding.id == STATE.id or _is_waiting(plan, finding):
+            continue
+        if plan.task == UNDO and _is_expected_of_an_undo(plan, finding, drained):
+            continue
+        if _got_worse(finding, before, drained):
+            yield f"{finding.id} is worse than before: {finding.summary}"
+
+
+def _lost_hardware(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterator[str]:
+    for name, what in COUNTS.items():
+        if now.get(name, 0) < before.get(name, 0):
+            yield f"{now.get(name, 0)} {what}, where there were {before[name]}"
+
+
+def problems(plan: Plan, now: Survey, promised: Collection[str], drained: bool) -> list[str]:
+    """What the checks have against the node. `promised` must be mended, and nothing may be worse than before."""
+    repaired = promised if plan.task == REPAIR else ()
+    found = list(_unrepaired(now.findings, repaired))
+    found += _worse_than_before(plan, (each for each in now.findings if each.id not in repaired), drained)
+    if drained or plan.task == REPAIR:
+        found += _lost_hardware(plan.baseline["facts"], now.facts)
+    return found
+
+
+def _refusals(plan: Plan, marker: Marker | None, states: Iterable[SlurmNode]) -> Iterator[Objection]:
+    """What keeps even a node out that we never disrupted."""
+    for state in states:
+        # A node that Slurm had rejected before the work is not our failure, unless we would have to resume it.
+        if state.rejected and (state.ours or not plan.baseline.get("rejected")):
+            yield Objection(f"Slurm rejects {state.name}: {_why_rejected(state)}", is_about_slurmd=True)
+        if state.ours and marker and marker.condemned:
+            yield Objection(f"Slurm would have taken {state.name} out while it was draining: {marker.condemned}")
+        if state.ours and state.rebooting:
+            yield Objection(f"resuming {state.name} would cancel its `scontrol reboot`; run nodemend again after that")
+
+
+def _why_rejected(state: SlurmNode) -> str:
+    # Up to 22.05 a drained node keeps its reason.
+    return "INVALID_REG; slurmctld's log says what it lacks" if state.ours else f"{state.reason} (INVALID_REG)"
+
+
+def _unregistered(node: Node, states: Iterable[SlurmNode], before: Mapping[str, Any] | None) -> Iterator[Objection]:
+    for state in states:
+        if not slurm.slurmd_pid(node):
+            yield Objection(f"{state.name} has not registered with Slurm: slurmd is not running", is_about_slurmd=True)
+        elif registration.is_missing(node, state, before):
+            text = f"{state.name} has not registered with Slurm (State={state.state})"
+            yield Objection(text, may_pass=True, is_about_slurmd=True)
+
+
+def _missing_kubelets(node: Node, marker: Marker) -> Iterator[Objection]:
+    running = scheduler.running_kubelets(node)
+    for name in marker.kubelets:
+        if name not in running:
+            yield Objection(f"{name} ran before, and is not running now")
+
+
+def schedulers_objections(
+    node: Node, plan: Plan, marker: Marker | None, states: Sequence[SlurmNode]
+) -> Iterator[Objection]:
+    """The scheduler has the last word. What we have restarted or rebooted, it must have heard from since."""
+    yield from _refusals(plan, marker, states)
+    disrupted = marker if marker and marker.disrupted else None
+    down_all_along = plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(node)
+    if (disrupted or plan.registration) and not down_all_along:
+        yield from _unregistered(node, states, plan.registration or (disrupted.registration if disrupted else None))
+    if disrupted:
+        yield from _missing_kubelets(node, disrupted)

@@ -1,0 +1,144 @@
+"""The lock that keeps two runs off one node. It is a lease, so a dead run does not strand the node."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from .. import waiting
+from ..changes import atomic, store
+from ..changes.error import RepairError
+from ..node import Node
+from ..policy import Policy
+
+PATH = f"{store.DIRECTORY}/lock.json"
+#: Every step renews the lease. Between two steps a host may wait for its batch to drain or to reboot.
+GRACE = 1800
+#: How long a new run waits for a step that a dead run left running, such as apt.
+STEP_WAIT = 900
+
+
+class Run(NamedTuple):
+    """One `ansible-playbook` process, and the policy it has for this node."""
+
+    id: str
+    policy: Policy
+    controller: str = ""
+    pid: int = 0
+    #: Those that it repairs. The journal notes them, because undoing the run brings their faults back.
+    areas: Sequence[str] = ()
+    #: When it began, by the controller's clock and so the same for all hosts. Empty if the caller does not say.
+    started: str = ""
+    #: This node's name in the inventory, which may know it by several.
+    host: str = ""
+
+    @classmethod
+    def from_json(cls, run: Mapping[str, Any], private: Mapping[str, Any] | None = None) -> Run:
+        if not run.get("id"):
+            raise RepairError("`run` needs an `id`; pass the maintenance role's `maintenance_run`")
+        policy = Policy({**(run.get("policy") or {}), **(private or {})})
+        controller, pid = run.get("controller", ""), int(run.get("pid", 0))
+        areas, started, host = run.get("areas", ()), run.get("started", ""), run.get("host", "")
+        return cls(str(run["id"]), policy, controller, pid, areas, started, host)
+
+
+class Locked(RepairError):
+    def __init__(self, holder: Mapping[str, Any]) -> None:
+        until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(holder["expires"]))
+        super().__init__(
+            f"run {holder['run']} (process {holder['pid']} on {holder['controller'].partition('/')[0]}) "
+            f"holds this node until {until}; if that run is dead, remove {PATH}"
+        )
+        self.holder = holder
+
+
+class OtherName(RepairError):
+    """This very run is at work on the node, under another of its names in the inventory."""
+
+
+def _holder(node: Node) -> dict[str, Any] | None:
+    return store.load(node, PATH, run=str, controller=str, pid=int, expires=int)
+
+
+@contextlib.contextmanager
+def _alone(node: Node) -> Iterator[None]:
+    """One step at a time. The kernel lets go when the step ends, however it does."""
+    store.make_directory(node)
+    directory = node.locate(store.DIRECTORY)
+    # A root-only file, because anyone who can open it can hold it.
+    descriptor = os.open(os.path.join(directory, "step.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        deadline = time.monotonic() + STEP_WAIT
+        while True:
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                if time.monotonic() > deadline:
+                    raise RepairError("a step of another run is still at work on this node") from None
+                waiting.heart.beat()
+                time.sleep(0.2)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _renew(node: Node, run: Run) -> None:
+    policy = run.policy
+    waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if policy.nodemend_allow else 0
+    lease = {"run": run.id, "controller": run.controller, "pid": run.pid, "host": run.host}
+    store.save(node, PATH, {**lease, "expires": int(time.time()) + GRACE + waits})
+
+
+def _refuse_if_taken(node: Node, ours: Sequence[str]) -> None:
+    holder = _holder(node)
+    if holder and holder["run"] not in ours and holder["expires"] > time.time():
+        raise Locked(holder)
+
+
+def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
+    """Take the lease. `dead` lists runs that the controller has seen to be over."""
+    _refuse_if_taken(node, (run.id, *dead))
+    with _alone(node):
+        _refuse_if_taken(node, (run.id, *dead))
+        holder = _holder(node)
+        if holder and holder["run"] == run.id and not is_ours(node, run):
+            raise OtherName(f"this is the same node as {holder['host']}, and is being worked on under that name")
+        _renew(node, run)
+
+
+def is_taken(node: Node) -> bool:
+    holder = _holder(node)
+    return holder is not None and holder["expires"] > time.time()
+
+
+def is_ours(node: Node, run: Run) -> bool:
+    holder = _holder(node)
+    return holder is not None and holder["run"] == run.id and holder.get("host", run.host) == run.host
+
+
+@contextlib.contextmanager
+def held(node: Node, run: Run, check_mode: bool = False) -> Iterator[None]:
+    """Work under the lease for one step, and renew it."""
+    if check_mode:
+        yield
+        return
+    with _alone(node):
+        _refuse_if_taken(node, (run.id,))
+        # Without a pid this is a module used outside the maintenance role, which leaves no lease behind.
+        if run.pid:
+            if not is_ours(node, run):
+                raise RepairError(f"run {run.id} no longer holds this node")
+            # On a full disk the old lease still serves, and the node can still be given back.
+            with contextlib.suppress(OSError):
+                _renew(node, run)
+        yield
+
+
+def release(node: Node, run: Run) -> None:
+    if is_ours(node, run):
+        atomic.remove(node.locate(PATH))

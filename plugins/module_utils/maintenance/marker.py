@@ -1,0 +1,71 @@
+"""The note on a node that says: nodemend took this node out of service, and has not given it back."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from ..changes import atomic, store
+from ..node import Node
+
+PATH = f"{store.DIRECTORY}/maintenance.json"
+
+
+@dataclass
+class Marker:
+    """A key that an older marker lacks has the cautious value as its default."""
+
+    run: str
+    #: The boot in which the node was taken out.
+    boot_id: str
+    task: str
+    #: The findings that were to be repaired.
+    ids: list[str]
+    #: Statuses and counts from before the work.
+    baseline: dict[str, Any]
+    #: When `run` began to wait for jobs.
+    since: float = 0
+    disruption: str = "drain"
+    #: The names under which it was drained, whether or not the schedulers' daemons still run.
+    slurm: list[str] = field(default_factory=list)
+    kubernetes: str | None = None
+    #: The reason with our tag that the node had already. It may be a leftover on a drain of Slurm's.
+    disowned: str | None = None
+    #: Those that ran before, and must run again.
+    kubelets: list[str] = field(default_factory=list)
+    #: Whether anything was done that needs an empty node.
+    disrupted: bool = True
+    rebooted_from: str | None = None
+    #: What Slurm knew of slurmd before its restart; see `registration.py`.
+    registration: dict[str, Any] | None = None
+    #: Whether nodemend_site_command was started and has not passed.
+    site_test_owed: bool = False
+    #: The last failure of a prolog or epilog before the drain, as slurmd logged it.
+    logged_before: str | None = None
+    #: The reason that Slurm would have given the node, had it not been draining.
+    condemned: str | None = None
+    failure: str | None = None
+
+    def save(self, node: Node) -> None:
+        save(node, {key: value for key, value in asdict(self).items() if value is not None})
+
+
+def read(node: Node) -> Marker | None:
+    document = load(node)
+    if document is None:
+        return None
+    # A marker without this key has only its failure to show for the site's test.
+    document.setdefault("site_test_owed", "nodemend_site_command failed" in str(document.get("failure")))
+    return Marker(**{each.name: document[each.name] for each in fields(Marker) if each.name in document})
+
+
+def load(node: Node) -> dict[str, Any] | None:
+    return store.load(node, PATH, run=str, boot_id=str, task=str, ids=list, baseline=dict)
+
+
+def save(node: Node, marker: dict[str, Any]) -> None:
+    store.save(node, PATH, marker, mode=0o644)
+
+
+def clear(node: Node) -> None:
+    atomic.remove(node.locate(PATH))

@@ -1,0 +1,366 @@
+"""The steps of the maintenance role. Each starts from the node's live state, so any may be the last of a run."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from .. import catalogue, disruption
+from ..changes import journal
+from ..changes.error import RepairError
+from ..finding import Disruption, Finding
+from ..formats.text import shown
+from ..node import CannotLook, Node
+from ..survey import Survey, survey
+from ..system import host, scheduler, slurm
+from . import activation, drain, gate, health_drain, lease, planning, registration, site_test, undo
+from .budget import Budget
+from .hold import Hold
+from .marker import Marker
+from .plan import REPAIR, UNDO, Plan
+
+#: Seconds. One call waits this long for jobs and then reports; the role calls again.
+DRAIN_SLICE = 20
+POLL = 2
+#: How long a service that was just restarted may take to look right. After a reboot the policy decides.
+SETTLE = 4
+#: How long slurmctld may take to hear from a slurmd that was just restarted.
+REGISTRATION = 60
+SITE_COMMAND_TIMEOUT = site_test.TIMEOUT
+
+
+class Maintenance:
+    """In the order of the steps: begin, drain, restore, activate, confirm, verify, release."""
+
+    def __init__(self, node: Node, run: lease.Run, plan: Plan, controller_boot: str, check_mode: bool = False) -> None:
+        self.node, self.run, self.plan, self.policy = node, run, plan, run.policy
+        self.controller_boot, self.check_mode = controller_boot, check_mode
+        self.changes: list[dict[str, str]] = []
+        self.hold = Hold(node, run)
+        #: The controller sets these two. `cordon` says who has cordoned the node in Kubernetes: `ours` or `theirs`.
+        self.budget = Budget.alone(self.policy)
+        self.cordon: str | None = None
+        self.policy.configure(node)
+
+    def _did(self, *summaries: str) -> None:
+        self.changes += [{"summary": shown(summary)} for summary in summaries]
+
+    def _survey(self, everything: bool = False, prove: bool = True) -> Survey:
+        self.node.forget()
+        return survey(self.node, self.policy, everything, prove)
+
+    def begin(self, approved: Mapping[str, Any] | None, dead: list[str]) -> dict[str, Any]:
+        """Check and plan. Only a node with work is locked, so a healthy one is not written to at all."""
+        found = self._survey()
+        self._make_plan(found, approved)
+        if self.plan.work and not self.check_mode:
+            if not self.node.is_root:
+                raise RepairError(f"a {self.plan.task} needs root; set `become: true`")
+            try:
+                lease.acquire(self.node, self.run, dead)
+            except lease.Locked as locked:
+                return {"node": found.to_json(), "error": shown(str(locked)), "holder": locked.holder}
+            except lease.OtherName as other:
+                self.plan.unfinished = False
+                self.plan.leave_alone(Disruption.NONE, str(other))
+                return {"node": found.to_json(), "try_later": True}
+            self.hold.forget_what_is_settled()
+            # Another run may have ended in between, and the way back into service depends on every area.
+            whole = self._survey(everything=True)
+            self._make_plan(whole, approved)
+            self.plan.baseline = self._baseline(whole)
+            if not self.plan.work:
+                lease.release(self.node, self.run)
+                found = self._survey()
+        kubernetes = self._kubernetes_name() if self.plan.level >= Disruption.DRAIN else self.hold.cordoned_as()
+        scheduled = self.plan.work and bool(scheduler.schedulers(self.node, self.policy))
+        return {
+            "node": found.to_json(),
+            "kubernetes": kubernetes,
+            "scheduled": scheduled,
+            "left_out": self.hold.left_out(),
+        }
+
+    def _make_plan(self, found: Survey, approved: Mapping[str, Any] | None) -> None:
+        self.plan = planning.make(self.node, self.policy, self.plan.task, found, self.controller_boot, approved)
+        if not self.plan.unfinished:
+            states = planning.last_verdict(self.node, self.policy) if self.budget.known_out else []
+            self.budget.limit(self.plan, is_out=bool(states) and not any(state.free for state in states))
+
+    def _baseline(self, found: Survey) -> dict[str, Any]:
+        """The state before the first disruption."""
+        note = self.hold.marker
+        if note and note.disrupted:
+            return note.baseline
+        rejected = any(state.rejected for state in planning.last_verdict(self.node, self.policy))
+        return {**planning.baseline(found), "rejected": rejected, "slurmd_down": not slurm.slurmd_pid(self.node)}
+
+    def _kubernetes_name(self) -> str | None:
+        if scheduler.KUBERNETES not in scheduler.schedulers(self.node, self.policy):
+            return None
+        return self.policy.nodemend_node_name or self.node.hostname.lower()
+
+    def drain(self, wait: bool = True) -> dict[str, Any]:
+        """Stop new jobs, and wait a while for the running ones. `remaining` is the time that is left to wait."""
+        if self.check_mode:
+            self._did("drain the node and wait until it is empty")
+            return {"occupants": [], "remaining": 0}
+        kubernetes = self._kubernetes_name()
+        why = f"{self.plan.task} {', '.join(item.id for item in self.plan.permitted)} (run {self.run.id})"
+        trouble = []
+        try:
+            self._did(*self.hold.take(self.plan, why, self.budget, kubernetes, self.cordon is not None))
+        except drain.Withheld as reason:
+            self.plan.leave_alone(Disruption.DRAIN, f"the node is not drained: {reason}")
+            return {
+                "occupants": [shown(str(reason))],
+                "remaining": 0,
+                "try_later": isinstance(reason, drain.OverBudget),
+            }
+        except CannotLook as error:
+            # A node that is drained already waits out a short outage of slurmctld.
+            trouble = [shown(str(error))]
+            if self.hold.marker is None:
+                return {"occupants": trouble, "remaining": 0}
+        deadline = self.hold.mark(self.plan).since + self.policy.nodemend_drain_timeout
+        # The controller cordons, and tells the user of a new drain, only after this call.
+        patient = wait and not kubernetes and not self.changes
+        occupants = self._wait_until_empty(min(deadline, time.time() + DRAIN_SLICE) if patient else 0)
+        if not occupants and any(item.writing_disrupts for item in self.plan.permitted):
+            self.hold.mark_disrupted(self.plan)
+        remaining = max(0, deadline - time.time())
+        told = list(dict.fromkeys([*trouble, *map(shown, occupants)])) if occupants else []
+        answer = {"occupants": told, "remaining": remaining, "why": why}
+        if not (occupants and remaining):
+            # The size of the next batches follows from this.
+            with contextlib.suppress(CannotLook):
+                answer["others_out"] = len(self.hold.others_out(self.budget))
+        return {**answer, "left_out": self.hold.left_out()}
+
+    def _occupants(self) -> list[str]:
+        self.node.forget()
+        try:
+            return drain.occupants(self.node, self.policy, self.hold.states(), self.plan.steps)
+        except CannotLook as error:
+            return [str(error)]
+
+    def _wait_until_empty(self, until: float) -> list[str]:
+        occupants = self._occupants()
+        while occupants and time.time() < until:
+            time.sleep(POLL)
+            occupants = self._occupants()
+        return occupants
+
+    def _require_empty(self) -> None:
+        occupants = self._occupants()
+        if occupants:
+            raise RepairError(f"the node was empty, but is in use again: {'; '.join(occupants)}")
+
+    def restore(self) -> dict[str, Any]:
+        for item in self.plan.items:
+            if item.writes:
+                restorer = undo.Restorer(self.node, self.policy, item.id, self.check_mode)
+                try:
+                    restorer.restore()
+                finally:
+                    self.changes += restorer.changes
+                self.plan.notes += restorer.notes + (restorer.problems if self.check_mode else [])
+        return {}
+
+    def activate(self) -> dict[str, Any]:
+        """Run each owed step once, and say whether the node is now to be rebooted."""
+        if self.check_mode:
+            self._did(*map(activation.describe, activation.ordered(self.plan.steps)))
+            if disruption.REBOOT in self.plan.steps:
+                self._did("reboot")
+            return {"reboot": False}
+        findings = self._survey(everything=True, prove=False).findings if self.plan.task == REPAIR else []
+        steps = planning.steps_now(self.node, self.policy, self.plan, findings)
+        if registration.is_renewed_by(steps):
+            states = planning.last_verdict(self.node, self.policy)
+            self.plan.registration = registration.before_restart(self.node, states) if states else None
+        if self.plan.empty:
+            note = self.hold.note_failed_scripts()
+            if steps:
+                self._require_empty()
+            self.plan.only_reboot_disrupts = set(steps) == {disruption.REBOOT} and not (note and note.disrupted)
+            self.hold.mark_disrupted(self.plan)
+        for step in activation.ordered(steps):
+            self._perform(step)
+        reboot = disruption.REBOOT in steps and self._may_reboot()
+        if reboot:
+            self._did("reboot")
+        return {"reboot": reboot}
+
+    def _perform(self, step: str) -> None:
+        try:
+            activation.perform(self.node, self.run.id, step)
+        except (RepairError, CannotLook):
+            self.node.forget()
+            lost_slurmd = not self.plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(self.node)
+            if self.plan.registration and lost_slurmd:
+                # Even a restart that needed no drain has then cost the node, and later runs must know.
+                self.hold.mark_disrupted(self.plan)
+            raise
+        self._did(activation.describe(step))
+
+    def _may_reboot(self) -> bool:
+        """Not twice for one change, and not if the node would come back the worse for it."""
+        note, boot = self.hold.marker, host.boot_id(self.node)
+        rebooted_already = note is not None and note.rebooted_from not in (None, boot)
+        if rebooted_already and not planning.needs_reboot_anew(self.node):
+            return False
+        obstacles = planning.reboot_obstacles(self.node, self.controller_boot)
+        if obstacles:
+            self.plan.withhold(Disruption.DRAIN, f"the node is not rebooted: {'; '.join(obstacles)}")
+            return False
+        self.confirm()
+        self.hold.mark_disrupted(self.plan, rebooted_from=boot)
+        return True
+
+    def confirm(self) -> dict[str, Any]:
+        """The last look before the reboot: an admin may have resumed the node since `activate`."""
+        try:
+            self._require_empty()
+        except RepairError:
+            note = self.hold.marker
+            if note and self.plan.only_reboot_disrupts:
+                replace(note, disrupted=False, rebooted_from=None).save(self.node)
+            raise
+        return {}
+
+    def verify(self) -> dict[str, Any]:
+        """Fail unless the work took, nothing is worse than before, the scheduler agrees and the site's test passes."""
+        if self.check_mode:
+            return {}
+        note = self.hold.marker
+        rebooted = note is not None and note.boot_id != host.boot_id(self.node)
+        problems, objections = self._settle(note, rebooted)
+        if self.plan.registration and any(objection.is_about_slurmd for objection in objections):
+            self.hold.mark_disrupted(self.plan)  # As in `_perform`.
+        problems += [objection.text for objection in objections]
+        if problems and rebooted and note and note.rebooted_from:
+            problems.append("it was rebooted for this, and is not rebooted again")
+        if problems:
+            raise RepairError("; ".join(problems))
+        if note and note.disrupted:
+            self._pass_site_test(note)
+        return {"kubernetes": self.hold.cordoned_as(), "disrupted": bool(note and note.disrupted)}
+
+    def _settle(self, note: Marker | None, rebooted: bool) -> tuple[list[str], list[gate.Objection]]:
+        """What the checks and the scheduler still have against the node, once it has had time to come up."""
+        started, settle_timeout = time.monotonic(), self.policy.nodemend_settle_timeout
+        disrupted = note if note and note.disrupted else None
+        promised = gate.must_be_mended(self.plan, disrupted)
+        while True:
+            problems = gate.problems(self.plan, self._survey(everything=True), promised, disrupted is not None)
+            objections = self.hold.objections(self.plan)
+            patience = settle_timeout if rebooted else SETTLE
+            if any(objection.may_pass for objection in objections):
+                patience = max(patience, min(settle_timeout, REGISTRATION))
+            if not (problems or objections) or time.monotonic() - started >= patience:
+                return problems, objections
+            time.sleep(POLL)
+
+    def _pass_site_test(self, note: Marker) -> None:
+        if self.policy.nodemend_site_command:
+            site_test.run(self.node, note, self.policy.nodemend_site_command, self._occupants())
+        elif self._is_ours_to_give_back(note):
+            site_test.require_none_owed(note)
+
+    def _is_ours_to_give_back(self, note: Marker) -> bool:
+        states = self.hold.states()
+        if not states and not note.kubernetes:
+            return True
+        return self.cordon == "ours" or any(state.ours or state.held_by_health_check for state in states)
+
+    def release(self, failure: str | None) -> dict[str, Any]:
+        """Give the node back, or after a `failure` leave it drained and say why. Either way, unlock and report."""
+        if self.check_mode:
+            if self.plan.empty or self.plan.unfinished:
+                self._did("give the node back")
+            return {
+                "node": self._survey().to_json(),
+                "kubernetes": None,
+                "journalled": [],
+                "left_alone": [],
+                "left_out": {},
+            }
+        kubernetes, left_alone = self.hold.cordoned_as(), []
+        repaired = gate.must_be_mended(self.plan, self.hold.marker)
+        if failure:
+            done, notes = self.hold.keep(failure)
+            self._did(*done)
+            self.plan.notes += notes
+        else:
+            self._did(*self.hold.give_back(self.plan))
+            left_alone = self._conclude_undo()
+        found = self._survey(everything=True) if failure else self._lift_health_drain(repaired)
+        states = planning.last_verdict(self.node, self.policy)
+        self.plan.notes += map(shown, drain.foreign_holds(states))
+        journal.prune(self.node)
+        lease.release(self.node, self.run)
+        return {
+            "node": replace(found, findings=list(filter(self._is_reported, found.findings))).to_json(),
+            "kubernetes": kubernetes,
+            "journalled": self._journalled(),
+            "left_alone": left_alone,
+            "left_out": self.hold.left_out(states),
+        }
+
+    def _lift_health_drain(self, repaired: set[str]) -> Survey:
+        """Only a drain for what we have repaired: the health check may have a stricter policy than this run.
+
+        Returns the checks' last word on the node.
+        """
+        found = self._survey(everything=True)
+        drained_for = {health_drain.cause(state) for state in planning.last_verdict(self.node, self.policy)}
+        if not drained_for & repaired or not health_drain.is_well(found):
+            return found
+        with contextlib.suppress(CannotLook):
+            self._did(*health_drain.give_back(self.node, self.hold.states()))
+        return self._survey(everything=True)
+
+    def _conclude_undo(self) -> list[str]:
+        """In the same step as the release, so that a run which dies before that is not followed by an older one."""
+        if self.plan.task != UNDO:
+            return []
+        for item in self.plan.permitted:
+            undo.conclude(self.node, item.id)
+        return [problem for item in self.plan.items for problem in undo.problems(self.node, item.id)]
+
+    def _is_reported(self, finding: Finding) -> bool:
+        """What was selected, and whatever else is now broken that was not before."""
+        was_well = self.plan.baseline["statuses"].get(finding.id) in ("ok", "warn")
+        return catalogue.selects(self.policy, finding.id) or (was_well and finding.status.broken)
+
+    def _journalled(self) -> list[str]:
+        ours = (record for record in journal.readable(self.node) if record.run == self.run.id)
+        return [shown(entry["summary"]) for record in ours for entry in record.entries]
+
+
+def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
+    """Serve the `maintenance` module. A step that fails still reports what it has changed."""
+    step, after = params["step"], params["after"]
+    run = lease.Run.from_json(after["run"], params["private"])
+    plan = Plan(params["task"]) if step == "begin" else Plan.from_json(after["plan"])
+    work = Maintenance(node, run, plan, params["controller_boot"], check_mode)
+    work.cordon = params.get("cordon")
+    if params.get("budget"):
+        work.budget = Budget(**params["budget"])
+    arguments = {"drain": (params.get("wait", True),), "release": (params["failure"],)}.get(step, ())
+    try:
+        if step == "begin":
+            result = work.begin(params["approved"], params["dead"])
+        else:
+            with lease.held(node, run, check_mode):
+                result = getattr(work, step)(*arguments)
+    except (RepairError, CannotLook, OSError) as error:
+        result = {"error": shown(str(error))}
+        if step == "begin" and not check_mode:
+            with contextlib.suppress(RepairError, CannotLook, OSError):
+                lease.release(node, run)
+    return {**result, "plan": work.plan.to_json(), "changes": work.changes}

@@ -1,0 +1,350 @@
+"""The one read-only door to the machine: files and commands, each with a time-out."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import fnmatch
+import functools
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any, Callable, NamedTuple, TypeVar, cast
+
+from .. import waiting
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+# sudo, cron and Slurm's health check each hand over a short PATH, or none.
+SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
+NOT_FOUND = 127
+MAX_LINKS = 40
+#: A link to a device such as /dev/zero reads without end.
+MAX_FILE_MIB = 256
+
+
+class CannotLook(Exception):
+    """The answer is out of reach, so the finding is `unknown`. The message says why."""
+
+
+class Forbidden(CannotLook):
+    """This user may not read the file."""
+
+
+class LinkLoop(CannotLook):
+    """The path's symbolic links lead in a circle."""
+
+
+class Clock(NamedTuple):
+    """One moment on each of the machine's clocks, in seconds."""
+
+    wall: float
+    #: systemd's, which stops while the machine is suspended.
+    monotonic: float
+    #: That of a process's start time.
+    since_boot: float
+    #: The unit in which /proc gives that start time.
+    tick: float
+
+
+class Result(NamedTuple):
+    rc: int
+    out: str = ""
+    err: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.rc == 0
+
+    @property
+    def complaint(self) -> str:
+        """What a failed command had to say, on one line."""
+        lines = (self.err.strip() or self.out.strip()).splitlines()
+        return "; ".join(line.strip() for line in lines[-3:] if line.strip()) or f"exit code {self.rc}"
+
+
+def decode(data: bytes) -> str:
+    """Text that `encode` turns back into the same bytes, whatever they were."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+def _contents(located: str) -> bytes:
+    chunks, size = [], 0
+    with open(located, "rb", buffering=0) as file:
+        for chunk in iter(lambda: file.read(waiting.CHUNK), b""):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_FILE_MIB << 20:
+                raise OSError(errno.EFBIG, f"it is larger than {MAX_FILE_MIB} MiB")
+    return b"".join(chunks)
+
+
+def _slice(located: str, offset: int, size: int) -> bytes:
+    with open(located, "rb", buffering=0) as file:
+        return os.pread(file.fileno(), size, offset)
+
+
+def remembered(function: F) -> F:
+    """Answer `function(node, *hashable)` once per node, until `Node.forget`."""
+
+    @functools.wraps(function)
+    def wrapper(node: Node, *args: Any) -> Any:
+        return node.remember((function, args), lambda: function(node, *args))
+
+    return cast(F, wrapper)
+
+
+class Node:
+    """A machine. What is absent reads as None or empty; what is forbidden or hangs raises `CannotLook`."""
+
+    def __init__(self, root: str = "/", timeout: float = 15) -> None:
+        self.root = root.rstrip("/")
+        self.timeout = timeout
+        #: The slurm.conf that the site has named, if any.
+        self.slurm_conf: str | None = None
+        self.environ: Mapping[str, str] = os.environ
+        self.is_root = os.geteuid() == 0
+        self.arch = os.uname().machine
+        self.kernel = os.uname().release
+        self.hostname = os.uname().nodename
+        #: The Python that runs this, and the environment that it belongs to.
+        self.python, self.python_prefix = sys.executable or "python3", sys.prefix
+        self._answers: dict[object, tuple[Any, CannotLook | None]] = {}
+        self._asking: dict[object, threading.Lock] = {}
+        self._stuck: dict[tuple[str, str], waiting.Call[Any]] = {}
+
+    def remember(self, key: object, ask: Callable[[], T]) -> T:
+        """Ask once, also among threads. A time-out is remembered too, so that it is paid once."""
+        # An answer that comes after `forget` is about the machine as it was, and goes into the old table.
+        answers = self._answers
+        if key not in answers:
+            with self._asking.setdefault(key, threading.Lock()):
+                if key not in answers:
+                    try:
+                        answers[key] = (ask(), None)
+                    except CannotLook as error:
+                        answers[key] = (None, error)
+        answer, failure = answers[key]
+        if failure:
+            raise failure
+        return cast(T, answer)
+
+    def give_up(self, why: str) -> None:
+        """Fail the questions that hung threads are still asking, so that nobody queues behind them."""
+        for key, asking in list(self._asking.items()):
+            if asking.locked():
+                self._answers.setdefault(key, (None, CannotLook(why)))
+
+    def forget(self) -> None:
+        """Drop remembered answers, because the machine has changed."""
+        self._answers, self._asking = {}, {}
+
+    def _bounded(self, kind: str, path: str, access: Callable[[], T]) -> T:
+        """Give one `kind` of access to `path` the time of a command. While it stays stuck, it is not tried again."""
+        earlier = self._stuck.get((kind, path))
+        if earlier is None or earlier.done:
+            try:
+                call = waiting.Call(access)
+            except RuntimeError as error:
+                raise CannotLook(f"cannot read {path}: {error}") from error
+            if call.wait(self.timeout):
+                return call.result()
+            self._stuck[kind, path] = call
+        raise CannotLook(f"{path} did not answer within {self.timeout:g} s; a file system or a driver may be hung")
+
+    def locate(self, path: str, follow: bool = True) -> str:
+        """The name under which this process can open the node's `path`."""
+        if not self.root:
+            return path
+        if follow:
+            return self.root + self._resolve(path)
+        return os.path.join(self.root + self._resolve(os.path.dirname(path)), os.path.basename(path))
+
+    def realpath(self, path: str) -> str:
+        return self._bounded("look up", path, lambda: self._resolve(path))
+
+    def _resolve(self, path: str) -> str:
+        if not self.root:
+            return os.path.realpath(path)
+        resolved, parts, links = "/", path.split("/"), 0
+        while parts:
+            step = os.path.normpath(os.path.join(resolved, parts.pop(0)))
+            if links < MAX_LINKS and os.path.islink(self.root + step):
+                target, links = os.readlink(self.root + step), links + 1
+                resolved, parts = "/" if target.startswith("/") else resolved, target.split("/") + parts
+            else:
+                resolved = step
+        return resolved
+
+    @contextlib.contextmanager
+    def _looking(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ProcessLookupError):
+            pass
+        except OSError as error:
+            hint = "; run as root" if isinstance(error, PermissionError) and not self.is_root else ""
+            failure = Forbidden if isinstance(error, PermissionError) else CannotLook
+            failure = LinkLoop if error.errno == errno.ELOOP else failure
+            raise failure(f"cannot read {path}: {error.strerror}{hint}") from error
+
+    def stream(self, path: str) -> IO[bytes] | None:
+        """The open file, for those too large to read at once."""
+        with self._looking(path):
+            return self._bounded("read", path, lambda: open(self.locate(path), "rb"))
+        return None
+
+    def read_bytes(self, path: str) -> bytes | None:
+        with self._looking(path):
+            return self._bounded("read", path, lambda: _contents(self.locate(path)))
+        return None
+
+    def read_at(self, path: str, offset: int, size: int) -> bytes | None:
+        """Only these bytes. Reading a device's config space whole is slow, and upsets some devices."""
+        with self._looking(path):
+            return self._bounded("read", path, lambda: _slice(self.locate(path), offset, size))
+        return None
+
+    def read(self, path: str) -> str | None:
+        """The text as it is: carriage returns and odd bytes included."""
+        data = self.read_bytes(path)
+        return None if data is None else decode(data)
+
+    def value(self, path: str) -> str:
+        """A one-line attribute from /sys or /proc; empty when absent."""
+        return (self.read(path) or "").strip()
+
+    def stat(self, path: str) -> os.stat_result | None:
+        with self._looking(path):
+            return self._bounded("look up", path, lambda: os.stat(self.locate(path)))
+        return None
+
+    def lstat(self, path: str) -> os.stat_result | None:
+        """Of a link itself, not of its target."""
+        with self._looking(path):
+            return self._bounded("look at", path, lambda: os.lstat(self.locate(path, follow=False)))
+        return None
+
+    def statvfs(self, path: str) -> os.statvfs_result | None:
+        with self._looking(path):
+            return self._bounded("measure", path, lambda: os.statvfs(self.locate(path)))
+        return None
+
+    def may_access(self, path: str, rights: str) -> bool:
+        """Whether this process has `rights`, such as `rw`. The device cgroup counts, and no device is woken."""
+        mode = sum({"r": os.R_OK, "w": os.W_OK, "x": os.X_OK}[letter] for letter in rights)
+        return self._bounded("look up", path, lambda: os.access(self.locate(path), mode))
+
+    def clock(self) -> Clock:
+        since_boot = time.clock_gettime(time.CLOCK_BOOTTIME)
+        return Clock(time.time(), time.monotonic(), since_boot, 1 / os.sysconf("SC_CLK_TCK"))
+
+    def exchange(self, path: str, request: bytes, read_reply: Callable[[IO[bytes]], T]) -> T | None:
+        """Send one request to a Unix socket. None if nothing serves there."""
+        try:
+            with socket.socket(socket.AF_UNIX) as connection:
+                connection.settimeout(self.timeout)
+                connection.connect(self.locate(path))
+                connection.sendall(request)
+                with connection.makefile("rb") as stream:
+                    return read_reply(stream)
+        except socket.timeout:
+            raise CannotLook(f"{path} did not answer within {self.timeout:g} s") from None
+        except PermissionError:
+            raise Forbidden(f"cannot connect to {path}; run as root") from None
+        except OSError:
+            return None
+
+    def exists(self, path: str) -> bool:
+        return self.stat(path) is not None
+
+    def readlink(self, path: str) -> str | None:
+        located = self.locate(path, follow=False)
+        with self._looking(path):
+            return self._bounded("look up", path, lambda: os.readlink(located) if os.path.islink(located) else None)
+        return None
+
+    def listdir(self, path: str) -> list[str]:
+        """Names in byte order, which is the order that drop-in directories apply in."""
+        with self._looking(path):
+            return sorted(self._bounded("read", path, lambda: os.listdir(self.locate(path))), key=encode)
+        return []
+
+    def glob(self, pattern: str) -> list[str]:
+        """Like the shell's, but a directory that cannot be listed is not taken for an empty one."""
+        found = ["/"]
+        for part in filter(None, pattern.split("/")):
+            if any(magic in part for magic in "*?["):
+                found = [
+                    os.path.join(parent, name)
+                    for parent in found
+                    for name in self.listdir(parent)
+                    if fnmatch.fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
+                ]
+            else:
+                found = [os.path.join(parent, part) for parent in found if self.exists(os.path.join(parent, part))]
+        return found
+
+    @property
+    def search_path(self) -> list[str]:
+        return [entry for entry in (*self.environ.get("PATH", "").split(":"), *SYSTEM_PATH) if entry.startswith("/")]
+
+    def _is_program(self, path: str) -> bool:
+        return os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK)
+
+    def which(self, name: str) -> str | None:
+        """A hung directory on PATH is passed over. A program that is nowhere else may be in it, so that raises."""
+        hung = None
+        for path in dict.fromkeys(os.path.join(directory, name) for directory in self.search_path):
+            try:
+                if self._bounded("search", os.path.dirname(path), functools.partial(self._is_program, path)):
+                    return path
+            except CannotLook as error:
+                hung = error
+        if hung:
+            raise hung
+        return None
+
+    def run(self, *argv: str, timeout: float | None = None) -> Result:
+        """Ask a read-only command, once. A missing program gives exit code 127."""
+        return self.remember(argv, lambda: self.execute(argv, timeout))
+
+    def execute(
+        self, argv: Sequence[str], timeout: float | None = None, env: Mapping[str, str] | None = None
+    ) -> Result:
+        """Run a command now, under the C locale and without a shell."""
+        program = self.which(argv[0])
+        if program is None:
+            return Result(NOT_FOUND, err=f"{argv[0]} is not installed")
+        if self.root:
+            # The name was found below the root, but would start this machine's program of that name.
+            raise CannotLook(f"cannot run {program}: the programs below {self.root} are not run")
+        seconds = timeout or self.timeout
+        try:
+            process = subprocess.Popen(
+                [program, *argv[1:]],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**self.environ, "LC_ALL": "C", "PATH": ":".join(self.search_path), **(env or {})},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CannotLook(f"cannot run {program}: {error.strerror}") from error
+        printed = waiting.output(process, seconds)
+        if printed is None:
+            # No wait follows: a process that is stuck in a driver ignores even SIGKILL.
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            raise CannotLook(f"`{' '.join(argv[:2])}` did not answer within {seconds:g} s")
+        return Result(process.returncode, *map(decode, printed))
