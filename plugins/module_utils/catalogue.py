@@ -5,21 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from .areas import AREAS as AREAS
-from .checks import drift
-from .finding import Check
+from .finding import Check, Comparison, Scope
 from .maintenance import unfinished as maintenance
 from .policy import VARIABLES, Policy, PolicyError
 
 _MOST_WARNINGS = 5
 
 
+def comparisons() -> list[Comparison]:
+    return [comparison for area in AREAS.values() for comparison in area.comparisons]
+
+
 def checks() -> dict[str, Check]:
     """By id."""
-    # A node compiles what it imports each time, and a check of the host needs neither of these.
-    from .checks import job, proof
+    on_nodes = (check for area in AREAS.values() for check in area.checks)
+    compared = (comparison.check for comparison in comparisons())
+    return {check.id: check for check in (*on_nodes, *compared, maintenance.UNFINISHED)}
 
-    own = (check for area in AREAS.values() for check in area.checks)
-    return {check.id: check for check in (*own, *job.CHECKS, *proof.CHECKS, *drift.CHECKS, maintenance.UNFINISHED)}
+
+def breaks_most_jobs(finding_id: str) -> bool:
+    """Whether the health check drains a node for this fault."""
+    area = AREAS.get(finding_id.partition(".")[0])
+    if area is None:
+        return False
+    return area.breaks_most_jobs or any(check.breaks_most_jobs for check in area.checks if check.id == finding_id)
 
 
 def hint(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
@@ -42,7 +51,7 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
     for name in policy.nodemend_skip:
         require_known(name, "--skip (nodemend_skip)")
     for name in policy.nodemend_only:
-        if name.endswith(".proof") and not policy.nodemend_prove:
+        if name in checks() and checks()[name].scope is Scope.PROOF and not policy.nodemend_prove:
             raise PolicyError(f"--only (nodemend_only): {name} runs only with --prove")
     if not any(selects(policy, name) for name in checks() if name != maintenance.UNFINISHED.id):
         raise PolicyError("--only and --skip leave nothing to check")

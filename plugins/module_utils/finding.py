@@ -116,6 +116,15 @@ class Finding:
         }
 
 
+class Scope(enum.Enum):
+    """Where a check runs. The value is how the manual says so."""
+
+    HOST = ""
+    JOB = "in a container or a job step"
+    PROOF = "with `--prove`"
+    FLEET = "with several nodes in one report"
+
+
 @dataclass(frozen=True)
 class Check:
     """One question about a node. It has one id, and gives one finding."""
@@ -127,6 +136,9 @@ class Check:
     explanation: str
     #: A host check that means the same inside a container or a job step. The others are skipped there.
     in_job: bool = False
+    scope: Scope = Scope.HOST
+    #: Whether its fault breaks most multi-GPU jobs on the node, so that the health check drains for it.
+    breaks_most_jobs: bool = False
 
     @property
     def area(self) -> str:
@@ -155,15 +167,42 @@ Judge = Callable[["Node", "Policy"], Finding]
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """A fact that like nodes should share. One node cannot judge that: the controller compares the facts of many."""
+
+    id: str
+    fact: str
+    #: How a value is put in a sentence.
+    wording: str
+    what: str
+    #: A count of parts. Several nodes that share another count were built that way.
+    counts_parts: bool = False
+
+    @property
+    def check(self) -> Check:
+        explanation = (
+            f"Compares {self.what} among nodes with the same architecture, machine model and GPU model, and warns "
+            "about the minority. Ranks that differ can hang or run slowly together. It needs several nodes in one "
+            "report, and never triggers a repair."
+        )
+        return Check(self.id, f"Like nodes agree on {self.what}", explanation, scope=Scope.FLEET)
+
+
+@dataclass(frozen=True)
 class Area:
     name: str
     #: The symptom and its cause, for `nodemend explain`.
     about: str
     checks: Mapping[Check, Judge]
-    #: The reason why none of the checks applies to a node, or None if they do.
+    #: The reason why none of the checks of the host applies to a node, or None if they do.
     skip: Callable[[Node, Policy], str | None] | None = None
     #: Values that like nodes should share, such as a version, for comparison across a fleet.
     facts: Callable[[Node, Policy], Mapping[str, str]] | None = None
+    comparisons: Sequence[Comparison] = ()
+    #: What the role of the same name does, in one line. None if the area only gives advice.
+    role: str | None = None
+    #: `Check.breaks_most_jobs`, for all of its checks.
+    breaks_most_jobs: bool = False
 
 
 def worst(statuses: Iterable[Status]) -> Status:

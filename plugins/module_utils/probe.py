@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 from . import catalogue, supervisor
-from .finding import SCHEMA, Status, exit_code, is_worth_showing
+from .finding import SCHEMA, Scope, Status, exit_code, is_worth_showing
 from .formats import bounds, values
 from .formats.text import count, error_line, printable
 from .node import CannotLook, Node
@@ -105,7 +105,8 @@ def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
     findings = report["findings"]
     rows = list(filter(is_worth_showing, findings))
     # Whoever asks for a proof wants to see that it ran, or why it did not.
-    rows += [each for each in findings if each["id"].endswith(".proof") and each not in rows]
+    proofs = [check.id for check in catalogue.checks().values() if check.scope is Scope.PROOF]
+    rows += [each for each in findings if each["id"] in proofs and each not in rows]
     rows.sort(key=lambda each: -Status.named(each["status"]))
     widths = [max((len(each[key]) for each in rows), default=0) for key in ("id", "status")]
     for each in rows:

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from . import catalogue, disruption, waiting
-from .checks import drift
-from .finding import Area, Check, Finding, Judge, Remedy, Status, worst
+from .finding import Area, Check, Finding, Judge, Remedy, Scope, Status, worst
 from .formats.text import shown
 from .maintenance import unfinished as maintenance
 from .node import CannotLook, Node
@@ -42,7 +41,7 @@ class Survey:
         return {**document, **({"uncompared": self.uncompared} if self.uncompared else {})}
 
 
-def _priced(node: Node, policy: Policy, finding: Finding) -> Finding:
+def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
     """Fit the remedy to this node: what it would disrupt, and whether its files are ours to write."""
     remedy = finding.remedy
     if remedy is None or remedy.role is None:
@@ -61,13 +60,21 @@ def _priced(node: Node, policy: Policy, finding: Finding) -> Finding:
     )
 
 
+def _why_not_here(node: Node, policy: Policy, check: Check, area: Area) -> str | None:
+    if check.scope is Scope.PROOF:
+        return None if policy.nodemend_prove else "it runs only with --prove"
+    if check.scope is Scope.JOB:
+        return None if host.in_job(node) else "only a container or a job step can answer this"
+    if not check.in_job and host.in_job(node):
+        return "only the host can answer this, and this is a container or a job step"
+    return area.skip(node, policy) if area.skip else None
+
+
 def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | None = None) -> Finding:
     """One finding, whatever happens inside the check."""
     try:
-        if area and not check.in_job and host.in_job(node):
-            return check.skipped("only the host can answer this, and this is a container or a job step")
-        skip = area and area.skip and area.skip(node, policy)
-        finding = check.skipped(skip) if skip else _priced(node, policy, judge(node, policy))
+        skip = area and _why_not_here(node, policy, check, area)
+        finding = check.skipped(skip) if skip else with_disruption(node, policy, judge(node, policy))
     except CannotLook as error:
         finding = check.unknown(str(error))
     except Exception as error:
@@ -123,8 +130,9 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     found: dict[str, Finding] = {}
     facts: dict[str, Any] = {}
 
-    def chosen(checks: Mapping[Check, Judge]) -> dict[Check, Judge]:
-        return {check: judge for check, judge in checks.items() if everything or catalogue.selects(policy, check.id)}
+    def chosen(scope: Scope, *areas: Area) -> dict[Check, Judge]:
+        there = ((check, judge) for area in areas for check, judge in area.checks.items() if check.scope is scope)
+        return {check: judge for check, judge in there if everything or catalogue.selects(policy, check.id)}
 
     def work(checks: Mapping[Check, Judge], area: Area | None) -> None:
         for check, judge in checks.items():
@@ -138,17 +146,16 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         with contextlib.suppress(CannotLook):
             facts.update(read())
 
-    compared = [check for check in drift.CHECKS if catalogue.selects(policy, check.id)]
+    areas = catalogue.AREAS.values()
+    compared = [each.check for each in catalogue.comparisons() if catalogue.selects(policy, each.id)]
     groups: list[tuple[dict[Check, Judge], Area | None]] = [
-        (chosen(area.checks), area)
-        for area in catalogue.AREAS.values()
-        if chosen(area.checks) or any(check.area == area.name for check in compared)
+        (chosen(Scope.HOST, area), area)
+        for area in areas
+        if chosen(Scope.HOST, area) or any(check.area == area.name for check in compared)
     ]
     in_job = _in_job(node)
     if in_job:
-        from .checks import job  # Only where it is needed: a node compiles what it imports, each time.
-
-        groups.append((chosen(job.CHECKS), None))
+        groups.append((chosen(Scope.JOB, *areas), None))
     jobs: list[Callable[[], None]] = [functools.partial(work, *group) for group in groups]
     jobs.append(functools.partial(work, {maintenance.UNFINISHED: maintenance.unfinished}, None))
     jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
@@ -156,15 +163,13 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
     unfinished = found.get(maintenance.UNFINISHED.id) or maintenance.UNFINISHED.unknown(hung)
     if prove and policy.nodemend_prove:
-        from .checks import proof
-
         # One at a time, because they share the GPUs.
-        for check, judge in chosen(proof.CHECKS).items():
+        for check, judge in chosen(Scope.PROOF, *areas).items():
             hung = _side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
             findings.append(found.get(check.id) or check.unknown(hung))
     if unfinished.status > Status.OK and not in_job:
         findings.append(unfinished)
-    uncompared: dict[str, str | None] = {check.id: None for check in drift.CHECKS if check not in compared}
+    uncompared: dict[str, str | None] = {it.id: None for it in catalogue.comparisons() if it.check not in compared}
     uncompared.update(
         {it.id: shown(policy.nodemend_ignore[it.id]) for it in compared if it.id in policy.nodemend_ignore}
     )

@@ -8,7 +8,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import st
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import reboot
 from support.steps import Steps
 
-MODE, BYSTANDER = Check("iommu.mode", "", ""), Check("driver.bystander", "", "")
+MODE, BYSTANDER = (Check(name, "", "", breaks_most_jobs=True) for name in ("iommu.mode", "driver.bystander"))
 QUICK = {"nodemend_allow": "reboot", "nodemend_drain_timeout": 0, "nodemend_settle_timeout": 0}
 
 

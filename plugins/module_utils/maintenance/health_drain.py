@@ -6,6 +6,7 @@ import contextlib
 import time
 from collections.abc import Sequence
 
+from .. import catalogue
 from ..changes import atomic, store
 from ..finding import Finding, Status
 from ..formats.slurm_node import HEALTH_TAG, SlurmNode
@@ -19,19 +20,13 @@ from .unfinished import UNFINISHED
 #: What slurmd had logged when the node was drained.
 PATH = f"{store.DIRECTORY}/health.json"
 DEFAULT_LIMIT = "10%"
-#: Areas and checks whose faults break most multi-GPU jobs on the node. A check that is not here drains nothing.
-BREAKS_MOST_JOBS = frozenset({
-    "driver", "fabric_manager", "hardware", "network", "rdma",
-    "container_runtime.cuda_stub", "container_runtime.enroot", "iommu.acs", "iommu.mode", "memlock.pam",
-    "memlock.slurmd", "peermem.gpudirect", "shm.free", "shm.mode", "shm.size", "slurmd.munge", "slurmd.service",
-})  # fmt: skip
 #: Slurm starts every node's check at the same moment, so they take turns: this many seconds each, within the span.
 _TURN, _ALL_TURNS = 0.5, 5
 _TRIES = 2
 
 
 def _decisive(found: Survey) -> list[Finding]:
-    listed = (each for each in found.findings if {each.id, each.area} & BREAKS_MOST_JOBS)
+    listed = (each for each in found.findings if catalogue.breaks_most_jobs(each.id))
     return [finding for finding in listed if not finding.spares_most_jobs]
 
 

@@ -13,14 +13,12 @@ from typing import Any
 
 import yaml
 
+from ansible_collections.nodemend.gpu.plugins.module_utils import areas
 from nodemend import yaml_input
 from nodemend.diagnose.model import CONFIDENCES
 from nodemend.errors import BadInput
 
-AREAS = (
-    *("memlock", "slurmd", "rdma", "iommu", "nccl", "container_runtime"),
-    *("shm", "network", "peermem", "driver", "fabric_manager", "hardware"),
-)
+AREAS = tuple(areas.AREAS)
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
     {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}

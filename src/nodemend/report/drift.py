@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.checks import drift
-from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Finding, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Comparison, Finding, Status
 from nodemend.report import Node, worst_of
 
-_IDS = frozenset(check.id for check in drift.CHECKS)
+_COMPARISONS = catalogue.comparisons()
+_COUNTS = [comparison for comparison in _COMPARISONS if comparison.counts_parts]
+_IDS = frozenset(comparison.id for comparison in _COMPARISONS)
 
 
 def _grouped(nodes: Iterable[Node], key: Callable[[Node], Hashable]) -> Iterable[list[Node]]:
@@ -20,7 +22,7 @@ def _grouped(nodes: Iterable[Node], key: Callable[[Node], Hashable]) -> Iterable
 def _classes(nodes: Iterable[Node]) -> Iterator[list[Node]]:
     """Nodes of one make. Several that share other counts, and are a quarter of their make, were built that way."""
     for make in _grouped(nodes, lambda node: tuple(node["facts"].get(key) for key in ("arch", "model", "gpu_model"))):
-        builds = _grouped(make, lambda node: tuple(node["facts"].get(count.fact) for count in drift.COUNTS))
+        builds = _grouped(make, lambda node: tuple(node["facts"].get(count.fact) for count in _COUNTS))
         usual, *others = sorted(builds, key=len, reverse=True)
         for build in others:
             if len(build) > 1 and 4 * len(build) >= len(make):
@@ -30,7 +32,7 @@ def _classes(nodes: Iterable[Node]) -> Iterator[list[Node]]:
         yield usual
 
 
-def _outliers(nodes: list[Node], comparison: drift.Comparison) -> Iterator[tuple[Node, Finding]]:
+def _outliers(nodes: list[Node], comparison: Comparison) -> Iterator[tuple[Node, Finding]]:
     values = [(node, node["facts"][comparison.fact]) for node in nodes if node["facts"].get(comparison.fact, "") != ""]
     tally = Counter(value for _, value in values)
     leaders = tally.most_common(2)
@@ -46,7 +48,7 @@ def with_drift(nodes: Sequence[Node]) -> list[Node]:
     """Drift from an earlier report is dropped first, because the company that a node keeps has changed."""
     found: dict[str, list[Node]] = defaultdict(list)
     for like in _classes(node for node in nodes if node.get("facts")):
-        for comparison in (*drift.COUNTS, *drift.SETTINGS):
+        for comparison in _COMPARISONS:
             for node, finding in _outliers(like, comparison):
                 uncompared = node.get("uncompared", {})
                 if finding.id not in uncompared:

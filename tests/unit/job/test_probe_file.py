@@ -43,7 +43,7 @@ def test_any_source_survives_being_quoted(source):
 
 
 def test_the_file_shows_the_checks_as_they_are_and_holds_no_repair(text):
-    assert sources()["checks/job/memory.py"] in text
+    assert sources()["areas/memlock/job.py"] in text
     assert "changes/writer.py" not in sources()
 
 

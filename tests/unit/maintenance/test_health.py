@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, health
+from ansible_collections.nodemend.gpu.plugins.module_utils import health
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Finding, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import health_drain, lease
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.unfinished import UNFINISHED
@@ -64,10 +64,6 @@ def test_a_fault_that_spares_most_jobs_neither_drains_a_node_nor_keeps_it_draine
     for _ in range(2):
         steer(node, Status.OK, finding)
     assert slurm.updates == ["RESUME"]
-
-
-def test_every_check_that_may_drain_exists():
-    assert health_drain.BREAKS_MOST_JOBS - {*catalogue.AREAS, *catalogue.checks()} == set()
 
 
 def cluster(node, gpu_nodes, cpu_nodes, drained, reason=OURS):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ...finding import Area
+from ...finding import Area, Comparison
 from ...formats.package_version import dotted
 from ...node import Node
 from ...policy import Policy
 from ...system import nvidia
-from . import daemonless, daemons, stub, toolkit
+from . import daemonless, daemons, job, stub, toolkit
 from .read_toolkit import oldest_release
 
 
@@ -25,7 +25,11 @@ AREA = Area(
     "A container sees no GPU (`could not select device driver`, `Unknown runtime specified nvidia`), may not open it "
     "(`Failed to initialize NVML: Unknown Error`), or gets `CUDA driver is a stub library`. The NVIDIA Container "
     "Toolkit is missing, the engine has not been told of it, or a stub libcuda comes first on the loader's path.",
-    {**toolkit.CHECKS, **daemons.CHECKS, **daemonless.CHECKS, **stub.CHECKS},
+    {**toolkit.CHECKS, **daemons.CHECKS, **daemonless.CHECKS, **stub.CHECKS, **job.CHECKS},
     skip=_skip,
     facts=_facts,
+    comparisons=[
+        Comparison("container_runtime.drift", "toolkit", "container toolkit {}", "the container toolkit's version")
+    ],
+    role="Install the NVIDIA container toolkit, and register it with each engine",
 )

@@ -28,6 +28,7 @@ ENROOT = Check(
     "container_runtime.enroot",
     "enroot has its NVIDIA hook",
     "enroot, and pyxis through it, call nvidia-container-cli from the hook 98-nvidia.sh. They need no Docker runtime.",
+    breaks_most_jobs=True,
 )
 _NO_DRIVER = "no NVIDIA driver is loaded, and a spec describes the loaded one"
 _ENROOT_HOOKS = ("/etc/enroot/hooks.d", "/usr/local/etc/enroot/hooks.d")

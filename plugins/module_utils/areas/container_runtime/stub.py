@@ -16,6 +16,7 @@ CUDA_STUB = Check(
     "The stub is for linking only, and answers every call with `CUDA driver is a stub library`. The loader's search is "
     "followed without loading anything: LD_LIBRARY_PATH, its cache, then the default directories.",
     in_job=True,
+    breaks_most_jobs=True,
 )
 _EFFECT = "so CUDA fails with `CUDA driver is a stub library`"
 

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from ...finding import Area
+from ...finding import Area, Comparison
 from ...system import nvidia
-from . import checks
+from . import checks, job, proof
 
 AREA = Area(
     "driver",
     "Jobs find no GPU, or nvidia-smi says `Driver/library version mismatch` or that it cannot communicate with the "
     "driver. A new kernel came without the module, nouveau took the GPUs first, or an upgrade replaced the libraries "
     "under the loaded module. nodemend blacklists and reboots, but never installs a driver.",
-    checks.CHECKS,
+    {**checks.CHECKS, **job.CHECKS, **proof.CHECKS},
     skip=lambda node, policy: nvidia.why_no_gpus(node),
     facts=checks.facts,
+    comparisons=[
+        Comparison("driver.drift", "driver", "driver {}", "the NVIDIA driver's version"),
+        Comparison("driver.kernel_drift", "kernel", "kernel {}", "the kernel's version"),
+    ],
+    role="Keep nouveau off the GPUs, and reboot into a matching NVIDIA driver",
+    breaks_most_jobs=True,
 )

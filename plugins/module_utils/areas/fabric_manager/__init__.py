@@ -12,4 +12,6 @@ AREA = Area(
     "at another version than the driver.",
     checks.CHECKS,
     skip=checks.skip,
+    role="Start Fabric Manager on nodes with NVSwitches",
+    breaks_most_jobs=True,
 )

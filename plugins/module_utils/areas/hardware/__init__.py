@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...finding import Area
+from ...finding import Area, Comparison
 from ...system import nvidia
 from . import checks
 
@@ -13,4 +13,8 @@ AREA = Area(
     "the cause in the configuration, and leaves deeper tests to DCGM.",
     checks.CHECKS,
     skip=lambda node, policy: nvidia.why_no_gpus(node),
+    comparisons=[
+        Comparison("hardware.gpu_drift", "gpus", "a GPU count of {}", "the number of GPUs", counts_parts=True)
+    ],
+    breaks_most_jobs=True,
 )

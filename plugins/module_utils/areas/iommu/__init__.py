@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...finding import Area
+from ...finding import Area, Comparison
 from . import checks
 
 AREA = Area(
@@ -13,4 +13,6 @@ AREA = Area(
     checks.CHECKS,
     skip=checks.skip,
     facts=checks.facts,
+    comparisons=[Comparison("iommu.drift", "iommu", "IOMMU mode {}", "the IOMMU mode")],
+    role="Set the IOMMU kernel arguments, and clear ACS",
 )

@@ -17,6 +17,7 @@ ACS = Check(
     "hangs it. The kernel turns them on whenever it finds an IOMMU, under iommu=pt too. The control register is read "
     "from the config space of each bridge between GPUs and adapters, which takes root. Redirection is a warning, "
     "unless iommu_acs is `disable`: then it must be clear now and at every boot.",
+    breaks_most_jobs=True,
 )
 
 

@@ -21,6 +21,7 @@ MODE = Check(
     "not. `auto` asks this of x86 bare metal with two GPUs, or a GPU and an RDMA adapter. An explicit iommu_mode holds "
     "on any x86 node; without such devices all PCI devices are judged. The finding is pending while the next boot "
     "entry has the arguments and the running kernel does not.",
+    breaks_most_jobs=True,
 )
 NEXT_BOOT = Check(
     "iommu.next_boot",

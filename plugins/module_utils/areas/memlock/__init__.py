@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import daemons, logins, propagation, stakes
+from . import daemons, job, logins, proof, propagation, stakes
 
 AREA = Area(
     "memlock",
@@ -17,6 +17,9 @@ AREA = Area(
         propagation.PROPAGATION: propagation.propagation,
         daemons.DOCKER: daemons.docker_limit,
         daemons.CONTAINERD: daemons.containerd_limit,
+        **job.CHECKS,
+        **proof.CHECKS,
     },
     skip=stakes.skip,
+    role="Raise the locked-memory limit that logins, Slurm jobs and containers get",
 )

@@ -20,6 +20,7 @@ SLURMD = Check(
     "slurmd may lock as much as memlock_limit",
     "Jobs inherit slurmd's limit, and limits.conf does not reach a systemd service. The check reads /proc/PID/limits, "
     "and names the unit file or drop-in that decides it. It also looks at what the next restart would give.",
+    breaks_most_jobs=True,
 )
 DOCKER = Check(
     "memlock.docker",

@@ -24,6 +24,7 @@ PAM = Check(
     "into the job. The check resolves limits.conf and limits.d as pam_limits does, for everyone and for each user and "
     "group that has a line, and follows the PAM stack of sshd, and of Slurm under UsePAM. A limit that nobody lowered "
     "is only a warning where no RDMA job depends on it.",
+    breaks_most_jobs=True,
 )
 _NAMED = 4
 

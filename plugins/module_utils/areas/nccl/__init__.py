@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...finding import Area
-from . import releases, settings
+from ...finding import Area, Comparison
+from . import job, proof, releases, settings
 
 AREA = Area(
     "nccl",
@@ -17,6 +17,10 @@ AREA = Area(
         releases.CUDA: releases.cuda,
         settings.SETTINGS: settings.settings,
         settings.CONF_FILE: settings.conf_file,
+        **job.CHECKS,
+        **proof.CHECKS,
     },
     facts=releases.facts,
+    comparisons=[Comparison("nccl.drift", "nccl", "NCCL {}", "the NCCL release")],
+    role="Pin the NCCL release, and manage /etc/nccl.conf",
 )

@@ -11,4 +11,5 @@ AREA = Area(
     "on two. A setting names an interface or adapter that this node lacks, or NCCL picks one that leads nowhere.",
     checks.CHECKS,
     skip=checks.skip,
+    breaks_most_jobs=True,
 )

@@ -11,4 +11,5 @@ AREA = Area(
     "'/GDRDMA'; other libraries fail to register GPU memory with 'Bad address'. The adapter cannot reach GPU memory.",
     checks.CHECKS,
     skip=checks.skip,
+    role="Load nvidia-peermem where GPUDirect RDMA needs it",
 )

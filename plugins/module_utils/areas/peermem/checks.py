@@ -14,6 +14,7 @@ GPUDIRECT = Check(
     "DMA-BUF needs NVIDIA's open kernel modules, Linux 5.12 and rdma-core 34; with it no module is needed. Otherwise "
     "nvidia-peermem must be loaded. It is a fault if that module is ready and not loaded, and a warning if the node "
     "was never set up for either.",
+    breaks_most_jobs=True,
 )
 BOOT = Check(
     "peermem.boot",

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import checks
+from . import checks, job
 
 AREA = Area(
     "shm",
     "NCCL fails to create or extend a shared memory segment, or a data loader's worker dies of a bus error. /dev/shm "
     "is too small, as Docker's 64 MiB is, or full, or closed to users; or logind emptied it when the user logged out.",
-    checks.CHECKS,
+    {**checks.CHECKS, **job.CHECKS},
+    role="Give jobs enough shared memory, and keep logind from removing it",
 )

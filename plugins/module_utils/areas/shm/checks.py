@@ -18,6 +18,7 @@ SIZE = Check(
     "It must have shm_size if that is set. Otherwise less than the 1 GiB that NCCL recommends is a warning, and less "
     "than 512 MiB on a GPU node a fault, unless the node's memory is that small. The live mount decides; /etc/fstab "
     "says what the next boot brings.",
+    breaks_most_jobs=True,
 )
 FREE = Check(
     "shm.free",
@@ -25,12 +26,14 @@ FREE = Check(
     "Crashed jobs leave their segments behind, and the next job gets `No space left on device` or a bus error. "
     "nodemend names the largest files but deletes none: they are users' data, and a job may be using them.",
     in_job=True,
+    breaks_most_jobs=True,
 )
 MODE = Check(
     "shm.mode",
     "Every user can create files in /dev/shm",
     "With a mode other than 1777, or on a read-only mount, shm_open fails for everyone but root.",
     in_job=True,
+    breaks_most_jobs=True,
 )
 REMOVE_IPC = Check(
     "shm.remove_ipc",

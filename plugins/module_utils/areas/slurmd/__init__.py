@@ -12,4 +12,5 @@ AREA = Area(
     "Running jobs survive a restart, unless KillMode is wrong or slurmd cannot come back; then it needs a drain.",
     checks.CHECKS,
     skip=checks.skip,
+    role="Start or restart slurmd when it needs it",
 )

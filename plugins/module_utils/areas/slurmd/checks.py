@@ -21,12 +21,14 @@ SERVICE = Check(
     "Without slurmd a node takes no jobs, and after SlurmdTimeout the controller ends those that it has. The check "
     "asks systemd, and looks for the reason in munge, in Slurm's own parser of slurm.conf and in slurmd's log. A "
     "slurmd that is disabled or masked is left as it is.",
+    breaks_most_jobs=True,
 )
 MUNGE = Check(
     "slurmd.munge",
     "munge works beside a running slurmd",
     "slurmd stays up when munged dies, but can then neither start a job nor answer the controller. The check asks "
     "munged for a credential.",
+    breaks_most_jobs=True,
 )
 LIMITS = Check(
     "slurmd.limits",

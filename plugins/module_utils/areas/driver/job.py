@@ -1,57 +1,25 @@
-"""The GPUs that a job was given, and the libcuda that it gets."""
+"""The libcuda that a job gets."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from ...areas.container_runtime.stub import CUDA_STUB
-from ...finding import Check, Finding, Remedy
-from ...formats.text import count
+from ...finding import Check, Finding, Judge, Remedy, Scope
 from ...node import Node
 from ...policy import Policy
 from ...system import cuda_stub, job, loader, nvidia
-from . import remedies
+from .. import job_remedies as remedies
+from ..container_runtime.stub import CUDA_STUB
 
-GPUS = Check(
-    "container_runtime.job",
-    "This job was given the host's GPUs",
-    "Only in a container or a job step. Compares /dev/nvidia* with the GPUs in sysfs. A job may need none, so having "
-    "none is a warning, unless Slurm has allocated some or the device files are there and have been revoked.",
-)
 LIBCUDA = Check(
     "driver.job",
     "This job's libcuda belongs to the host's driver",
     "Only in a container or a job step. Follows the loader's search for libcuda.so.1 without loading it. A copy that "
     "was built into the image and differs from the kernel module fails with error 803, unless it is a newer one from "
     "a forward-compatibility package.",
+    scope=Scope.JOB,
 )
-
-
-def gpus(node: Node, policy: Policy) -> Finding:
-    usable, present = job.gpus(node), job.gpu_files(node)
-    if usable and job.may_open(node, job.GPU_CONTROL):
-        return GPUS.ok(f"this job can open {count(len(usable), 'GPU')}", [" ".join(usable)])
-    if usable:
-        return GPUS.fault(f"this job has a GPU but cannot open {job.GPU_CONTROL}", remedy=remedies.gpus(node))
-    if present and job.is_engine_container(node):
-        advice = (
-            "Recreate the container. If it worked at first, a `systemctl daemon-reload` has revoked its devices, which "
-            f"CDI prevents. {remedies.on_host('container_runtime')}"
-        )
-        summary = "this container has GPU device files but may not open them; NVML fails with `Unknown Error`"
-        return GPUS.fault(summary, [" ".join(present)], Remedy(advice))
-    allocated = node.environ.get("SLURM_STEP_GPUS")
-    if allocated:
-        remedy = Remedy(remedies.on_host("driver")) if job.launcher(node) == job.SLURM else remedies.gpus(node)
-        evidence = [f"SLURM_STEP_GPUS={allocated}"]
-        return GPUS.fault("Slurm has allocated GPUs, but this job can open none", evidence, remedy)
-    absent = nvidia.why_no_gpus(node)
-    if absent:
-        return GPUS.skipped(absent)
-    if nvidia.driver_version(node) is None:
-        return GPUS.warn("this job has no GPU, and the host shows no driver", remedy=Remedy(remedies.on_host("driver")))
-    return GPUS.warn("the host has GPUs, but this job was given none", remedy=remedies.gpus(node))
 
 
 def _away(library: loader.Library) -> Remedy:
@@ -92,3 +60,6 @@ def libcuda(node: Node, policy: Policy) -> Finding:
     if newer and not hosts_own:
         return LIBCUDA.warn(f"{seen}; CUDA fails unless it is a forward-compatibility copy", evidence, remedy)
     return (LIBCUDA.fault if has_gpu else LIBCUDA.warn)(f"{seen}; CUDA fails with error 803", evidence, remedy)
+
+
+CHECKS: dict[Check, Judge] = {LIBCUDA: libcuda}

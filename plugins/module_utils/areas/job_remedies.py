@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...finding import Remedy
-from ...formats.size import KIB, Size
-from ...node import Node
-from ...system import host, job
-from ...system.job import APPTAINER, DOCKER, ENROOT, KUBERNETES, PODMAN, SLURM
+from ..finding import Remedy
+from ..formats.size import KIB, Size
+from ..node import Node
+from ..system import host, job
+from ..system.job import APPTAINER, DOCKER, ENROOT, KUBERNETES, PODMAN, SLURM
 
 _VERBS_PACKAGES = {
     host.DEBIAN: "apt-get update && apt-get install -y libibverbs1 ibverbs-providers",

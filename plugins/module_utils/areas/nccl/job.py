@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...finding import Check, Finding, Remedy, Status
+from ...finding import Check, Finding, Judge, Remedy, Scope, Status
 from ...node import Node
 from ...policy import Policy
 from ...system import job, nccl_env, rdma
@@ -15,6 +15,7 @@ VARIABLES = Check(
     "This job's NCCL_* variables do what they seem to",
     "Only in a container or a job step. Lists them, and looks for a transport that was turned off and forgotten, a "
     "topology file that the image lacks, quotes that `--env-file` has kept, and a near miss of a common name.",
+    scope=Scope.JOB,
 )
 _COMMON = (
     "SOCKET_IFNAME", "IB_HCA", "IB_DISABLE", "IB_TIMEOUT", "IB_GID_INDEX", "P2P_DISABLE", "P2P_LEVEL", "SHM_DISABLE",
@@ -79,3 +80,6 @@ def variables(node: Node, policy: Policy) -> Finding:
     verdict = VARIABLES.fault if problems[0].status == Status.FAULT else VARIABLES.warn
     advice = Remedy(". ".join(dict.fromkeys(problem.advice for problem in problems)))
     return verdict("; ".join(problem.what for problem in problems), evidence, advice)
+
+
+CHECKS: dict[Check, Judge] = {VARIABLES: variables}

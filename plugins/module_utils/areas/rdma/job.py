@@ -4,24 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...finding import Check, Finding, Remedy
+from ...finding import Check, Finding, Judge, Remedy, Scope
 from ...formats.text import distinct
 from ...node import Node
 from ...policy import Policy
 from ...system import job, nccl_env, rdma, verbs
-from . import remedies
+from .. import job_remedies as remedies
 
 DEVICES = Check(
     "rdma.job_devices",
     "This job can open an RDMA adapter",
     "Only in a container or a job step. Compares /dev/infiniband with the adapters in sysfs, which shows the host's "
     "whether or not the job was given them. A job that was given some of them passes.",
+    scope=Scope.JOB,
 )
 LIBRARY = Check(
     "rdma.job_library",
     "This job has libibverbs and the adapter's provider",
     "Only in a container or a job step. NCCL loads libibverbs from the image, so the host's packages do not help. "
     "The library is loaded in a child process, and must list the adapters that the job can open.",
+    scope=Scope.JOB,
 )
 
 
@@ -94,3 +96,6 @@ def library(node: Node, policy: Policy) -> Finding:
         what = f"this job's libibverbs does not list {distinct(hidden)}"
         return _broken(LIBRARY, demand, what, [loaded.path, *loaded.warnings[:5]], newer)
     return LIBRARY.ok(f"libibverbs lists {distinct(usable)}" if usable else "libibverbs loads", [loaded.path])
+
+
+CHECKS: dict[Check, Judge] = {DEVICES: devices, LIBRARY: library}
