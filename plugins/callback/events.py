@@ -27,7 +27,7 @@ from typing import Any
 
 from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
-from ..module_utils.formats.text import shown
+from ..module_utils.formats.text import redacted
 
 _PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input")
 
@@ -45,7 +45,7 @@ class CallbackModule(DefaultCallback):  # type: ignore[misc]
 
     def _log(self, host: str, data: Any) -> None:
         for line in (*data.get("report", ()), *(change["summary"] for change in data.get("changes", ()))):
-            self._display.display(shown(f"{host}: {line}"))
+            self._display.display(redacted(f"{host}: {line}"))
 
     def _emit(self, event: str, **data: Any) -> None:
         sys.stdout.write(json.dumps({"event": event, **data}, default=str) + "\n")

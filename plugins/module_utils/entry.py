@@ -15,7 +15,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from . import supervisor, zipped  # noqa: F401
 from .changes.error import RepairError
-from .formats.text import shown
+from .formats.text import redacted
 from .node import CannotLook, Node
 from .policy import PolicyError
 
@@ -37,7 +37,7 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
     try:
         sys.exit(supervisor.run(lambda: _answer(spec, work)))
     except CannotLook as error:
-        print(json.dumps({"failed": True, "msg": shown(str(error))}))
+        print(json.dumps({"failed": True, "msg": redacted(str(error))}))
         sys.exit(1)
 
 
@@ -47,7 +47,7 @@ def _answer(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, A
         result = work(Node(), module.params, module.check_mode)
     except _EXPECTED as error:
         made = list(error.changes) if isinstance(error, RepairError) else []
-        module.fail_json(msg=shown(str(error)), changed=bool(made), changes=made)
+        module.fail_json(msg=redacted(str(error)), changed=bool(made), changes=made)
     changes = result.get("changes")
     if changes is not None:
         result["changed"] = bool(changes)

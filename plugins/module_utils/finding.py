@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Callable
 
-from .formats.text import shown
+from .formats.text import redacted
 
 if TYPE_CHECKING:
     from .node import Node
@@ -80,7 +80,7 @@ class Remedy:
         return {
             "role": self.role,
             "disruption": str(self.disruption),
-            "text": shown(self.text),
+            "text": redacted(self.text),
             "activation": list(self.activation),
         }
 
@@ -109,10 +109,10 @@ class Finding:
             "id": self.id,
             "area": self.area,
             "status": str(self.status),
-            "summary": shown(self.summary),
-            "evidence": [shown(line) for line in self.evidence],
+            "summary": redacted(self.summary),
+            "evidence": [redacted(line) for line in self.evidence],
             "remedy": self.remedy.to_json() if self.remedy else None,
-            **({"waived": shown(self.waived)} if self.waived else {}),
+            **({"waived": redacted(self.waived)} if self.waived else {}),
         }
 
 

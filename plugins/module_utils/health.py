@@ -12,7 +12,7 @@ from .changes import atomic
 from .changes.error import RepairError
 from .finding import Status, exit_code
 from .formats import prometheus, slurm_node, values
-from .formats.text import shown
+from .formats.text import redacted
 from .maintenance import drain, health_drain, lease, marker
 from .node import CannotLook, Node
 from .policy import Policy
@@ -25,7 +25,7 @@ COMMAND_TIMEOUT = 7
 
 def _worst(found: Survey) -> str:
     finding = max(found.findings, key=lambda each: each.status)
-    return shown(f"{finding.id}: {finding.summary}")
+    return redacted(f"{finding.id}: {finding.summary}")
 
 
 def steer(node: Node, policy: Policy, found: Survey, limit: int | str = health_drain.DEFAULT_LIMIT) -> list[str]:
@@ -37,7 +37,7 @@ def steer(node: Node, policy: Policy, found: Survey, limit: int | str = health_d
     try:
         return health_drain.take(node, states, fault, limit) if fault else health_drain.give_back(node, states)
     except drain.Withheld as reason:
-        return [shown(f"not drained: {reason}")]
+        return [redacted(f"not drained: {reason}")]
 
 
 def advise_nhc(node: Node, policy: Policy, found: Survey, limit: int | str) -> tuple[Status, str]:
@@ -55,7 +55,7 @@ def advise_nhc(node: Node, policy: Policy, found: Survey, limit: int | str) -> t
     try:
         health_drain.require_place_under_nhc(node, drain.slurm_states(node, policy), limit)
     except drain.Withheld as reason:
-        return Status.OK, shown(f"{fault}; not drained: {reason}")
+        return Status.OK, redacted(f"{fault}; not drained: {reason}")
     return Status.FAULT, fault
 
 
@@ -93,7 +93,7 @@ def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str =
     try:
         verdict = exit_code([_act(node, policy, found, options)])
     except (CannotLook, RepairError) as error:
-        print(shown(f"nodemend-health: {error}"), file=sys.stderr)
+        print(redacted(f"nodemend-health: {error}"), file=sys.stderr)
         # Under NHC a fault would drain the node, though the limit is not known to hold.
         verdict = exit_code([Status.UNKNOWN] if options.nhc else [Status.UNKNOWN, found.status])
     if options.textfile:

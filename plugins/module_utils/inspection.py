@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .changes.error import RepairError
-from .formats.text import shown
+from .formats.text import redacted
 from .node import CannotLook, Node
 from .policy import Policy
 from .survey import Survey, survey
@@ -41,4 +41,4 @@ def inspect(node: Node, variables: Mapping[str, Any] | None, task: str | None, c
     try:
         return {**result, **(_planned(node, policy, task, found, controller_boot) if task else {})}
     except (RepairError, CannotLook) as error:
-        return {**result, "error": shown(str(error))}
+        return {**result, "error": redacted(str(error))}

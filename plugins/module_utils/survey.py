@@ -11,7 +11,7 @@ from typing import Any, Callable
 
 from . import catalogue, disruption, waiting
 from .finding import Area, Check, Finding, Judge, Remedy, Scope, Status, worst
-from .formats.text import shown
+from .formats.text import redacted
 from .maintenance import unfinished as maintenance
 from .node import CannotLook, Node
 from .policy import Policy
@@ -36,7 +36,7 @@ class Survey:
 
     def to_json(self) -> dict[str, Any]:
         """A node of the public document, less its name."""
-        facts = {name: shown(value) if isinstance(value, str) else value for name, value in self.facts.items()}
+        facts = {name: redacted(value) if isinstance(value, str) else value for name, value in self.facts.items()}
         document = {"status": str(self.status), "findings": [each.to_json() for each in self.findings], "facts": facts}
         return {**document, **({"uncompared": self.uncompared} if self.uncompared else {})}
 
@@ -171,6 +171,6 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         findings.append(unfinished)
     uncompared: dict[str, str | None] = {it.id: None for it in catalogue.comparisons() if it.check not in compared}
     uncompared.update(
-        {it.id: shown(policy.nodemend_ignore[it.id]) for it in compared if it.id in policy.nodemend_ignore}
+        {it.id: redacted(policy.nodemend_ignore[it.id]) for it in compared if it.id in policy.nodemend_ignore}
     )
     return Survey(findings, dict(sorted(facts.items())), uncompared)

@@ -9,7 +9,7 @@ from typing import Any
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ..module_utils import catalogue
-from ..module_utils.formats.text import shown
+from ..module_utils.formats.text import redacted
 from ..module_utils.policy import VARIABLES, Policy, PolicyError
 from . import controller, interpreter
 from .remote import RemoteAction
@@ -19,7 +19,7 @@ _SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
 
 
 def _one_line(text: object) -> str:
-    return shown(" ".join(str(text).split()))
+    return redacted(" ".join(str(text).split()))
 
 
 class NodemendAction(RemoteAction):

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import redacted
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import PRIVATE, VARIABLES
 from nodemend import ranges
 from nodemend.errors import BadInput
@@ -109,4 +109,4 @@ class Target:
             *(switch for switch, on in switches.items() if on),
             *more,
         ]
-        return shlex.join(shown(word) for word in words)
+        return shlex.join(redacted(word) for word in words)

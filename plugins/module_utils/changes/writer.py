@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Callable
 
 from ..formats.engine_secrets import masked
-from ..formats.text import shown
+from ..formats.text import redacted
 from ..node import CannotLook, Node, Result, decode, encode
 from ..policy import Policy
 from ..system import file_kind, ownership
@@ -25,10 +25,10 @@ UNFINISHED = "unfinished"
 
 def unified_diff(path: str, old: bytes | None, new: bytes | None) -> str:
     def lines(data: bytes | None) -> list[str]:
-        text = shown(masked(path, decode(data or b"")))
+        text = redacted(masked(path, decode(data or b"")))
         return text[: -1 if text.endswith("\n") else None].split("\n") if text else []
 
-    before, after = ("/dev/null" if data is None else shown(path) for data in (old, new))
+    before, after = ("/dev/null" if data is None else redacted(path) for data in (old, new))
     diff = list(difflib.unified_diff(lines(old), lines(new), before, after, n=0, lineterm=""))
     rest = [f"... and {len(diff) - DIFF_LINES} more lines"] if len(diff) > DIFF_LINES else []
     return "".join(f"{line}\n" for line in (*diff[:DIFF_LINES], *rest))
@@ -209,19 +209,19 @@ class Writer:
         entry = {"kind": kind, "summary": why, "activation": list(activation), **state}
         if not self.check_mode:
             self._journal(entry)
-        self.changes.append({"summary": shown(why)})
+        self.changes.append({"summary": redacted(why)})
         return entry
 
     def retract(self, entry: Entry) -> None:
         """Take back a `record` whose change did not happen."""
-        self.changes.remove({"summary": shown(entry["summary"])})
+        self.changes.remove({"summary": redacted(entry["summary"])})
         if not self.check_mode:
             self._drop(entry)
             self.journal.save()
 
     def amend(self, entry: Entry, why: str) -> None:
         """Save a `record` whose change turned out otherwise than planned, under a summary that says how."""
-        self.changes[self.changes.index({"summary": shown(entry["summary"])})] = {"summary": shown(why)}
+        self.changes[self.changes.index({"summary": redacted(entry["summary"])})] = {"summary": redacted(why)}
         entry["summary"] = why
         self.journal.save()
 
@@ -277,7 +277,7 @@ class Writer:
 
     def _changed(self, entry: Entry, data: bytes | None) -> bool:
         diff = unified_diff(entry["path"], snapshot.content(entry["before"]), data)
-        self.changes.append({"summary": shown(entry["summary"]), "path": shown(entry["path"]), "diff": diff})
+        self.changes.append({"summary": redacted(entry["summary"]), "path": redacted(entry["path"]), "diff": diff})
         self._stale.append(entry)
         self.node.forget()
         return True
@@ -297,7 +297,7 @@ class Writer:
                 stuck[path] = f"{path} could not be put back ({error})"
             if path not in stuck:
                 self._drop(entry)
-        remaining = {shown(entry["path"]) for entry in self._entries if entry["kind"] == "file"}
+        remaining = {redacted(entry["path"]) for entry in self._entries if entry["kind"] == "file"}
         self.changes = [change for change in self.changes if "path" not in change or change["path"] in remaining]
         # The disk or the generator may be the very thing that failed; the first error is the one to report.
         with contextlib.suppress(OSError):

@@ -62,7 +62,7 @@ _WORTH_A_LOOK = re.compile(
 )
 
 
-def redacted(text: str) -> str:
+def without_secrets(text: str) -> str:
     text = re.sub(_BY_SHAPE, MASK, text, flags=re.VERBOSE)
     if _WORTH_A_LOOK.search(text.lower()):
         for pattern in _AFTER_A_LABEL:

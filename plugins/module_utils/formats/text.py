@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from .redaction import redacted
+from .redaction import without_secrets
 
 # Controls but tab and newline, bidirectional overrides, undecodable bytes, and what XML forbids.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -23,14 +23,14 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(_escape, text)
 
 
-def shown(text: str) -> str:
+def redacted(text: str) -> str:
     """`printable`, with passwords and tokens masked. All text that leaves the node passes through here."""
-    return printable(redacted(text))
+    return printable(without_secrets(text))
 
 
 def error_line(text: str, width: int = 1000) -> str:
     """A message about bad input may repeat that input, which can be of any length and hold anything."""
-    line = printable(redacted(text)).replace("\n", "\\n")
+    line = printable(without_secrets(text)).replace("\n", "\\n")
     return line if len(line) <= width else f"{line[: width // 2]} ... {line[-width // 2 :]}"
 
 

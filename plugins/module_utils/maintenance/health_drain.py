@@ -10,7 +10,7 @@ from .. import catalogue
 from ..changes import atomic, store
 from ..finding import Finding, Status
 from ..formats.slurm_node import HEALTH_TAG, SlurmNode
-from ..formats.text import count, shown
+from ..formats.text import count, redacted
 from ..node import Node
 from ..survey import Survey
 from ..system import power, scheduler, slurmd_log
@@ -33,7 +33,7 @@ def _decisive(found: Survey) -> list[Finding]:
 def fault(found: Survey) -> str | None:
     """The worst fault that the node should be drained for."""
     worst = max(_decisive(found), key=lambda finding: finding.status, default=None)
-    return shown(f"{worst.id}: {worst.summary}") if worst and worst.status.broken else None
+    return redacted(f"{worst.id}: {worst.summary}") if worst and worst.status.broken else None
 
 
 def cause(state: SlurmNode) -> str | None:
@@ -121,6 +121,6 @@ def give_back(node: Node, states: Sequence[SlurmNode]) -> list[str]:
         return []
     record = store.load(node, PATH, logged_before=str)
     condemned = record and slurmd_log.failure_since(node, [state.name for state in ours], record["logged_before"])
-    done = drain.hand_over(node, ours, shown(condemned)) if condemned else drain.give_back(node, ours)
+    done = drain.hand_over(node, ours, redacted(condemned)) if condemned else drain.give_back(node, ours)
     atomic.remove(node.locate(PATH))
     return done

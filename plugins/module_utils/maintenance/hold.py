@@ -11,7 +11,7 @@ from typing import Any
 from ..changes.error import RepairError
 from ..finding import Disruption
 from ..formats.slurm_node import SlurmNode
-from ..formats.text import shown
+from ..formats.text import redacted
 from ..node import CannotLook, Node
 from ..system import host, power, scheduler, slurmd_log
 from . import drain, gate, marker
@@ -137,7 +137,7 @@ class Hold:
         if note and note.logged_before is not None and not note.condemned:
             failure = slurmd_log.failure_since(self.node, note.slurm, note.logged_before)
             if failure:
-                note.condemned = shown(failure)
+                note.condemned = redacted(failure)
                 note.save(self.node)
         return note
 
@@ -175,7 +175,7 @@ class Hold:
         if note is None:
             return [], []
         with contextlib.suppress(OSError):
-            note.failure = shown(failure)
+            note.failure = redacted(failure)
             note.save(self.node)
         with contextlib.suppress(CannotLook, RepairError, OSError):
             states = self.states()

@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import catalogue
 from ..finding import Disruption, Finding, Status
-from ..formats.text import shown
+from ..formats.text import redacted
 from ..policy import Policy
 
 REPAIR, UNDO = "repair", "undo"
@@ -42,7 +42,7 @@ class Item:
 
     def withhold(self, above: Disruption, reason: str) -> None:
         if self.level > above:
-            self.held = self.held or shown(reason)
+            self.held = self.held or redacted(reason)
             self.writes = self.writes and not self.applied and Disruption.named(self.applying) <= above
 
 
@@ -91,7 +91,7 @@ class Plan:
         """Withhold, and do not even write the files."""
         for item in self.items:
             if item.level >= from_level:
-                item.held, item.writes = item.held or shown(reason), False
+                item.held, item.writes = item.held or redacted(reason), False
 
     def limit_to(self, policy: Policy, approved: Mapping[str, Any] | None) -> None:
         """Hold back what the policy does not allow, and what goes beyond a plan that the user has approved."""
@@ -127,7 +127,7 @@ def repairs(findings: Iterable[Finding], policy: Policy, begun: Collection[str] 
     return [
         Item(
             finding.id,
-            shown(finding.remedy.text),
+            redacted(finding.remedy.text),
             str(finding.remedy.disruption),
             list(finding.remedy.activation),
             finding.remedy.role,

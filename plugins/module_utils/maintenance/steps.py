@@ -12,7 +12,7 @@ from .. import catalogue, disruption
 from ..changes import journal
 from ..changes.error import RepairError
 from ..finding import Disruption, Finding
-from ..formats.text import shown
+from ..formats.text import redacted
 from ..node import CannotLook, Node
 from ..survey import Survey, survey
 from ..system import host, scheduler, slurm
@@ -46,7 +46,7 @@ class Maintenance:
         self.policy.configure(node)
 
     def _did(self, *summaries: str) -> None:
-        self.changes += [{"summary": shown(summary)} for summary in summaries]
+        self.changes += [{"summary": redacted(summary)} for summary in summaries]
 
     def _survey(self, everything: bool = False, prove: bool = True) -> Survey:
         self.node.forget()
@@ -62,7 +62,7 @@ class Maintenance:
             try:
                 lease.acquire(self.node, self.run, dead)
             except lease.Locked as locked:
-                return {"node": found.to_json(), "error": shown(str(locked)), "holder": locked.holder}
+                return {"node": found.to_json(), "error": redacted(str(locked)), "holder": locked.holder}
             except lease.OtherName as other:
                 self.plan.unfinished = False
                 self.plan.leave_alone(Disruption.NONE, str(other))
@@ -116,13 +116,13 @@ class Maintenance:
         except drain.Withheld as reason:
             self.plan.leave_alone(Disruption.DRAIN, f"the node is not drained: {reason}")
             return {
-                "occupants": [shown(str(reason))],
+                "occupants": [redacted(str(reason))],
                 "remaining": 0,
                 "try_later": isinstance(reason, drain.OverBudget),
             }
         except CannotLook as error:
             # A node that is drained already waits out a short outage of slurmctld.
-            trouble = [shown(str(error))]
+            trouble = [redacted(str(error))]
             if self.hold.marker is None:
                 return {"occupants": trouble, "remaining": 0}
         deadline = self.hold.mark(self.plan).since + self.policy.nodemend_drain_timeout
@@ -132,7 +132,7 @@ class Maintenance:
         if not occupants and any(item.writing_disrupts for item in self.plan.permitted):
             self.hold.mark_disrupted(self.plan)
         remaining = max(0, deadline - time.time())
-        told = list(dict.fromkeys([*trouble, *map(shown, occupants)])) if occupants else []
+        told = list(dict.fromkeys([*trouble, *map(redacted, occupants)])) if occupants else []
         answer = {"occupants": told, "remaining": remaining, "why": why}
         if not (occupants and remaining):
             # The size of the next batches follows from this.
@@ -300,7 +300,7 @@ class Maintenance:
             left_alone = self._conclude_undo()
         found = self._survey(everything=True) if failure else self._lift_health_drain(repaired)
         states = planning.last_verdict(self.node, self.policy)
-        self.plan.notes += map(shown, drain.foreign_holds(states))
+        self.plan.notes += map(redacted, drain.foreign_holds(states))
         journal.prune(self.node)
         lease.release(self.node, self.run)
         return {
@@ -339,7 +339,7 @@ class Maintenance:
 
     def _journalled(self) -> list[str]:
         ours = (record for record in journal.readable(self.node) if record.run == self.run.id)
-        return [shown(entry["summary"]) for record in ours for entry in record.entries]
+        return [redacted(entry["summary"]) for record in ours for entry in record.entries]
 
 
 def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
@@ -359,7 +359,7 @@ def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str,
             with lease.held(node, run, check_mode):
                 result = getattr(work, step)(*arguments)
     except (RepairError, CannotLook, OSError) as error:
-        result = {"error": shown(str(error))}
+        result = {"error": redacted(str(error))}
         if step == "begin" and not check_mode:
             with contextlib.suppress(RepairError, CannotLook, OSError):
                 lease.release(node, run)

@@ -11,7 +11,7 @@ from .. import disruption
 from ..changes import journal, package_undo, snapshot, writer
 from ..changes.error import RepairError
 from ..changes.journal import Entry, Journal
-from ..formats.text import shown
+from ..formats.text import redacted
 from ..node import CannotLook, Node
 from ..policy import Policy
 from ..system import file_kind, host, ownership, systemd
@@ -54,9 +54,11 @@ def history(node: Node) -> list[dict[str, Any]]:
             status = node.stat(path)
             written = status.st_mtime if status else 0
             summary = {"run": journal.run_of(path), "started": journal.timestamp(written), "state": "unreadable"}
-            runs.append({**summary, "changes": [shown(str(error))], "dated_by": "node", "age": time.time() - written})
+            runs.append(
+                {**summary, "changes": [redacted(str(error))], "dated_by": "node", "age": time.time() - written}
+            )
         else:
-            changes = [shown(entry["summary"]) for entry in record.entries]
+            changes = [redacted(entry["summary"]) for entry in record.entries]
             summary = {"run": record.run, "started": _started(record), "state": _state(record)}
             runs.append({**summary, "changes": changes, **_age(node, record)})
     return runs
@@ -108,7 +110,7 @@ def items(node: Node, policy: Policy) -> list[Item]:
     return [
         Item(
             record.run,
-            shown(f"Take back the run of {day}: {summaries}"),
+            redacted(f"Take back the run of {day}: {summaries}"),
             str(disruption.cost(node, steps).level),
             steps,
             params={"areas": record.areas},
@@ -141,9 +143,9 @@ class Restorer:
                     {"file": self._file, "packages": self._packages, "command": self._command}[entry["kind"]](entry)
                     entry["undone"] = True
                 except (RepairError, CannotLook) as error:
-                    self.problems.append(shown(str(error)))
+                    self.problems.append(redacted(str(error)))
                 except OSError as error:
-                    self.problems.append(shown(f"cannot take back `{entry['summary']}`: {error}"))
+                    self.problems.append(redacted(f"cannot take back `{entry['summary']}`: {error}"))
                 self._save()
         undoing["problems"] = self.problems
         self._save()
@@ -176,22 +178,24 @@ class Restorer:
         elif old != new or new is None:
             snapshot.restore(self.node, entry)
         if old != new:
-            summary = shown(f"{'remove' if new is None else 'restore'} {path}")
-            self.changes.append({"summary": summary, "path": shown(path), "diff": writer.unified_diff(path, old, new)})
+            summary = redacted(f"{'remove' if new is None else 'restore'} {path}")
+            self.changes.append(
+                {"summary": summary, "path": redacted(path), "diff": writer.unified_diff(path, old, new)}
+            )
 
     def _packages(self, entry: Entry) -> None:
-        self.changes.append({"summary": shown(f"take back: {entry['summary']}")})
+        self.changes.append({"summary": redacted(f"take back: {entry['summary']}")})
         left = [] if self.check_mode else package_undo.restore(self.node, entry)
         if left:
             raise RepairError("; ".join(left))
 
     def _command(self, entry: Entry) -> None:
         if entry["undo"] is None:
-            self.notes.append(shown(f"This cannot be taken back: {entry['summary']}"))
+            self.notes.append(redacted(f"This cannot be taken back: {entry['summary']}"))
         elif entry["undo"]:
             if not self.check_mode:
                 writer.must(self.node, entry["undo"])
-            self.changes.append({"summary": shown(f"take back: {entry['summary']}")})
+            self.changes.append({"summary": redacted(f"take back: {entry['summary']}")})
 
 
 def conclude(node: Node, run: str) -> None:

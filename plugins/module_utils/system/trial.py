@@ -17,7 +17,7 @@ from ..node import CannotLook, Node, remembered
 from . import job, snippet
 
 #: A trial may take as long as this many commands. Starting CUDA on eight cold GPUs can take most of a minute.
-PATIENCE = 8
+TIMEOUT_FACTOR = 8
 _MARK = "nodemend-trial "
 _LOG_LINES = 6
 
@@ -236,7 +236,7 @@ def _device_groups(node: Node) -> list[int]:
 
 
 def _run(node: Node, source: str, loads: Iterable[str], **given: object) -> Outcome:
-    seconds = PATIENCE * node.timeout
+    seconds = TIMEOUT_FACTOR * node.timeout
     user = snippet.NOBODY if changes_user(node, loads) else None
     arguments = json.dumps({"seconds": seconds, "user": user, "groups": _device_groups(node), **given})
     late = f"did not return within {seconds:g} s"

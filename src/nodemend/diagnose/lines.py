@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import MASK, redacted
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import MASK, without_secrets
 
 ESCAPES = re.compile(rb"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\a\x1b\n]{0,512}(?:\a|\x1b\\)|[()][0-B])")
 # The same colours, as JSON and rsyslog spell them.
@@ -168,12 +168,12 @@ def printable(text: str) -> str:
 
 def masked_part(part: str, line: str) -> str:
     """A part of a line may hold a secret without the label that gives it away."""
-    return redacted(part) if redacted(part) in redacted(line) else MASK
+    return without_secrets(part) if without_secrets(part) in without_secrets(line) else MASK
 
 
 def excerpt(text: str, position: int, width: int = 500) -> str:
     """The line, or the part of a long one around `position`. It is masked first, or a secret could lose its label."""
-    text, position = redacted(text), len(redacted(text[:position]))
+    text, position = without_secrets(text), len(without_secrets(text[:position]))
     start = max(0, min(position - width // 2, len(text) - width))
     end = start + width
     return ("..." if start else "") + printable(text[start:end]) + ("..." if end < len(text) else "")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import IO
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import redacted
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import without_secrets
 from nodemend.diagnose.archives import MAX_FILES, NOT_A_LOG, READ_ERRORS, Member, Unpacker, Unreadable
 from nodemend.diagnose.lines import printable
 from nodemend.diagnose.model import Skipped
@@ -30,7 +30,7 @@ UNREAD_FORMATS = (b"\x04\x22\x4d\x18", b"\x1f\x9d", b"7z\xbc\xaf", b"Rar!\x1a", 
 
 
 def name(path: str) -> str:
-    return "-" if path == "-" else printable(redacted(path))
+    return "-" if path == "-" else printable(without_secrets(path))
 
 
 def _file_counter() -> Callable[[], None]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import SCHEMA
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import bounds
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import redacted
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import without_secrets
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import shape
 from nodemend import ranges
 from nodemend.errors import BadInput
@@ -34,7 +34,11 @@ _UNREACHABLE = re.compile(r"exit code 255|ssh: connect to|Could not resolve host
 
 def _masked(item: dict[str, Any]) -> dict[str, Any]:
     """A finding may quote a log, and whatever saved it may have masked less."""
-    return {**item, "summary": redacted(item["summary"]), "evidence": list(map(redacted, item["evidence"]))}
+    return {
+        **item,
+        "summary": without_secrets(item["summary"]),
+        "evidence": list(map(without_secrets, item["evidence"])),
+    }
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -50,7 +54,7 @@ def _unpadded(piece: str) -> str:
 def _last_words(said: list[str]) -> str:
     lines = "\n".join(said[-2:]).rsplit("\n", 2)[-2:]
     # Masked before it is cut, since a login in a URL is known by its end.
-    return "; ".join(redacted(line.strip()[:2000])[:200] for line in lines if line.strip())
+    return "; ".join(without_secrets(line.strip()[:2000])[:200] for line in lines if line.strip())
 
 
 def _require_few(nodes: int) -> None:
@@ -63,7 +67,7 @@ def _unseen(name: str, why: str) -> Node:
         "name": name,
         "status": "unreachable" if _UNREACHABLE.search(why) else "unknown",
         "findings": [],
-        "error": redacted(why),
+        "error": without_secrets(why),
     }
 
 
@@ -129,7 +133,7 @@ class Reader:
             bounds.require_shallow(node)
             return _unseen(node["name"], f"its result in {source} does not follow the schema")
         if "error" in node:
-            node["error"] = redacted(node["error"])
+            node["error"] = without_secrets(node["error"])
         return {**node, "status": worst_of([node["status"], *(finding["status"] for finding in node["findings"])])}
 
     def _salvage(self, text: str, source: str) -> Iterator[Node]:

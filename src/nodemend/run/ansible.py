@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import click
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import redacted
 from nodemend import ranges
 from nodemend.errors import BadInput, warn
 from nodemend.run import project
@@ -52,7 +52,7 @@ def _complaint(stderr: str) -> str:
     text = re.sub(r"(Origin: \S+).*?(?=; Failed to parse|$)", r"\1", text)
     if text.startswith("YAML parsing failed") and "Origin: " not in text:
         text += " Ansible names no file; look in group_vars and host_vars"
-    return shown(text.replace(", ignoring:", ":")[:600]) or "ansible-playbook stopped without a word"
+    return redacted(text.replace(", ignoring:", ":")[:600]) or "ansible-playbook stopped without a word"
 
 
 def _configured_to_ask(key: str) -> bool:
@@ -117,7 +117,7 @@ class Ansible:
         """A scheduled run on a group such as `state_drained` has nothing to do on most days, which is no error."""
         if _EMPTY_LIMIT not in complaint or not self.target.limit:
             raise BadInput(complaint)
-        warn(f"-l {shown(self.target.limit)} selects no host at present, so there is nothing to do")
+        warn(f"-l {redacted(self.target.limit)} selects no host at present, so there is nothing to do")
 
     def _require_project(self, event: Event) -> None:
         """Were an Ansible release to place the play elsewhere, a repair would miss the project's protected paths."""

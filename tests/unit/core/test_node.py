@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import dropin, unit
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable, shown
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable, redacted
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Node, encode
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import host, systemd
 
@@ -73,7 +73,7 @@ def test_commands_run_under_the_c_locale_even_without_a_path():
     ],
 )
 def test_text_is_shown_without_controls_or_secrets(text, safe):
-    assert shown(text) == safe
+    assert redacted(text) == safe
     assert printable(safe) == safe
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import nccl_release
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import dropin, slurm_node
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable, shown
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable, redacted
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import decode
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import limits
 from lab.testing import require_programs
@@ -75,8 +75,8 @@ def test_our_drop_in_wins_against_any_others_and_is_found_again(others):
 
 @given(st.binary().map(decode) | st.text())
 def test_any_text_can_be_shown(text):
-    assert not re.search(rb"[\x00-\x08\x0b-\x1f\x7f]", shown(text).encode())
-    assert printable(shown(text)) == shown(text)
+    assert not re.search(rb"[\x00-\x08\x0b-\x1f\x7f]", redacted(text).encode())
+    assert printable(redacted(text)) == redacted(text)
 
 
 @given(st.text("ab =[]@:+", min_size=1).map(str.strip).filter(bool))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import shown
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import redacted
 from nodemend.diagnose import diagnose, render
 from nodemend.report import FORMATS, Report
 from nodemend.report.saved import Reader
@@ -48,12 +48,12 @@ def test_secrets_are_masked_in_every_format(diagnosed):
 
 @pytest.mark.parametrize("text", HARMLESS)
 def test_settings_that_are_no_secret_stay_readable(text):
-    assert shown(text) == text
+    assert redacted(text) == text
 
 
 def test_masking_twice_changes_nothing():
-    once = [shown(leak % SECRET) for leak in LEAKS]
-    assert list(map(shown, once)) == once
+    once = [redacted(leak % SECRET) for leak in LEAKS]
+    assert list(map(redacted, once)) == once
 
 
 def test_a_secret_is_masked_where_the_excerpt_cuts_off_its_name(diagnosed):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import daemons, job, logins, proof, propagation, stakes
+from . import common, daemons, job, logins, proof, propagation
 
 AREA = Area(
     "memlock",
@@ -20,6 +20,6 @@ AREA = Area(
         **job.CHECKS,
         **proof.CHECKS,
     },
-    skip=stakes.skip,
+    skip=common.skip,
     role="Raise the locked-memory limit that logins, Slurm jobs and containers get",
 )

@@ -13,7 +13,7 @@ from ...formats.size import UNLIMITED, Size
 from ...node import Node
 from ...policy import Policy
 from ...system import docker, edits, hardware, limits, slurm, systemd
-from . import stakes
+from . import common
 
 SLURMD = Check(
     "memlock.slurmd",
@@ -47,7 +47,7 @@ def _raise_unit(node: Node, policy: Policy, service: systemd.Service, live: Limi
     return Remedy(
         f"Set LimitMEMLOCK={value} under [Service] in {path}, "
         + (f"reload systemd and restart {service.name}" if restart else "and reload systemd"),
-        stakes.ROLE,
+        common.ROLE,
         activation,
         [path],
         {"unit": service.name, "limit": value, "activation": activation},
@@ -63,7 +63,7 @@ def _is_stale(policy: Policy, service: systemd.Service) -> bool:
 def _low_now(node: Node, policy: Policy, check: Check, service: systemd.Service, live: Limit, seen: str) -> Finding:
     unit, evidence = service.name, limits.on_disk(node, service.name).evidence
     evidence = evidence or [f"no line sets LimitMEMLOCK for {unit}.service, so it has systemd's default"]
-    ceiling, wrapper = stakes.out_of_reach(node, policy), limits.wrapper_line(node, unit)
+    ceiling, wrapper = common.out_of_reach(node, policy), limits.wrapper_line(node, unit)
     if ceiling:
         return check.fault(seen + ceiling[0], evidence, ceiling[1])
     if wrapper:
@@ -75,7 +75,7 @@ def _low_now(node: Node, policy: Policy, check: Check, service: systemd.Service,
     reload = _is_stale(policy, service)
     remedy = Remedy(
         f"Reload systemd and restart {unit}" if reload else f"Restart {unit}",
-        stakes.ROLE,
+        common.ROLE,
         [*([DAEMON_RELOAD] if reload else []), f"restart:{unit}"],
     )
     return check.pending(f"{seen}; its unit is right, but it has not been restarted since", evidence, remedy)
@@ -88,17 +88,17 @@ def _unit_limit(node: Node, policy: Policy, check: Check, service: systemd.Servi
     if live and live.soft < least:
         return _low_now(node, policy, check, service, live, f"{unit} may lock only {live.soft}; {heirs} inherit it")
     written, coming = limits.on_disk(node, unit), limits.at_next_start(node, service)
-    now = f"{unit} {stakes.may_lock(live.soft)}" if live else f"{unit} is not running"
+    now = f"{unit} {common.may_lock(live.soft)}" if live else f"{unit} is not running"
     if limits.wrapper_line(node, unit) or service.masked:
         return check.ok(now) if live else check.skipped(now)
     if coming.soft < least:
-        ceiling, advice = stakes.out_of_reach(node, policy) or ("", None)
+        ceiling, advice = common.out_of_reach(node, policy) or ("", None)
         verdict = check.fault if written.limit or not live else check.warn
         summary = f"{now}, and its next start will give it only {coming.soft}{ceiling}"
         finding = verdict(summary, written.evidence, advice or _raise_unit(node, policy, service, live))
         return replace(finding, spares_most_jobs=bool(live))
     if _is_stale(policy, service) and service["NeedDaemonReload"] == "yes":
-        remedy = Remedy("Reload systemd", stakes.ROLE, [DAEMON_RELOAD])
+        remedy = Remedy("Reload systemd", common.ROLE, [DAEMON_RELOAD])
         finding = check.pending(f"{now}; its unit is right, but systemd has not loaded it", written.evidence, remedy)
         return replace(finding, spares_most_jobs=bool(live))
     return check.ok(now, written.evidence[:1]) if live else check.skipped(now)
@@ -109,8 +109,8 @@ def slurmd_limit(node: Node, policy: Policy) -> Finding:
     if pid and not service.running:
         live = limits.of_process(node, pid).soft
         if live >= policy.memlock_limit:
-            return SLURMD.ok(f"slurmd {stakes.may_lock(live)}")
-        ceiling, advice = stakes.out_of_reach(node, policy) or ("", Remedy(_NOT_BY_SYSTEMD))
+            return SLURMD.ok(f"slurmd {common.may_lock(live)}")
+        ceiling, advice = common.out_of_reach(node, policy) or ("", Remedy(_NOT_BY_SYSTEMD))
         evidence = ["this slurmd was not started by slurmd.service"]
         return SLURMD.fault(f"slurmd may lock only {live}; jobs inherit it{ceiling}", evidence, advice)
     # A slurmd that is about to be started must not come up with a low limit.
@@ -124,7 +124,7 @@ def _engine_limit(node: Node, policy: Policy, check: Check, unit: str) -> Findin
     finding = _unit_limit(node, policy, check, systemd.service(node, unit), "containers")
     if finding.status != Status.FAULT or limits.on_disk(node, unit).limit or limits.wrapper_line(node, unit):
         return finding
-    gpus, rdma = bool(hardware.gpus(node)), stakes.uses_rdma(node, policy)
+    gpus, rdma = bool(hardware.gpus(node)), common.uses_rdma(node, policy)
     if policy.rdma_required is True or (gpus and rdma):
         return finding
     if not gpus and not rdma:
@@ -152,16 +152,16 @@ def _default_ulimit(node: Node, policy: Policy, default: Limit) -> Finding:
     evidence, restart = config.source("default-ulimits", "memlock"), [f"restart:{docker.UNIT}"]
     if default.soft >= least:
         if edits.unread(node, config.path, systemd.service(node, docker.UNIT).pid, DOCKER.id):
-            remedy = Remedy("Restart docker", stakes.ROLE, restart)
+            remedy = Remedy("Restart docker", common.ROLE, restart)
             return DOCKER.pending("default-ulimits is right, but dockerd reads it only at its start", evidence, remedy)
-        return DOCKER.ok(f"containers {stakes.may_lock(default.soft)}, by default-ulimits", evidence)
+        return DOCKER.ok(f"containers {common.may_lock(default.soft)}, by default-ulimits", evidence)
     soft, hard = least.ulimit, max(least, default.hard).ulimit
     if config.is_flag("default-ulimits"):
         remedy = Remedy(f"Change the flag to --default-ulimit memlock={soft}:{hard}, and restart docker")
     else:
         words = f'Set "Soft": {soft} and "Hard": {hard} in default-ulimits.memlock of {config.path}, and restart docker'
-        remedy = Remedy(words, stakes.ROLE, restart, [config.path], {"soft": soft, "hard": hard})
-    ceiling, remedy = stakes.out_of_reach(node, policy) or ("", remedy)
+        remedy = Remedy(words, common.ROLE, restart, [config.path], {"soft": soft, "hard": hard})
+    ceiling, remedy = common.out_of_reach(node, policy) or ("", remedy)
     return DOCKER.fault(f"containers may lock only {default.soft}, by default-ulimits{ceiling}", evidence, remedy)
 
 

@@ -7,7 +7,7 @@ from ...node import Node
 from ...policy import Policy
 from ...system import job, limits, nccl_env, rdma
 from .. import job_remedies as remedies
-from .stakes import may_lock
+from .common import may_lock
 
 MEMLOCK = Check(
     "memlock.job",

@@ -12,7 +12,7 @@ from ...formats.text import first_few
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, limits, slurm, systemd
-from . import limits_conf, stakes
+from . import common, limits_conf
 from . import read as logins
 from .limits_conf import ANYONE, ROOT
 from .read import Door, Shortfall
@@ -95,7 +95,7 @@ def _remedy(node: Node, policy: Policy, door: Door, short: Sequence[Shortfall]) 
         added = [f"`{line}`" for line in text.split("\n") if line not in old and line[:1] not in ("", "#")]
         steps.append(f"{', '.join(added) or 'the raised limits'} to {path}")
     words = f"Add {' and '.join(steps)}. Open sessions and queued jobs keep their old limit"
-    return Remedy(f"{words}. {by_hand}" if exemptions else words, stakes.ROLE, paths=list(texts))
+    return Remedy(f"{words}. {by_hand}" if exemptions else words, common.ROLE, paths=list(texts))
 
 
 def _was_lowered(node: Node, door: Door, short: Sequence[Shortfall]) -> bool:
@@ -127,14 +127,14 @@ def _excuse(node: Node, policy: Policy, door: Door, short: Sequence[Shortfall]) 
         return "only jobs that are started or submitted from this node get that"
     if systemd.service(node, "kubelet").running:
         return "pods take their limit from containerd, not from a login"
-    return None if stakes.uses_rdma(node, policy) else "that will matter once jobs use RDMA"
+    return None if common.uses_rdma(node, policy) else "that will matter once jobs use RDMA"
 
 
 def _judge(node: Node, policy: Policy, door: Door, short: Sequence[Shortfall]) -> Finding:
     submits, launches = door.service != "slurm" and _submits(node), _launches(node)
     if not submits and not launches:
         return PAM.skipped("no job runs on this node, and Slurm does not carry its limit into jobs")
-    ceiling, advice = stakes.out_of_reach(node, policy) or ("", None)
+    ceiling, advice = common.out_of_reach(node, policy) or ("", None)
     seen, evidence = _seen(door, short), _evidence(node, door, short)
     remedy = advice or _remedy(node, policy, door, short)
     if door.service == "slurm":
@@ -171,5 +171,5 @@ def login_limit(node: Node, policy: Policy) -> Finding:
     limit, rule, _ = min((outcome for _, outcome in logins.outcomes(node, door)), key=lambda it: it.limit.soft)
     how = "" if door.module and not door.bypass else f", inherited from {door.service}; limits.conf is not read"
     return PAM.ok(
-        f"logins {stakes.may_lock(limit.soft)}{how}", [str(rule)] if rule and rule.value == limit.soft else []
+        f"logins {common.may_lock(limit.soft)}{how}", [str(rule)] if rule and rule.value == limit.soft else []
     )

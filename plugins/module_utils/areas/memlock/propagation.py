@@ -8,7 +8,7 @@ from ...formats import slurm_conf
 from ...node import Node
 from ...policy import Policy
 from ...system import edits, slurm, systemd
-from . import stakes
+from . import common
 
 PROPAGATION = Check(
     "memlock.propagation",
@@ -45,7 +45,7 @@ def propagation(node: Node, policy: Policy) -> Finding:
     if line and not slurm_conf.propagates_memlock(config.settings):
         if managed and not config.cached and _is_unread(node, line):
             words = "Run `scontrol reconfigure`" if slurm.is_controller(node) else "Restart slurmd"
-            remedy = Remedy(words, stakes.ROLE, _steps(node))
+            remedy = Remedy(words, common.ROLE, _steps(node))
             return PROPAGATION.pending("slurm.conf is right, but Slurm has not read it yet", evidence, remedy)
         return PROPAGATION.ok("jobs keep slurmd's limit, whatever the submit host has", evidence)
     summary = "Slurm gives each job the limit of the shell that submitted it, however high this node's is"
@@ -61,4 +61,4 @@ def propagation(node: Node, policy: Policy) -> Finding:
     steps = _steps(node)
     if SLURM_RECONFIGURE not in steps:
         change = f"{edit}, as on the controller{', and restart slurmd' if steps else ''}"
-    return PROPAGATION.fault(summary, evidence, Remedy(change, stakes.ROLE, steps, [path], {"activation": steps}))
+    return PROPAGATION.fault(summary, evidence, Remedy(change, common.ROLE, steps, [path], {"activation": steps}))

@@ -1,4 +1,4 @@
-"""What a low limit would cost on this node, which decides between a fault and a warning."""
+"""What the area's checks share."""
 
 from __future__ import annotations
 
