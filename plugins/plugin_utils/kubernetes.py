@@ -14,7 +14,9 @@ from ..module_utils.node import CannotLook, Node, Result
 #: The API server records who last set each field, which tells our cordon from one that someone made after it.
 MANAGER = "nodemend"
 ANNOTATION = "nodemend/reason"
-#: The API server adds to that record but does not begin one, so a Node that has none is given this with our cordon.
+#: Set with each cordon, to say that managedFields recorded it. Earlier releases set only the reason.
+TRACKED = "nodemend/tracked"
+#: The API server updates managedFields only on an object that has some, so our cordon gives these to a Node with none.
 _FIRST_MANAGED_FIELDS = {
     "manager": MANAGER,
     "operation": "Update",
@@ -40,15 +42,27 @@ def _is_job(pod: Mapping[str, Any]) -> bool:
     return owner not in _SERVICES or (owner == "StatefulSet" and any(name.startswith("nvidia.com/") for name in limits))
 
 
-def _is_cordoned_by_us(node: Mapping[str, Any]) -> bool:
-    managers = {
+def _cordon_managers(node: Mapping[str, Any]) -> set[str]:
+    return {
         fields["manager"]
         for fields in node["metadata"].get("managedFields", ())
         if "f:unschedulable" in fields.get("fieldsV1", {}).get("f:spec", {})
     }
-    # A node whose managed fields were wiped after our cordon has only the annotation to go by.
-    annotated = ANNOTATION in node["metadata"].get("annotations", {})
-    return bool(node["spec"].get("unschedulable")) and annotated and managers <= {MANAGER}
+
+
+def _record_was_wiped(node: Mapping[str, Any]) -> bool:
+    """Whether managedFields recorded a cordon of ours, and now do not say who set the present one."""
+    return TRACKED in node["metadata"].get("annotations", {}) and not _cordon_managers(node)
+
+
+def _is_cordoned_by_us(node: Mapping[str, Any]) -> bool:
+    if not node["spec"].get("unschedulable") or ANNOTATION not in node["metadata"].get("annotations", {}):
+        return False
+    if _record_was_wiped(node):
+        # Our annotations survive `kubectl uncordon`, so an admin's later cordon would look exactly like this.
+        return False
+    # With no manager at all, an earlier release made the cordon, on a Node that had no managedFields.
+    return _cordon_managers(node) <= {MANAGER}
 
 
 class KubernetesNode:
@@ -77,15 +91,12 @@ class KubernetesNode:
     def _with_managed_fields(self) -> Any:
         return json.loads(self._must("get", "node", "--output=json", "--show-managed-fields", "--", self.name))
 
-    def _cordon(self) -> tuple[bool, bool]:
-        """Whether the node is cordoned, and whether by us."""
-        node = self._with_managed_fields()
-        return bool(node["spec"].get("unschedulable")), _is_cordoned_by_us(node)
-
     def cordon(self) -> str | None:
         """`ours`, `theirs`, or None if the node is not cordoned."""
-        cordoned, ours = self._cordon()
-        return "ours" if ours else "theirs" if cordoned else None
+        node = self._with_managed_fields()
+        if not node["spec"].get("unschedulable"):
+            return None
+        return "ours" if _is_cordoned_by_us(node) else "theirs"
 
     def others_out(self) -> list[str]:
         """The other nodes that any run has cordoned and not given back."""
@@ -107,9 +118,8 @@ class KubernetesNode:
         if why:
             raise RepairError(f"Kubernetes has {self.name} as not ready: {why}")
 
-    def _patch(self, cordoned: bool, reason: str | None, **metadata: Any) -> None:
-        """What `kubectl cordon` and `uncordon` send, with our name and reason in the same request."""
-        metadata["annotations"] = {ANNOTATION: reason}
+    def _patch(self, cordoned: bool, **metadata: Any) -> None:
+        """What `kubectl cordon` and `uncordon` send, with our name and `metadata` in the same request."""
         patch = {"metadata": metadata, "spec": {"unschedulable": cordoned or None}}
         self._must("patch", "node", f"--field-manager={MANAGER}", f"--patch={json.dumps(patch)}", "--", self.name)
 
@@ -117,10 +127,11 @@ class KubernetesNode:
         node = self._with_managed_fields()
         if node["spec"].get("unschedulable"):
             return []
+        annotations = {ANNOTATION: why, TRACKED: "true"}
         if node["metadata"].get("managedFields"):
-            self._patch(True, why)
+            self._patch(True, annotations=annotations)
         else:
-            self._patch(True, why, managedFields=[_FIRST_MANAGED_FIELDS])
+            self._patch(True, annotations=annotations, managedFields=[_FIRST_MANAGED_FIELDS])
         return [f"cordon {self.name}"]
 
     def occupants(self, seconds: float) -> list[str]:
@@ -135,19 +146,24 @@ class KubernetesNode:
         return [] if drained.ok else [f"kubectl drain: {blocked[0] if blocked else drained.complaint}"]
 
     def keep(self, why: str) -> list[str]:
-        if not self._cordon()[1]:
+        if self.cordon() != "ours":
             return []
-        self._patch(True, why)
+        self._patch(True, annotations={ANNOTATION: why})
         return [f"{self.name} stays cordoned. Mend it and run nodemend again, or: kubectl uncordon {self.name}"]
 
     def give_back(self) -> tuple[list[str], list[str]]:
         """What was changed, and what the user should know."""
-        cordoned, ours = self._cordon()
-        if ours:
-            self._patch(False, None)
+        node = self._with_managed_fields()
+        if not node["spec"].get("unschedulable"):
+            return [], []
+        if _is_cordoned_by_us(node):
+            self._patch(False, annotations={ANNOTATION: None, TRACKED: None})
             return [f"uncordon {self.name}"], []
-        foreign = f"{self.name} was cordoned by someone else, and stays so. To lift it: kubectl uncordon {self.name}"
-        return [], [foreign] if cordoned else []
+        if _record_was_wiped(node):
+            why = "stays cordoned: its managedFields were wiped, so there is no record of who cordoned it"
+        else:
+            why = "was cordoned by someone else, and stays so"
+        return [], [f"{self.name} {why}. To lift it: kubectl uncordon {self.name}"]
 
 
 def of_node(kubectl: str, name: object) -> KubernetesNode:

@@ -119,6 +119,29 @@ def test_a_cordon_is_lifted_only_by_its_maker(kubectl, wiped):
     node.give_back()
     assert node.cordon() == "theirs"
 
+    # Once the managed fields are wiped, nothing records that an admin has replaced our cordon with their own.
+    wipe = ("patch", "node", "gpu01", "--type=merge", "--patch", '{"metadata": {"managedFields": [{}]}}')
+    kubectl("uncordon", "gpu01")
+    take()
+    kubectl(*wipe)
+    kubectl("uncordon", "gpu01")
+    kubectl("cordon", "gpu01")
+    changes, notes = node.give_back()
+    assert (changes, cordoned(kubectl)) == ([], True)
+    assert "no record of who" in notes[0]
+
+    # An earlier release set only the reason. Its cordon is still lifted, also after a failure has renewed the reason.
+    kubectl("uncordon", "gpu01")
+    take()
+    node.give_back()
+    if wiped:
+        kubectl(*wipe)
+    earlier = {"metadata": {"annotations": {"nodemend/reason": "repair"}}, "spec": {"unschedulable": True}}
+    kubectl("patch", "node", "gpu01", "--field-manager=nodemend", "--patch", json.dumps(earlier))
+    node.keep("it failed")
+    node.give_back()
+    assert not cordoned(kubectl)
+
 
 def test_the_budget_counts_our_cordons_and_not_an_admins(lab, kubectl, repair):
     kubectl.create("v1", "Node", {"name": "gpu02"})
