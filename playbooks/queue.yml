@@ -1,5 +1,6 @@
 ---
-# One queue of rollout.yml, named by __nodemend_queue: canaries until one has done the work, then batches.
+# One queue of rollout.yml, named by __nodemend_queue. Hosts are tried one at a time, as canaries, until one succeeds.
+# The rest then follow in batches.
 - name: Try the work on a canary
   hosts: "{{ '!all' if ansible_check_mode else __nodemend_hosts or '!all' }}"
   serial: 1

@@ -1,7 +1,10 @@
 ---
 # What repair.yml and undo.yml share. Run one of those.
-# The nodemend command sets __nodemend_reported (it has its own report). It may set __nodemend_preview (only plan), and
-# for each host __nodemend_approved (the plan that the user accepted) and __nodemend_areas (what a log implicates).
+# The nodemend command may set these:
+#   __nodemend_reported  skip the final report, because the command prints its own
+#   __nodemend_preview   plan, and change nothing
+#   __nodemend_approved  for each host, the plan that the user accepted
+#   __nodemend_areas     for each host, the areas that a job log points to
 - name: Check all nodes and plan
   hosts: all
   gather_facts: false
@@ -38,7 +41,7 @@
           {{ groups['nodemend_' ~ __nodemend_task] | map('extract', hostvars, ['__nodemend_check', 'planned']) | list }}
       run_once: true
 
-# They go first because each that returns makes room in the budget.
+# These go first, because each one that returns to service makes room in the budget.
 - name: Finish the nodes that earlier runs left out of service
   hosts: "{{ __nodemend_queues or '!all' }}"
   serial: "{{ '100%' if ansible_check_mode or not __nodemend_queues else __nodemend_batch }}"
@@ -56,7 +59,8 @@
     - name: Take the host's turn
       ansible.builtin.import_tasks: tasks/turn.yml
 
-# A batch moves in lockstep, so an idle node that shared one with a busy node would stay drained for the other's jobs.
+# Idle and busy nodes have separate queues. A batch moves in lockstep, so an idle node in a batch with a busy one would
+# stay drained until the busy one's jobs ended.
 - name: Roll over the idle nodes
   ansible.builtin.import_playbook: queue.yml
   vars:

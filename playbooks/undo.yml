@@ -12,7 +12,8 @@
       become: true
       register: __nodemend_history
 
-    # With each host's own last run, repeating an interrupted undo would take a second from the hosts it had done.
+    # All hosts undo the same run. If each chose its own last one, repeating an interrupted undo would take back a
+    # second, older run on the hosts that were already done.
     - name: Choose the newest of all hosts  # noqa: run-once[task]
       ansible.builtin.set_fact:
         __nodemend_choice: >-
@@ -30,5 +31,6 @@
   ansible.builtin.import_playbook: rollout.yml
   vars:
     __nodemend_task: undo
-    # After its question the command returns to only some of the hosts, among which another run may be the newest.
+    # Prefer the run that the user approved. After the prompt, the command runs this playbook again on only the hosts
+    # that have work, and among those a different run may be the newest.
     __nodemend_last_run: "{{ __nodemend_approved[inventory_hostname].ids[0] | default(__nodemend_choice.run) }}"

@@ -2,7 +2,7 @@
 # One host's turn in a rollout.
 - name: Work on the node, unless too many have failed
   become: "{{ __nodemend_check.become }}"
-  # max_fail_percentage counts within one batch, and a failed host would end the playbook before its report.
+  # Not max_fail_percentage: it counts within one batch, and a failed host would end the playbook before its report.
   when: groups.nodemend_failures | default([]) | length < __nodemend_check.policy.nodemend_max_failures
   block:
     - name: Maintain the node

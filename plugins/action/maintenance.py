@@ -18,7 +18,7 @@ from ..plugin_utils.action import NodemendAction
 Result = Dict[str, Any]
 #: What one step hands to the next.
 _CARRIED = ("run", "plan", "so_far", "kubernetes", "scheduled", "left_out", "others_out", "try_later")
-#: Those of them that the node tells.
+#: The keys of `_CARRIED` that are copied from the node's answer.
 _FROM_NODE = ("scheduled", "left_out", "others_out", "try_later")
 
 
@@ -83,7 +83,7 @@ class ActionModule(NodemendAction):
 
     def _verify(self) -> Result:
         private = {"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command}
-        # Before a drain the node has only said what it would be called, and Kubernetes may never have answered.
+        # Ask Kubernetes only about a node that we took out. Otherwise its name is unconfirmed and the API may be down.
         cluster = self._cluster() if self.state["left_out"] else None
         answer = self._step(private=private, cordon=cluster.cordon() if cluster else None)
         if cluster and answer["disrupted"]:
@@ -91,7 +91,7 @@ class ActionModule(NodemendAction):
         return {}
 
     def _cluster(self) -> kubernetes.KubernetesNode | None:
-        """Which node is cordoned is not for the node alone to say."""
+        """A compromised node could name another node, so confirm the name against the inventory."""
         if not self.state["kubernetes"] or self._task.check_mode:
             return None
         policy = self.host_policy(self.vars)
@@ -100,7 +100,7 @@ class ActionModule(NodemendAction):
         cluster.confirm([name for name in known_as if name])
         return cluster
 
-    def _did(self, summaries: list[str]) -> None:
+    def _record_changes(self, summaries: list[str]) -> None:
         self.changes += [{"summary": summary} for summary in summaries]
 
     def _refuse_large_batch(self, limit: int) -> None:
@@ -131,12 +131,12 @@ class ActionModule(NodemendAction):
             if "why" not in answer:
                 return answer
             taken = cluster.take(answer["why"])
-            # A run on another controller may have taken the same last place.
-            crowded = taken and room.objection(with_cordons().others_out([], []))
-            if crowded:
+            # Count again: a run on another controller may have used up the budget at the same moment.
+            over_budget = taken and room.objection(with_cordons().others_out([], []))
+            if over_budget:
                 cluster.give_back()
-                return {"occupants": [crowded], "remaining": 0}
-            self._did(taken)
+                return {"occupants": [over_budget], "remaining": 0}
+            self._record_changes(taken)
         pods = cluster.occupants(answer["remaining"])
         return {**answer, "occupants": pods or self._step(budget=room._asdict(), cordon=cluster.cordon())["occupants"]}
 
@@ -148,7 +148,7 @@ class ActionModule(NodemendAction):
         try:
             cluster = self._cluster()
         except (CannotLook, RepairError) as error:
-            # Nothing is drained then. If an earlier try did cordon the node, its marker brings the name back.
+            # Drain nothing, and drop the name. If an earlier try did cordon the node, its marker still has the name.
             self.state["kubernetes"] = None
             return {"occupants": [str(error)], "remaining": 0}
         if cluster is None:
@@ -159,7 +159,7 @@ class ActionModule(NodemendAction):
             return {"occupants": [str(error)], "remaining": 0}
 
     def _drain(self) -> Result:
-        # Each try starts from the same `after`, but Ansible has registered the one before.
+        # `until` passes the same `after` to every try, so take the changes so far from the last try's result.
         before = self.vars.get("__maintenance_drain", {})
         first_try = before.get("done") is not False
         if not first_try:
@@ -182,9 +182,9 @@ class ActionModule(NodemendAction):
         notes: list[str] = []
         if not failure:
             cluster = self._cluster()
-            # Before the marker goes, so that a run which dies in between is still finished by the next.
+            # Uncordon before the marker is removed, so that if this run dies in between, the next one finishes it.
             done, notes = cluster.give_back() if cluster else ([], [])
-            self._did(done)
+            self._record_changes(done)
         answer = self._ask(failure=failure)
         if "error" in answer and not failure:
             raise RepairError(answer["error"])
@@ -205,7 +205,7 @@ class ActionModule(NodemendAction):
         return self._published(node, plan["task"])
 
     def _published(self, node: Result, task: str) -> Result:
-        """With `pending`, which keeps what earlier roles of the play left in other areas."""
+        """The task's result. Its `pending` also keeps the findings that earlier roles of the play left pending."""
         seen = {finding["id"] for finding in node["findings"]} | {UNFINISHED.id}
         waiting = {held["id"] for held in node["deferred"]}
         earlier = [finding for finding in self.vars.get("nodemend_pending", ()) if finding["id"] not in seen]
@@ -218,7 +218,7 @@ class ActionModule(NodemendAction):
         return {**published, "pending": earlier + now, "verdict": self._verdict(node, published)}
 
     def _verdict(self, node: Result, published: Result) -> Result:
-        """What the rollout goes by."""
+        """The summary from which the playbooks choose the next canary, the batch size and the hosts to retry."""
         has_worked = self.args["step"] == "release" and node["outcome"] != "failed"
         return {
             "passed": published["passed"],
@@ -234,6 +234,6 @@ class ActionModule(NodemendAction):
             return "failed"
         if self._task.check_mode:
             return "untouched"
-        # A step that was withheld for one finding may have been taken for another.
+        # A deferred finding may be gone anyway, if the restart that it needed was done for another finding.
         mended = {finding["id"] for finding in node["findings"] if Status.named(finding["status"]) <= Status.OK}
         return "deferred" if any(item.id not in mended for item in plan.held) else "repaired"

@@ -1,4 +1,4 @@
-"""Ansible's reboot, which looks at the clock only between two questions to the node, with a limit on each of them."""
+"""Ansible's reboot action, with a time limit on each call to the node. Ansible checks its own only between calls."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class ActionModule(NodemendAction, reboot.ActionModule):  # type: ignore[misc]
     _VALID_ARGS = reboot.ActionModule._VALID_ARGS | {"after"}
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        """Minutes may have passed since the node was last seen empty, while other hosts had the forks."""
+        """First confirm that the node is still empty: this host may have waited minutes for a free fork."""
         after = self._task.args.get("after")
         if after and not self._task.check_mode:
             step = {"step": "confirm", "after": {"run": after["run"], "plan": after["plan"]}}
@@ -27,11 +27,11 @@ class ActionModule(NodemendAction, reboot.ActionModule):  # type: ignore[misc]
         return result
 
     def module_deadline(self, name: str, args: Mapping[str, Any]) -> float:
-        """Its modules only look at the node's jobs, its distribution and its shutdown program."""
+        """The short limit is enough: these modules only look up the node's jobs, distribution and shutdown program."""
         return deadlines.ROUND_TRIP
 
     def do_until_success_or_timeout(self, action: Callable[..., None], **how: Any) -> None:
-        """The time may have gone on one question that froze, while the node came back. So ask once more."""
+        """Try once more after a timeout: one hung call may have used up the time while the node came back."""
         try:
             super().do_until_success_or_timeout(action=action, **how)
         except reboot.TimedOutException:

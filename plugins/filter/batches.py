@@ -44,7 +44,9 @@ def batches(queues: Iterable[Sized], batch: int | str) -> list[int]:
     most = pct_to_int(batch, sum(lengths))
     sizes: list[int] = []
     for length in lengths:
-        sizes += [1, *(min(most, length - done) for done in range(1, length, most))] if length else []
+        if length:
+            sizes.append(1)  # The canary.
+            sizes += [min(most, length - done) for done in range(1, length, most)]
     return sizes
 
 

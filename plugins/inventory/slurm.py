@@ -78,14 +78,14 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
         super().parse(inventory, loader, path, cache)
         self._read_config_data(path)
         try:
-            shown = Node().execute([*self.get_option("scontrol"), "--all", "show", "node"], _TIMEOUT)
+            result = Node().execute([*self.get_option("scontrol"), "--all", "show", "node"], _TIMEOUT)
         except CannotLook as error:
             raise AnsibleParserError(str(error)) from None
-        if not shown.ok:
-            raise AnsibleParserError(f"Slurm cannot be asked for its nodes: {shown.complaint}")
+        if not result.ok:
+            raise AnsibleParserError(f"Slurm cannot be asked for its nodes: {result.complaint}")
         for state in _USUAL_STATES:
             inventory.add_group(f"state_{state}")
-        for record in re.split(r"(?m)^(?=NodeName=)", shown.out)[1:]:
+        for record in re.split(r"(?m)^(?=NodeName=)", result.out)[1:]:
             self._add(record)
 
     def _add(self, record: str) -> None:
@@ -100,14 +100,14 @@ class InventoryModule(BaseInventoryPlugin, Constructable):  # type: ignore[misc]
             "partition": _field(record, "Partitions"),
             "feature": _field(record, "ActiveFeatures"),
         }
-        # Made for a node that is left out too, so that a partition that is all switched off can still be named.
+        # Make the groups even if the node is skipped, so that a pattern can name a partition that is all powered off.
         names = (re.sub(r"\W", "_", f"{kind}_{word}") for kind, words in kinds.items() for word in words)
         groups = [self.inventory.add_group(name) for name in names]
         if self.get_option("skip_powered_off") and state.flags & _POWERED_OFF:
             return
         host = next(iter(_field(record, "NodeHostName")), name)
         address = next(iter(_field(record, "NodeAddr")), host)
-        # A dynamic node chooses these for itself, and they go into an ssh command.
+        # A dynamic node reports its own name and address, and they go into an ssh command, so validate them.
         if not all(re.fullmatch(r"[\w:][\w.:-]*", each, re.ASCII) for each in (host, address)):
             raise AnsibleParserError(f"Slurm's node {name!r} has a host name or an address that is neither")
         variables = {

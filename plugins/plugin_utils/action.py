@@ -24,7 +24,7 @@ def _one_line(text: object) -> str:
 
 class NodemendAction(RemoteAction):
     def host_policy(self, task_vars: Mapping[str, Any], use_tags: bool = False) -> Policy:
-        """From the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
+        """Read the policy from the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
         catalogue.reject_misspelt(name for name in task_vars if name.lower().startswith((*catalogue.AREAS, "nodemend")))
         variables = {}
         for name in VARIABLES.keys() & task_vars.keys():
@@ -56,7 +56,7 @@ class NodemendAction(RemoteAction):
 
     def call(self, module: str, args: Mapping[str, Any], task_vars: Mapping[str, Any]) -> dict[str, Any]:
         """The module's result. If there is none, `error` says why, and `lost` whether the host is unreachable."""
-        # This worker ends with the task. Collecting would double the time that Ansible takes to pack the module.
+        # Garbage collection would double the time to pack the module, and this worker exits after the task anyway.
         gc.disable()
         try:
             result: dict[str, Any] = self._execute_module(
@@ -69,15 +69,17 @@ class NodemendAction(RemoteAction):
         except AnsibleError as error:
             return {"error": _one_line(error)}
         finally:
-            gc.freeze()  # Or the collection that is now due would go through all of that after all.
+            gc.freeze()  # Otherwise the next collection would scan everything that was just allocated.
             gc.enable()
             self._remove_temporary_files()
         if result.get("failed"):
-            said = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
+            output = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
             # From ansible-core 2.19, a module that crashes has no `msg` yet.
             crash = getattr(result.get("exception"), "event", None)
-            return {"error": _one_line(said[-300:] or result.get("msg") or getattr(crash, "msg", "the module failed"))}
-        # The only facts worth keeping spare later tasks the search for Python.
+            return {
+                "error": _one_line(output[-300:] or result.get("msg") or getattr(crash, "msg", "the module failed"))
+            }
+        # Keep only the facts that name the Python interpreter, so that later tasks need not search for it.
         pythons = {_INTERPRETER: result.pop("ansible_facts", {}).get(_INTERPRETER), interpreter.FACT: self.found_python}
         facts = {name: path for name, path in pythons.items() if path}
         return {**result, **({"ansible_facts": facts} if facts else {})}

@@ -14,10 +14,10 @@ from ansible.utils.helpers import pct_to_int
 from ..module_utils.maintenance.budget import Budget
 from ..module_utils.policy import Policy
 
-#: The maintenance role puts each host here that it leaves out of service.
+#: The group to which the maintenance role adds each host that it leaves out of service.
 LEFT_OUT = "nodemend_left_out"
 LOCK = "~/.ansible/nodemend-drain.lock"
-#: Seconds. A host that hangs with the lock must not stop the others, and the recount after a drain still holds.
+#: Seconds. After that a host goes on without the lock, whose holder may hang. The recount after a drain still applies.
 _LOCK_WAIT = 120
 
 
@@ -28,7 +28,7 @@ def size(policy: Policy, variables: Mapping[str, Any]) -> int:
 
 
 def known(policy: Policy, variables: Mapping[str, Any]) -> Budget:
-    """With the other hosts that this run has tried and left out."""
+    """The budget, with the other hosts that this run has left out of service."""
     out: dict[str, str] = {}
     for name in variables["groups"].get(LEFT_OUT, ()):
         if name != variables["inventory_hostname"]:
@@ -41,12 +41,12 @@ def _plans_a_drain(name: str, variables: Mapping[str, Any]) -> bool:
 
 
 def draining_in_batch(variables: Mapping[str, Any]) -> list[str]:
-    """Only in lockstep does every host have its plan by now."""
+    """The hosts that plan a drain. Only under the linear strategy does every host have its plan by now."""
     return [name for name in variables["ansible_play_batch"] if _plans_a_drain(name, variables)]
 
 
 def with_hosts_ahead(budget: Budget, variables: Mapping[str, Any]) -> Budget:
-    """Without a scheduler nothing tells a node of the rest of its batch, so the places go by the batch's order."""
+    """Count the hosts before this one in its batch as out: without a scheduler, a node cannot see their drains."""
     batch = draining_in_batch(variables)
     ahead = batch[: batch.index(variables["inventory_hostname"])] if variables["inventory_hostname"] in batch else []
     return budget._replace(known_out={**budget.known_out, **dict.fromkeys(ahead, "drain")})
@@ -57,7 +57,7 @@ def one_at_a_time() -> Iterator[None]:
     """Keep this user's runs, and the hosts of one batch, from counting and draining at the same moment."""
     path = os.path.expanduser(LOCK)
     with contextlib.ExitStack() as stack:
-        # A read-only home leaves only the recount.
+        # If the home is read-only, go on without the lock and rely on the recount after the drain.
         with contextlib.suppress(OSError):
             os.makedirs(os.path.dirname(path), exist_ok=True)
             _wait_for(stack.enter_context(open(path, "a")).fileno())

@@ -1,4 +1,4 @@
-"""This run of Ansible, as the locks on the nodes know it."""
+"""The identity of this Ansible run, as recorded in the leases on the nodes."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ _CANDIDATES = (
 )
 
 
-def _said(result: Mapping[str, Any]) -> str:
+def _failure_output(result: Mapping[str, Any]) -> str:
     """Empty if one of our modules ran and failed in the ordinary way."""
     printed = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
     message = str(result.get("msg", ""))
@@ -32,23 +32,23 @@ def _said(result: Mapping[str, Any]) -> str:
 
 
 def is_too_old(result: Mapping[str, Any]) -> bool:
-    return bool(_TOO_OLD.search(_said(result)))
+    return bool(_TOO_OLD.search(_failure_output(result)))
 
 
 def is_missing(result: Mapping[str, Any]) -> bool:
-    return bool(_MISSING.search(_said(result)))
+    return bool(_MISSING.search(_failure_output(result)))
 
 
 def needed(result: Mapping[str, Any]) -> tuple[int, int]:
-    """A recent ansible-core asks more of the node than we do."""
-    asked = _ANSIBLE_NEEDS.search(_said(result))
+    """The oldest usable Python version. A recent ansible-core needs a newer one than we do."""
+    asked = _ANSIBLE_NEEDS.search(_failure_output(result))
     return max(OLDEST, (3, int(asked[1]))) if asked else OLDEST
 
 
 def search_command(least: tuple[int, int]) -> str:
     """A shell command that prints the path of the newest Python, if that is at least `least`.
 
-    Not one from the login's own PATH: it would run as root, and stay in the health program.
+    It ignores the login's PATH, because that Python would run as root and be written into the health program.
     """
     test = shlex.quote(f"import sys; sys.exit(sys.version_info < {least})")
     return (

@@ -24,7 +24,7 @@ _FIRST_MANAGED_FIELDS = {
     "fieldsType": "FieldsV1",
     "fieldsV1": {"f:spec": {"f:unschedulable": {}}},
 }
-#: Their pods are started again elsewhere, or stay. A pod of any other owner, or of none, is a job.
+#: Owners whose pods are rescheduled or stay through a drain. A pod with any other owner, or none, counts as a job.
 _SERVICES = ("ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "Node")
 #: Seconds that one `kubectl drain` may take. The role calls again while there is time.
 EVICTION_SLICE = 20

@@ -11,7 +11,7 @@ from ..module_utils.policy import Policy
 
 _ROOT = Path(__file__).parent.parent / "module_utils"
 
-# Python 2 can parse this frame too, so that an old interpreter gets as far as the message.
+# _HEAD and _TAIL are also valid Python 2, so an old interpreter prints the version message and not a SyntaxError.
 _HEAD = '''\
 #!/usr/bin/env python3
 # -*- coding: utf-8 -*-

@@ -36,7 +36,7 @@ class RemoteAction(ActionBase):  # type: ignore[misc]
             with watchdog.watching(seconds, self._link):
                 yield
         except AnsibleConnectionFailure:
-            self._connection._shell.tmpdir = None  # Or Ansible would wait once more, to remove it.
+            self._connection._shell.tmpdir = None  # Otherwise Ansible would hang again while trying to remove it.
             raise
         finally:
             self._watched = False
@@ -68,7 +68,7 @@ class RemoteAction(ActionBase):  # type: ignore[misc]
 
         known = self.found_python or self._remembered_python(variables)
         result = attempt(known)
-        # A path that the user gave and that is not there is theirs to correct.
+        # If the user named an interpreter and it is missing, report that instead of choosing another.
         is_ours_to_choose = known or str(variables.get("ansible_python_interpreter", "auto")).startswith("auto")
         if interpreter.is_too_old(result) or (is_ours_to_choose and interpreter.is_missing(result)):
             least = interpreter.needed(result)
@@ -87,6 +87,6 @@ class RemoteAction(ActionBase):  # type: ignore[misc]
     def _with_python(self, variables: Mapping[str, Any], python: str) -> Mapping[str, Any]:
         choice, delegate = {"ansible_python_interpreter": python}, self._task.delegate_to
         if delegate:
-            theirs = {**variables["ansible_delegated_vars"][delegate], **choice}
-            return {**variables, "ansible_delegated_vars": {delegate: theirs}}
+            delegated = {**variables["ansible_delegated_vars"][delegate], **choice}
+            return {**variables, "ansible_delegated_vars": {delegate: delegated}}
         return {**variables, **choice}

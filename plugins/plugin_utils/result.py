@@ -1,4 +1,4 @@
-"""A node of the public document, and what a playbook says about it."""
+"""Build a node's entry in the JSON report, and the lines that a playbook prints about it."""
 
 from __future__ import annotations
 
@@ -38,9 +38,13 @@ def with_outcome(
 
 def resting_outcome(node: Mapping[str, Any], plan: Mapping[str, Any] | None) -> str:
     """The outcome if nothing more is done on the node."""
-    if plan is None or "error" in node:
-        return "failed" if node["findings"] and "error" in node else "not_reached" if "error" in node else "untouched"
-    return "not_reached" if plan["work"] else "deferred" if plan["items"] else "untouched"
+    if "error" in node:
+        return "failed" if node["findings"] else "not_reached"
+    if plan is None:
+        return "untouched"
+    if plan["work"]:
+        return "not_reached"
+    return "deferred" if plan["items"] else "untouched"
 
 
 def report(node: Mapping[str, Any]) -> list[str]:
@@ -51,7 +55,8 @@ def report(node: Mapping[str, Any]) -> list[str]:
         if is_worth_showing(finding):
             lines.append(f"{finding['status']} {finding['id']}: {finding['summary']}")
             lines += [f"    {line}" for line in finding["evidence"]]
-            lines += [f"    fix: {finding['remedy']['text']}"] if finding["remedy"] else []
+            if finding["remedy"]:
+                lines.append(f"    fix: {finding['remedy']['text']}")
     lines += [f"deferred {held['id']}: {held['reason']}" for held in node.get("deferred", ())]
     lines += [
         f"{run['run']} {run['started']} {run['state']}: {'; '.join(run['changes'])}" for run in node.get("history", ())

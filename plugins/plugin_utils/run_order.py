@@ -1,6 +1,6 @@
 """The order of a fleet's runs, and the one that a plain undo takes back.
 
-A node's journal gives the true order of the runs on that node. Times only order runs that no node links.
+A node's journal gives the true order of the runs on that node. Times only order runs that no journal puts in order.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ Run = Mapping[str, Any]
 #: One node's runs, oldest first, as `undo.history` gives them.
 History = Sequence[Run]
 
-#: What a run's time can rest on, the best first.
+#: The clocks that can date a run, the most reliable first.
 _SOURCES = ("uptime", "controller", "node")
 #: No run has this id. With no id at all, each host would take back its own last run.
 NO_RUN = "no_run"
@@ -40,27 +40,27 @@ def dated(history: History) -> list[dict[str, Any]]:
     return runs
 
 
-def _time(shares: Iterable[Run]) -> str:
+def _time(records: Iterable[Run]) -> str:
     """When a run first wrote to any node, by the best source that its nodes have."""
 
-    def rank(share: Run) -> int:
-        return _SOURCES.index(share["dated_by"]) if share.get("dated_by") in _SOURCES else len(_SOURCES)
+    def rank(record: Run) -> int:
+        return _SOURCES.index(record["dated_by"]) if record.get("dated_by") in _SOURCES else len(_SOURCES)
 
-    return min((rank(share), str(share.get("at", share["started"]))) for share in shares)[1]
+    return min((rank(record), str(record.get("at", record["started"]))) for record in records)[1]
 
 
 def newest_first(histories: Iterable[History]) -> list[str]:
-    """The ids of all runs. Not `graphlib`, which gives up on two overlapping runs that met the nodes in turn."""
-    shares: dict[str, list[Run]] = defaultdict(list)
+    """The ids of all runs. `graphlib` will not do: two runs that reached the nodes in opposite orders form a cycle."""
+    records: dict[str, list[Run]] = defaultdict(list)
     after: dict[str, set[str]] = defaultdict(set)
     before: dict[str, set[str]] = defaultdict(set)
     for history in histories:
         for run in history:
-            shares[run["run"]].append(run)
+            records[run["run"]].append(run)
         for older, newer in zip(history, history[1:]):
             after[older["run"]].add(newer["run"])
             before[newer["run"]].add(older["run"])
-    by_time = sorted(shares, key=lambda run: (_time(shares[run]), run), reverse=True)
+    by_time = sorted(records, key=lambda run: (_time(records[run]), run), reverse=True)
     place = {run: index for index, run in enumerate(by_time)}
     ready = [place[run] for run in by_time if not after[run]]
     order: dict[str, None] = {}
@@ -79,15 +79,15 @@ def choose(histories: Mapping[str, History | None]) -> Choice:
     """The newest run that some host has not undone. None stands for a host whose history could not be read."""
     # The id goes back to Ansible as a variable, so only a plain word will do.
     known = [[run for run in each if run["run"].isidentifier()] for each in histories.values() if each is not None]
-    silent = [host for host, history in histories.items() if history is None]
+    unanswered = [host for host, history in histories.items() if history is None]
     order = newest_first(known)
-    owed = {run["run"] for history in known for run in history if run["state"] != "undone"}
-    wanted = next((run for run in order if run in owed), None)
+    not_undone = {run["run"] for history in known for run in history if run["state"] != "undone"}
+    wanted = next((run for run in order if run in not_undone), None)
     if wanted is None:
         return Choice(order[0] if order else NO_RUN)
-    if wanted == order[0] or not silent:
+    if wanted == order[0] or not unanswered:
         return Choice(wanted)
-    hosts = ", ".join(silent[:5]) + (f" and {len(silent) - 5} more" if len(silent) > 5 else "")
+    hosts = ", ".join(unanswered[:5]) + (f" and {len(unanswered) - 5} more" if len(unanswered) > 5 else "")
     return Choice(
         order[0],
         f"Run {wanted} is not taken back, because {hosts} could not be asked and may still have the newer run "

@@ -12,8 +12,8 @@ STATUSES = tuple(map(str, Status))
 OUTCOMES = ("untouched", "repaired", "deferred", "failed", "not_reached")
 
 
-def _all(items: object, sound: Callable[[Any], bool]) -> bool:
-    return isinstance(items, list) and all(map(sound, items))
+def _all(items: object, is_valid: Callable[[Any], bool]) -> bool:
+    return isinstance(items, list) and all(map(is_valid, items))
 
 
 def _values(mapping: object, *kinds: type) -> bool:
@@ -32,8 +32,8 @@ def is_finding(item: Any) -> bool:
     if not (has_text(item, "id", "area", "status", "summary") and item["status"] in STATUSES):
         return False
     remedy = item.get("remedy", False)
-    priced = has_text(remedy, "text", "disruption") and remedy["disruption"] in map(str, Disruption)
-    return _all(item.get("evidence"), _is_text) and (remedy is None or (priced and "role" in remedy))
+    has_disruption = has_text(remedy, "text", "disruption") and remedy["disruption"] in map(str, Disruption)
+    return _all(item.get("evidence"), _is_text) and (remedy is None or (has_disruption and "role" in remedy))
 
 
 def is_node(node: Any, finding: Callable[[Any], bool] = is_finding) -> bool:

@@ -8,7 +8,7 @@ import shlex
 import subprocess
 from typing import Any
 
-#: Seconds between two signs of life that we ask for. ssh gives up after ServerAliveCountMax of them, 3 by default.
+#: Our ServerAliveInterval, in seconds. ssh gives up after ServerAliveCountMax unanswered keep-alives, 3 by default.
 KEEPALIVE = 15
 _USUAL_COUNT = 3
 #: For ssh commands that stay on the controller.
@@ -55,7 +55,7 @@ class Link:
         )
 
     def _settings(self) -> dict[str, str]:
-        """From the command line and every ssh_config. Debian's ssh has a default of its own under BatchMode."""
+        """The effective settings, from `ssh -G`. BatchMode is off, or Debian's ssh would add its own keep-alive."""
         try:
             lines = self._ssh("-G", "-o", "BatchMode=no", timeout=_LOCAL_TIMEOUT).stdout.splitlines()
         except (OSError, subprocess.TimeoutExpired):
@@ -63,7 +63,7 @@ class Link:
         return {key: value for key, _, value in (line.partition(" ") for line in lines)}
 
     def keep_alive(self) -> None:
-        """Make new connections ask for signs of life, unless the user has arranged that."""
+        """Make new connections send keep-alives, unless the user has configured them."""
         if not self._own_interval:
             theirs = self._connection.get_option("ssh_common_args") or ""
             ours = shlex.join(["-o", f"ServerAliveInterval={KEEPALIVE}"])

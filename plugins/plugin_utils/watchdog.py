@@ -32,24 +32,24 @@ class _Watchdog:
     def __init__(self, seconds: float, link: ssh.Link | None) -> None:
         self.seconds, self.link = seconds, link
         self.over = threading.Event()
-        self.complaint = ""
+        self.reason = ""
 
-    def _bark(self, complaint: str) -> None:
-        if not self.over.is_set() and not self.complaint:
-            self.complaint = complaint
+    def _trigger(self, reason: str) -> None:
+        if not self.over.is_set() and not self.reason:
+            self.reason = reason
             os.kill(os.getpid(), _SIGNAL)
 
     def watch_clock(self) -> None:
         if not self.over.wait(min(self.seconds, threading.TIMEOUT_MAX)):
-            self._bark(f"the node did not answer within {self.seconds:g} s")
+            self._trigger(f"the node did not answer within {self.seconds:g} s")
 
     def watch_link(self) -> None:
         while self.link and not self.over.wait(ssh.KEEPALIVE):
             if self.link.is_frozen():
-                self._bark(f"the SSH connection was silent for {self.link.patience} s")
+                self._trigger(f"the SSH connection was silent for {self.link.patience} s")
 
     def interrupt(self, *_: object) -> None:
-        if self.complaint and not self.over.is_set():
+        if self.reason and not self.over.is_set():
             self.over.set()
             raise _Interrupt
 
@@ -57,18 +57,18 @@ class _Watchdog:
 @contextlib.contextmanager
 def watching(seconds: float, link: ssh.Link | None) -> Iterator[None]:
     """Raise `AnsibleConnectionFailure` out of the block, if it lasts longer than `seconds` or `link` freezes."""
-    dog = _Watchdog(seconds, link)
+    watchdog = _Watchdog(seconds, link)
     # The handler stays, because a signal may be on its way as the block ends. The worker ends with the task.
-    signal.signal(_SIGNAL, dog.interrupt)
+    signal.signal(_SIGNAL, watchdog.interrupt)
     try:
         try:
-            for watch in (dog.watch_clock, dog.watch_link):
+            for watch in (watchdog.watch_clock, watchdog.watch_link):
                 threading.Thread(target=watch, daemon=True).start()
             yield
         finally:
-            dog.over.set()
+            watchdog.over.set()
     except _Interrupt:
         _end_clients()
         if link:
             link.hang_up()
-        raise AnsibleConnectionFailure(dog.complaint) from None
+        raise AnsibleConnectionFailure(watchdog.reason) from None

@@ -27,7 +27,7 @@ def install(monkeypatch):
     areas = {"iommu": Area("iommu", "", {MODE: mode}), "driver": Area("driver", "", {BYSTANDER: bystander})}
     monkeypatch.setattr(catalogue, "AREAS", areas)
     monkeypatch.setattr(reboot, "obstacles", lambda node: [])
-    monkeypatch.setattr(maintenance, "SETTLE", 0)
+    monkeypatch.setattr(maintenance, "SETTLE_TIMEOUT", 0)
 
 
 def up_to_the_reboot(node, run="r1", **policy):

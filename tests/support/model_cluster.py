@@ -63,9 +63,9 @@ def invented_fault():
             (surveys, "_machine_facts", lambda node: []),
             (surveys, "_side_by_side", lambda node, jobs, factor: [job() for job in jobs]),
             (reboot, "obstacles", lambda node: []),
-            (maintenance, "SETTLE", 0),
+            (maintenance, "SETTLE_TIMEOUT", 0),
             (maintenance, "DRAIN_SLICE", 0),
-            (health_drain, "_TURN", 0),
+            (health_drain, "_STAGGER", 0),
             # As if each run had a controller of its own.
             (budget, "one_at_a_time", contextlib.nullcontext),
         ):

@@ -11,18 +11,18 @@ from ..formats.text import first_few
 from ..policy import Policy
 from .plan import Plan
 
-_NAMED = 5
+_MAX_NAMES_SHOWN = 5
 
 
 class Budget(NamedTuple):
     size: int
     #: Other nodes that the controller knows to be out, with the disruption of the work that took each out.
-    #: They include those that Slurm cannot tell of: outside Slurm, or with a reason that it has replaced.
+    #: This covers nodes that Slurm does not show as ours: those outside Slurm, and those whose reason it replaced.
     known_out: Mapping[str, str]
 
     @classmethod
-    def alone(cls, policy: Policy) -> Budget:
-        """For a caller that knows no fleet, of which a percentage could be taken."""
+    def standalone(cls, policy: Policy) -> Budget:
+        """For a caller that does not know the fleet's size. A percentage then counts as one node."""
         return cls(policy.nodemend_batch if isinstance(policy.nodemend_batch, int) else 1, {})
 
     def others_out(self, cluster: Sequence[SlurmNode], own: Sequence[SlurmNode]) -> list[str]:
@@ -40,17 +40,19 @@ class Budget(NamedTuple):
         if len(out) < self.size:
             return None
         return (
-            f"nodemend has {first_few(list(out), _NAMED)} out of service already, and nodemend_batch allows "
+            f"nodemend has {first_few(list(out), _MAX_NAMES_SHOWN)} out of service already, and nodemend_batch allows "
             f"{self.size}; wait for that run, mend what failed, or raise --batch"
         )
 
     def limit(self, plan: Plan, is_out: bool) -> None:
-        """Leave a node wholly alone where the controller knows already that there is no room.
+        """Defer work that needs a drain, file writes included, if the nodes in `known_out` use up the budget.
 
-        Restarts are held back too, once restarts alone have cost as many nodes as may be out.
+        Restarts are deferred too, if the nodes that failed after a mere restart use it up by themselves.
         """
-        lost_to_restarts = [name for name, its in self.known_out.items() if Disruption.named(its) < Disruption.DRAIN]
-        no_more_restarts = self.objection(sorted(lost_to_restarts))
+        out_after_restart = [
+            name for name, level in self.known_out.items() if Disruption.named(level) < Disruption.DRAIN
+        ]
+        no_more_restarts = self.objection(sorted(out_after_restart))
         if no_more_restarts:
             plan.leave_alone(Disruption.RESTART, no_more_restarts)
         no_more_drains = self.objection(sorted(self.known_out))

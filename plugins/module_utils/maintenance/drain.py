@@ -1,4 +1,7 @@
-"""Take a node out of Slurm and give it back. A node has one reason and no owner, so it is read before each change."""
+"""Drain and resume a node in Slurm.
+
+Slurm keeps one reason for a node and does not say whose drain it is, so the reason is read before each change.
+"""
 
 from __future__ import annotations
 
@@ -51,25 +54,25 @@ def take(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
     return [f"drain {state.name} in Slurm" for state in free]
 
 
-def take_unless(
+def take_within_limit(
     node: Node, states: Sequence[SlurmNode], why: str, objection: Callable[[list[SlurmNode]], str | None]
 ) -> list[str]:
-    """Drain, count again, and step back if there is now an `objection` to the cluster's state.
+    """Drain, count the drained nodes again, and resume if `objection` now finds too many.
 
-    Slurm has no lock, so two nodes can find the same last place free. The later of the two then sees the other.
+    Slurm has no lock, so two nodes can both see room for one more drain. The later one sees the other in its recount.
     """
     done = take(node, states, why)
     cluster = scheduler.slurm_cluster(node)
-    crowded = objection(cluster)
-    if crowded:
+    over_limit = objection(cluster)
+    if over_limit:
         tags = {state.name: state.tag for state in states if state.free}
         give_back(node, [state._replace(tag=tags[state.name]) for state in cluster if state.name in tags])
-        raise OverBudget(crowded)
+        raise OverBudget(over_limit)
     return done
 
 
 def keep(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
-    """Hold the node, with what went wrong as its reason. Someone else's hold may have ended meanwhile."""
+    """Drain with the failure as the reason, unless someone else holds the node. Returns notes for the user."""
     ours = [state for state in states if not state.theirs]
     for state in ours:
         _drain(node, state, state.tag, why)
@@ -80,7 +83,7 @@ def keep(node: Node, states: Iterable[SlurmNode], why: str) -> list[str]:
     ]
 
 
-def hand_over(node: Node, states: Iterable[SlurmNode], reason: str) -> list[str]:
+def hand_over_to_admin(node: Node, states: Iterable[SlurmNode], reason: str) -> list[str]:
     """Turn our drain into the one that Slurm would have set. Without our tag, only an admin lifts it."""
     ours = [state for state in states if state.ours]
     for state in ours:
@@ -89,10 +92,10 @@ def hand_over(node: Node, states: Iterable[SlurmNode], reason: str) -> list[str]
 
 
 def give_back(node: Node, states: Iterable[SlurmNode]) -> list[str]:
-    """RESUME, not UNDRAIN: up to 23.02 a reboot marks even a drained node down."""
+    """Lift our drain. This needs RESUME, not UNDRAIN: up to Slurm 23.02 a reboot marks even a drained node down."""
     ours = [state for state in states if state.ours]
     for state in ours:
-        # Slurm would take the new reason even from a resume that it refuses.
+        # Slurm refuses to resume a rejected node but would still store the new reason, so give none then.
         _update(node, state, "State=RESUME", *([] if state.rejected else [f"Reason={RESUMED}"]))
     return [f"resume {state.name} in Slurm" for state in ours]
 
@@ -115,7 +118,8 @@ def foreign_holds(states: Iterable[SlurmNode]) -> list[str]:
 def occupants(node: Node, policy: Policy, states: list[SlurmNode], steps: Collection[str]) -> list[str]:
     """Why the node is not yet safe for these steps: jobs, other users of the GPUs, containers that would suffer."""
     found = [f"Slurm may still start jobs on {state.name}" for state in states if not state.held]
-    found += scheduler.slurm_jobs(node, states) if states else []
+    if states:
+        found += scheduler.slurm_jobs(node, states)
     found += [f"Slurm is about to reboot {state.name}" for state in states if state.rebooting]
     found += [f"Slurm is powering {state.name} down" for state in states if state.powering_down]
     found += scheduler.job_steps(node) + scheduler.gpu_users(node, policy.nodemend_gpu_agents)
@@ -123,5 +127,6 @@ def occupants(node: Node, policy: Policy, states: list[SlurmNode], steps: Collec
     if scheduler.KUBERNETES not in scheduler.schedulers(node, policy):
         about_containers = [step for step in steps if step != disruption.REBOOT and "slurm" not in step]
         found += disruption.cost(node, about_containers).reasons
-        found += scheduler.one_off_containers(node) if disruption.REBOOT in steps else []
+        if disruption.REBOOT in steps:
+            found += scheduler.one_off_containers(node)
     return list(dict.fromkeys(found))

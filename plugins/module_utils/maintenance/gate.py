@@ -20,17 +20,20 @@ COUNTS = {"gpus": "GPUs on the bus", "gpus_with_driver": "GPUs with a driver", "
 
 
 class Objection(NamedTuple):
-    """One of the scheduler's."""
+    """A scheduler's reason to keep the node out of service."""
 
     text: str
     #: Whether waiting for slurmctld may still remove it.
-    may_pass: bool = False
+    transient: bool = False
     #: Whether Slurm has rejected slurmd, or has not heard from it.
     is_about_slurmd: bool = False
 
 
-def must_be_mended(plan: Plan, marker: Marker | None) -> set[str]:
-    """This run's repairs, and an earlier run's. After a failure, withholding the remedy does not excuse the fault."""
+def must_be_repaired(plan: Plan, marker: Marker | None) -> set[str]:
+    """The ids of the findings that must be gone: those of this run, and those in an earlier run's marker.
+
+    One that this run has deferred is excused, unless the earlier run failed.
+    """
     ids = {item.id for item in plan.permitted}
     if marker is None:
         return ids
@@ -38,39 +41,39 @@ def must_be_mended(plan: Plan, marker: Marker | None) -> set[str]:
     return ids | (set(marker.ids) - excused)
 
 
-def _unrepaired(findings: Iterable[Finding], promised: Collection[str]) -> Iterator[str]:
+def _unrepaired(findings: Iterable[Finding], required: Collection[str]) -> Iterator[str]:
     for finding in findings:
-        if finding.id in promised and finding.status > Status.WARN:
+        if finding.id in required and finding.status > Status.WARN:
             yield f"{finding.id}: {finding.summary}"
 
 
-def _is_waiting(plan: Plan, finding: Finding) -> bool:
-    """Whether its remedy was withheld, or a step that it shares with one that was."""
+def _is_deferred(plan: Plan, finding: Finding) -> bool:
+    """Whether its remedy was deferred, or it is pending on a reload, restart or reboot that was."""
     withheld_steps = {step for item in plan.held for step in item.steps}
     shares_a_step = finding.remedy is not None and bool(withheld_steps & set(finding.remedy.activation))
     return any(item.id == finding.id for item in plan.held) or (finding.status == Status.PENDING and shares_a_step)
 
 
 def _is_expected_of_an_undo(plan: Plan, finding: Finding, drained: bool) -> bool:
-    """An undo brings the faults of its run's areas back on purpose, and with them warnings elsewhere."""
+    """An undo brings faults back on purpose. Only on a drained node must the other areas be no worse than `warn`."""
     undone_areas = {area for item in plan.items for area in item.params["areas"]}
     return not drained or finding.area in undone_areas or finding.status <= Status.WARN
 
 
 def _got_worse(finding: Finding, before: Mapping[str, Status], drained: bool) -> bool:
-    was_well = before.get(finding.id) in (Status.OK, Status.WARN)
-    if was_well and finding.status.broken:
+    was_healthy = before.get(finding.id) in (Status.OK, Status.WARN)
+    if was_healthy and finding.status.broken:
         return True
-    # Of a drained node more is asked: no new warning or `unknown` in an area that had no fault.
+    # The rule for a drained node is stricter: no new warning or `unknown` in an area that had no fault.
     area_before = worst(status for name, status in before.items() if name.partition(".")[0] == finding.area)
     return drained and not area_before.broken and finding.status > max(area_before, Status.OK)
 
 
 def _worse_than_before(plan: Plan, findings: Iterable[Finding], drained: bool) -> Iterator[str]:
-    # Slurm's verdict includes our own drain, and has its own rules below.
+    # The check of Slurm's state would report our own drain, so `schedulers_objections` judges that state instead.
     before = {name: Status.named(status) for name, status in plan.baseline["statuses"].items() if name != STATE.id}
     for finding in findings:
-        if finding.area not in catalogue.AREAS or finding.id == STATE.id or _is_waiting(plan, finding):
+        if finding.area not in catalogue.AREAS or finding.id == STATE.id or _is_deferred(plan, finding):
             continue
         if plan.task == UNDO and _is_expected_of_an_undo(plan, finding, drained):
             continue
@@ -84,9 +87,9 @@ def _lost_hardware(before: Mapping[str, Any], now: Mapping[str, Any]) -> Iterato
             yield f"{now.get(name, 0)} {what}, where there were {before[name]}"
 
 
-def problems(plan: Plan, now: Survey, promised: Collection[str], drained: bool) -> list[str]:
-    """What the checks have against the node. `promised` must be mended, and nothing may be worse than before."""
-    repaired = promised if plan.task == REPAIR else ()
+def problems(plan: Plan, now: Survey, required: Collection[str], drained: bool) -> list[str]:
+    """Why the node fails its checks: a finding in `required` remains, or something is worse than before."""
+    repaired = required if plan.task == REPAIR else ()
     found = list(_unrepaired(now.findings, repaired))
     found += _worse_than_before(plan, (each for each in now.findings if each.id not in repaired), drained)
     if drained or plan.task == REPAIR:
@@ -95,7 +98,7 @@ def problems(plan: Plan, now: Survey, promised: Collection[str], drained: bool) 
 
 
 def _refusals(plan: Plan, marker: Marker | None, states: Iterable[SlurmNode]) -> Iterator[Objection]:
-    """What keeps even a node out that we never disrupted."""
+    """The objections that apply even to a node that we never disrupted."""
     for state in states:
         # A node that Slurm had rejected before the work is not our failure, unless we would have to resume it.
         if state.rejected and (state.ours or not plan.baseline.get("rejected")):
@@ -117,7 +120,7 @@ def _unregistered(node: Node, states: Iterable[SlurmNode], before: Mapping[str, 
             yield Objection(f"{state.name} has not registered with Slurm: slurmd is not running", is_about_slurmd=True)
         elif registration.is_missing(node, state, before):
             text = f"{state.name} has not registered with Slurm (State={state.state})"
-            yield Objection(text, may_pass=True, is_about_slurmd=True)
+            yield Objection(text, transient=True, is_about_slurmd=True)
 
 
 def _missing_kubelets(node: Node, marker: Marker) -> Iterator[Objection]:
@@ -130,7 +133,7 @@ def _missing_kubelets(node: Node, marker: Marker) -> Iterator[Objection]:
 def schedulers_objections(
     node: Node, plan: Plan, marker: Marker | None, states: Sequence[SlurmNode]
 ) -> Iterator[Objection]:
-    """The scheduler has the last word. What we have restarted or rebooted, it must have heard from since."""
+    """The schedulers must accept the node. After a restart or a reboot, slurmd must also have registered again."""
     yield from _refusals(plan, marker, states)
     disrupted = marker if marker and marker.disrupted else None
     down_all_along = plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(node)

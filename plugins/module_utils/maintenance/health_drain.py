@@ -17,22 +17,23 @@ from ..system import power, scheduler, slurmd_log
 from . import drain
 from .unfinished import UNFINISHED
 
-#: What slurmd had logged when the node was drained.
+#: Holds the last prolog or epilog failure that slurmd had logged when the node was drained.
 PATH = f"{store.DIRECTORY}/health.json"
 DEFAULT_LIMIT = "10%"
-#: Slurm starts every node's check at the same moment, so they take turns: this many seconds each, within the span.
-_TURN, _ALL_TURNS = 0.5, 5
+#: Slurm starts every node's check at the same moment, so their drains are staggered: by at most this many seconds
+#: from one node to the next, and over at most this many for the whole cluster.
+_STAGGER, _STAGGER_SPAN = 0.5, 5
 _TRIES = 2
 
 
-def _decisive(found: Survey) -> list[Finding]:
+def _job_breaking(found: Survey) -> list[Finding]:
     listed = (each for each in found.findings if catalogue.breaks_most_jobs(each.id))
     return [finding for finding in listed if not finding.spares_most_jobs]
 
 
 def fault(found: Survey) -> str | None:
     """The worst fault that the node should be drained for."""
-    worst = max(_decisive(found), key=lambda finding: finding.status, default=None)
+    worst = max(_job_breaking(found), key=lambda finding: finding.status, default=None)
     return redacted(f"{worst.id}: {worst.summary}") if worst and worst.status.broken else None
 
 
@@ -42,15 +43,15 @@ def cause(state: SlurmNode) -> str | None:
 
 
 def is_well(found: Survey) -> bool:
-    """What is unknown is not well, and neither is a node that a repair has not finished with."""
+    """Whether the node may be resumed: no job-breaking check fails or is unknown, and no repair is unfinished."""
     in_maintenance = any(finding.id == UNFINISHED.id for finding in found.findings)
-    return not in_maintenance and all(finding.status <= Status.WARN for finding in _decisive(found))
+    return not in_maintenance and all(finding.status <= Status.WARN for finding in _job_breaking(found))
 
 
 def _groups(limit: int | str, cluster: Sequence[SlurmNode], own: SlurmNode) -> list[tuple[str, list[SlurmNode], int]]:
     """Each group of nodes that the limit holds for, and how many of it may be drained.
 
-    A percentage holds for each of the node's partitions too, or a cluster's few GPU nodes could all go.
+    A percentage also applies to each of the node's partitions, or a large cluster's few GPU nodes could all be drained.
     """
     if isinstance(limit, int):
         return [("the cluster", list(cluster), limit)]
@@ -74,19 +75,23 @@ def _over_limit(limit: int | str, cluster: Sequence[SlurmNode], own: SlurmNode, 
 
 
 def _wait_for_room(node: Node, states: Sequence[SlurmNode], limit: int | str) -> None:
-    """Return at this node's turn. Raises `drain.Withheld` if it may not be drained."""
+    """Wait for a time that depends on the node's rank by name. Raises `drain.Withheld` if it may not be drained."""
     cluster = scheduler.slurm_cluster(node)
     objection = _over_limit(limit, cluster, states[0]) or power.drain_hazard(node, states)
     ahead = sum(each.name < states[0].name for each in cluster)
     if not objection and ahead:
-        time.sleep(ahead * min(_TURN, _ALL_TURNS / len(cluster)))
+        time.sleep(ahead * min(_STAGGER, _STAGGER_SPAN / len(cluster)))
         objection = _over_limit(limit, scheduler.slurm_cluster(node), states[0])
     if objection:
         raise drain.Withheld(objection)
 
 
 def require_place_under_nhc(node: Node, states: Sequence[SlurmNode], limit: int | str) -> None:
-    """NHC drains after we have ended, so nodes that went over the limit together step back at their next check."""
+    """Raise `drain.Withheld` if NHC must not drain this node, or keep it drained.
+
+    NHC drains only after our check has exited, so we cannot recount. If several nodes exceed the limit together, those
+    whose names sort last return to service at their next check.
+    """
     if any(state.free for state in states):
         _wait_for_room(node, states, limit)
     elif any(state.held_by_health_check for state in states):
@@ -108,9 +113,11 @@ def take(node: Node, states: Sequence[SlurmNode], why: str, limit: int | str) ->
         # A full disk is no reason to leave a broken node in service.
         with contextlib.suppress(OSError):
             store.save(node, PATH, {"logged_before": slurmd_log.last_failure(node, names)})
-        # Two nodes that drained together have both stepped back, and their turns now set them apart.
+        # Two nodes that drain at the same moment may both resume. The stagger separates them on the next try.
         with contextlib.suppress(drain.OverBudget):
-            return drain.take_unless(node, _states(node, names), why, lambda now: _over_limit(limit, now, states[0]))
+            return drain.take_within_limit(
+                node, _states(node, names), why, lambda now: _over_limit(limit, now, states[0])
+            )
     raise drain.Withheld("other nodes took the places at the same time (healthcheck_max_drained)")
 
 
@@ -120,7 +127,11 @@ def give_back(node: Node, states: Sequence[SlurmNode]) -> list[str]:
     if not ours or any(state.rejected or state.rebooting for state in ours):
         return []
     record = store.load(node, PATH, logged_before=str)
-    condemned = record and slurmd_log.failure_since(node, [state.name for state in ours], record["logged_before"])
-    done = drain.hand_over(node, ours, redacted(condemned)) if condemned else drain.give_back(node, ours)
+    script_failure = record and slurmd_log.failure_since(node, [state.name for state in ours], record["logged_before"])
+    done = (
+        drain.hand_over_to_admin(node, ours, redacted(script_failure))
+        if script_failure
+        else drain.give_back(node, ours)
+    )
     atomic.remove(node.locate(PATH))
     return done

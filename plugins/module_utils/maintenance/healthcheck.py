@@ -88,7 +88,7 @@ def _hook_nhc(writer: Writer, drain: bool) -> None:
     writer.write(
         NHC_SCRIPT, _NHC.format(header=HEADER, program=PROGRAM, on_fault=on_fault), "add check_nodemend to NHC"
     )
-    # Also one that an admin has limited to some hosts, or commented out.
+    # Any mention counts, so a line that an admin has limited to some hosts or commented out is left as it is.
     if "check_nodemend" not in text:
         writer.write(NHC_CONF, slurm_conf.appended(text, NHC_LINE), "run check_nodemend from NHC")
 
@@ -130,7 +130,7 @@ def _activate(writer: Writer, step: str) -> list[str]:
 
 
 def _make_live(writer: Writer, hook: str, interval: int, manage: bool) -> list[str]:
-    """What is still to be done, going by systemd and slurmctld themselves."""
+    """Activate the hook where that is safe, and return what systemd or slurmctld shows is still to be done."""
     node = writer.node
     if hook == "timer":
         timer = systemd.service(node, TIMER)
@@ -144,13 +144,13 @@ def _make_live(writer: Writer, hook: str, interval: int, manage: bool) -> list[s
 
 
 def _caveats(writer: Writer, drain: bool) -> Iterator[str]:
-    states = planning.last_verdict(writer.node, writer.policy)
+    states = planning.cached_slurm_states(writer.node, writer.policy)
     hazard = power.drain_hazard(writer.node, states) if drain and states else None
     if hazard:
         yield f"a fault will not drain this node: {hazard}"
-    wiped = planning.why_it_will_not_last(writer.node, states)
-    if wiped:
-        yield wiped
+    warning = planning.persistence_warning(writer.node, states)
+    if warning:
+        yield warning
 
 
 def _options(hook: str, drain: bool, max_drained: int | str, textfile: str) -> list[str]:

@@ -14,7 +14,8 @@ from ..formats.slurm_node import SlurmNode
 from ..formats.text import redacted
 from ..node import CannotLook, Node
 from ..system import host, power, scheduler, slurmd_log
-from . import drain, gate, marker
+from . import drain, gate
+from . import marker as marker_file
 from .budget import Budget
 from .lease import Run
 from .marker import Marker
@@ -27,70 +28,70 @@ class Hold:
 
     @property
     def marker(self) -> Marker | None:
-        return marker.read(self.node)
+        return marker_file.read(self.node)
 
     def states(self) -> list[SlurmNode]:
-        """Slurm's state now of the names that were drained, or else of those that the host has.
+        """The current Slurm state of the NodeNames in the marker, or without any, of this host's NodeNames.
 
-        A drain is ours only by the marker and the reason together.
+        A drain counts as ours only if its reason has our tag and the marker exists.
         """
-        note = self.marker
-        states = drain.slurm_states(self.node, self.run.policy, note.slurm if note else ())
-        if note:
-            return [state._replace(disowned=note.disowned) for state in states]
+        marker = self.marker
+        states = drain.slurm_states(self.node, self.run.policy, marker.slurm if marker else ())
+        if marker:
+            return [state._replace(disowned=marker.disowned) for state in states]
         return [state._replace(disowned=state.reason) if state.ours else state for state in states]
 
     def mark(self, plan: Plan, states: Sequence[SlurmNode] = (), kubernetes: str | None = None) -> Marker:
-        """Record that this run has the node out for `plan`. What an earlier run has recorded stays."""
-        note = self.marker
-        if note is None:
-            note = Marker("", host.boot_id(self.node), plan.task, [], plan.baseline)
-            note.disruption, note.disrupted = "none", False
-            note.disowned = next((state.reason for state in states if state.drained_by(state.tag)), None)
-        if note.run != self.run.id:
-            note.run, note.since = self.run.id, time.time()
-        # A later run with less to do does not make the node's absence any cheaper.
-        note.task, note.disruption = plan.task, str(max(plan.level, Disruption.named(note.disruption)))
+        """Record in the marker that this run has the node out of service, and keep what earlier runs recorded."""
+        marker = self.marker
+        if marker is None:
+            marker = Marker("", host.boot_id(self.node), plan.task, [], plan.baseline)
+            marker.disruption, marker.disrupted = "none", False
+            marker.disowned = next((state.reason for state in states if state.drained_by(state.tag)), None)
+        if marker.run != self.run.id:
+            marker.run, marker.since = self.run.id, time.time()
+        # Keep the highest disruption of any run, because the budget counts the node by it.
+        marker.task, marker.disruption = plan.task, str(max(plan.level, Disruption.named(marker.disruption)))
         restarted = plan.registration["started"] if plan.registration else ()
-        note.ids = sorted({*note.ids, *(item.id for item in plan.permitted if item.role)})
-        note.slurm = note.slurm or [state.name for state in states] or list(restarted)
-        note.kubernetes = kubernetes or note.kubernetes
-        note.kubelets = sorted({*note.kubelets, *scheduler.running_kubelets(self.node)})
-        if note != self.marker:
-            note.save(self.node)
-        return note
+        marker.ids = sorted({*marker.ids, *(item.id for item in plan.permitted if item.role)})
+        marker.slurm = marker.slurm or [state.name for state in states] or list(restarted)
+        marker.kubernetes = kubernetes or marker.kubernetes
+        marker.kubelets = sorted({*marker.kubelets, *scheduler.running_kubelets(self.node)})
+        if marker != self.marker:
+            marker.save(self.node)
+        return marker
 
     def mark_disrupted(self, plan: Plan, **facts: Any) -> None:
-        """From here on the node returns only if it checks out against the state before."""
+        """Record that the node was disrupted. It then returns to service only if it is no worse than its baseline."""
         if plan.registration:
             facts["registration"] = plan.registration
         replace(self.mark(plan), disrupted=True, baseline=plan.baseline, **facts).save(self.node)
 
-    def forget_what_is_settled(self) -> None:
-        """An earlier run binds this one only if it disrupted the node, and no admin has resumed the node since."""
-        note = self.marker
-        if note is None:
+    def clear_stale_marker(self) -> None:
+        """Remove the marker if the node is back in service. Clear its failure if the node was never disrupted."""
+        marker = self.marker
+        if marker is None:
             return
         with contextlib.suppress(CannotLook):
             states = self.states()
-            if states and not any(state.held for state in states) and not note.kubernetes:
-                marker.clear(self.node)
+            if states and not any(state.held for state in states) and not marker.kubernetes:
+                marker_file.clear(self.node)
                 return
-        if note.failure and not note.disrupted:
-            replace(note, failure=None).save(self.node)
+        if marker.failure and not marker.disrupted:
+            replace(marker, failure=None).save(self.node)
 
     def cordoned_as(self) -> str | None:
-        """The name for the controller to uncordon. The node alone cannot make it run kubectl against the policy."""
-        note = self.marker
+        """The name for the controller to uncordon. None if the policy excludes Kubernetes, whatever the marker says."""
+        marker = self.marker
         may_ask_kubernetes = self.run.policy.nodemend_scheduler in ("auto", scheduler.KUBERNETES)
-        return note.kubernetes if note and may_ask_kubernetes else None
+        return marker.kubernetes if marker and may_ask_kubernetes else None
 
     def left_out(self, states: Sequence[SlurmNode] = ()) -> dict[str, str]:
         """This node as an entry of `Budget.known_out`, if a run has it out."""
-        note = self.marker
-        if note is None or (states and not any(state.held for state in states)):
+        marker = self.marker
+        if marker is None or (states and not any(state.held for state in states)):
             return {}
-        return {note.slurm[0] if note.slurm else note.kubernetes or self.run.host: note.disruption}
+        return {marker.slurm[0] if marker.slurm else marker.kubernetes or self.run.host: marker.disruption}
 
     def others_out(self, budget: Budget) -> list[str]:
         states = self.states()
@@ -115,78 +116,78 @@ class Hold:
         hazard = power.drain_hazard(self.node, states)
         if hazard:
             raise drain.Withheld(hazard)
-        note = self.mark(plan, states, kubernetes)
-        self._watch_log(note, states)
+        marker = self.mark(plan, states, kubernetes)
+        self._record_log_position(marker, states)
         # Reading the log takes time, in which Slurm or an admin may have drained the node.
-        return drain.take_unless(self.node, self.states(), why, objection)
+        return drain.take_within_limit(self.node, self.states(), why, objection)
 
     @staticmethod
     def _require_room(objection: str | None) -> None:
         if objection:
             raise drain.OverBudget(objection)
 
-    def _watch_log(self, note: Marker, states: Sequence[SlurmNode]) -> None:
-        """From here on, our drain hides a failed prolog or epilog from Slurm."""
+    def _record_log_position(self, marker: Marker, states: Sequence[SlurmNode]) -> None:
+        """Slurm does not record a failed prolog or epilog on a draining node, so we look in the log from here on."""
         if not any(state.ours for state in states):
-            note.logged_before, note.condemned = slurmd_log.last_failure(self.node, note.slurm), None
-            note.save(self.node)
+            marker.logged_before, marker.condemned = slurmd_log.last_failure(self.node, marker.slurm), None
+            marker.save(self.node)
 
-    def note_failed_scripts(self) -> Marker | None:
-        """Copy such a failure into the marker, since a reboot or logrotate may take the log away."""
-        note = self.marker
-        if note and note.logged_before is not None and not note.condemned:
-            failure = slurmd_log.failure_since(self.node, note.slurm, note.logged_before)
+    def record_script_failure(self) -> Marker | None:
+        """Copy a prolog or epilog failure from slurmd's log to the marker: a reboot or logrotate may remove the log."""
+        marker = self.marker
+        if marker and marker.logged_before is not None and not marker.condemned:
+            failure = slurmd_log.failure_since(self.node, marker.slurm, marker.logged_before)
             if failure:
-                note.condemned = redacted(failure)
-                note.save(self.node)
-        return note
+                marker.condemned = redacted(failure)
+                marker.save(self.node)
+        return marker
 
     def objections(self, plan: Plan) -> list[gate.Objection]:
-        """What the schedulers have against the node. After a repair that touched none, they are not asked."""
-        note = self.note_failed_scripts()
-        if note is None and plan.registration is None:
+        """The schedulers' reasons to keep the node out. They are asked only if it has a marker or slurmd restarted."""
+        marker = self.record_script_failure()
+        if marker is None and plan.registration is None:
             return []
-        if note and note.kubernetes and not self.cordoned_as():
+        if marker and marker.kubernetes and not self.cordoned_as():
             return [gate.Objection("it was cordoned in Kubernetes, which nodemend_scheduler now rules out")]
         try:
             states = self.states()
         except CannotLook as error:
-            return [gate.Objection(str(error), may_pass=True)]
-        return list(gate.schedulers_objections(self.node, plan, note, states))
+            return [gate.Objection(str(error), transient=True)]
+        return list(gate.schedulers_objections(self.node, plan, marker, states))
 
     def give_back(self, plan: Plan) -> list[str]:
-        """Slurm is asked once more: since the verify step an epilog may have failed, or slurmd may have died."""
+        """Resume the node, after asking Slurm again: since `verify`, an epilog may have failed or slurmd died."""
         if self.marker is None:
             return []
-        note, states = self.note_failed_scripts(), self.states()
-        refusals = [objection.text for objection in gate.schedulers_objections(self.node, plan, note, states)]
+        marker, states = self.record_script_failure(), self.states()
+        refusals = [objection.text for objection in gate.schedulers_objections(self.node, plan, marker, states)]
         if refusals:
             raise RepairError("; ".join(refusals))
         done = drain.give_back(self.node, states)
-        marker.clear(self.node)
+        marker_file.clear(self.node)
         return done
 
     def keep(self, failure: str) -> tuple[list[str], list[str]]:
         """Leave the node out after a failure. Returns what was changed, and what the user should know."""
         # Whatever else is broken, the run must still unlock the node and report.
         with contextlib.suppress(CannotLook, RepairError, OSError):
-            self.note_failed_scripts()
-        note = self.marker
-        if note is None:
+            self.record_script_failure()
+        marker = self.marker
+        if marker is None:
             return [], []
         with contextlib.suppress(OSError):
-            note.failure = redacted(failure)
-            note.save(self.node)
+            marker.failure = redacted(failure)
+            marker.save(self.node)
         with contextlib.suppress(CannotLook, RepairError, OSError):
             states = self.states()
-            if note.condemned and any(state.ours for state in states):
-                return drain.hand_over(self.node, states, note.condemned), []
-            return [], drain.keep(self.node, self._to_keep(note, states), failure)
+            if marker.condemned and any(state.ours for state in states):
+                return drain.hand_over_to_admin(self.node, states, marker.condemned), []
+            return [], drain.keep(self.node, self._to_keep(marker, states), failure)
         return [], []
 
-    def _to_keep(self, note: Marker, states: list[SlurmNode]) -> list[SlurmNode]:
+    def _to_keep(self, marker: Marker, states: list[SlurmNode]) -> list[SlurmNode]:
         """A node that is back in service is drained again only if our work may have broken it."""
-        if any(state.free for state in states) and note.disrupted and not power.drain_hazard(self.node, states):
-            self._watch_log(note, states)
+        if any(state.free for state in states) and marker.disrupted and not power.drain_hazard(self.node, states):
+            self._record_log_position(marker, states)
             return states
         return [state for state in states if state.ours]

@@ -29,11 +29,11 @@ class Run(NamedTuple):
     policy: Policy
     controller: str = ""
     pid: int = 0
-    #: Those that it repairs. The journal notes them, because undoing the run brings their faults back.
+    #: The areas that it repairs. The journal records them, because undoing the run brings their faults back.
     areas: Sequence[str] = ()
     #: When it began, by the controller's clock and so the same for all hosts. Empty if the caller does not say.
     started: str = ""
-    #: This node's name in the inventory, which may know it by several.
+    #: This node's name in the inventory. One node may be listed under several names.
     host: str = ""
 
     @classmethod
@@ -56,8 +56,8 @@ class Locked(RepairError):
         self.holder = holder
 
 
-class OtherName(RepairError):
-    """This very run is at work on the node, under another of its names in the inventory."""
+class DuplicateHost(RepairError):
+    """The inventory lists this node twice, and this run is working on it under the other name."""
 
 
 def _holder(node: Node) -> dict[str, Any] | None:
@@ -65,8 +65,8 @@ def _holder(node: Node) -> dict[str, Any] | None:
 
 
 @contextlib.contextmanager
-def _alone(node: Node) -> Iterator[None]:
-    """One step at a time. The kernel lets go when the step ends, however it does."""
+def _step_lock(node: Node) -> Iterator[None]:
+    """Allow one step at a time. The kernel releases the lock even if the process is killed."""
     store.make_directory(node)
     directory = node.locate(store.DIRECTORY)
     # A root-only file, because anyone who can open it can hold it.
@@ -103,11 +103,11 @@ def _refuse_if_taken(node: Node, ours: Sequence[str]) -> None:
 def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
     """Take the lease. `dead` lists runs that the controller has seen to be over."""
     _refuse_if_taken(node, (run.id, *dead))
-    with _alone(node):
+    with _step_lock(node):
         _refuse_if_taken(node, (run.id, *dead))
         holder = _holder(node)
         if holder and holder["run"] == run.id and not is_ours(node, run):
-            raise OtherName(f"this is the same node as {holder['host']}, and is being worked on under that name")
+            raise DuplicateHost(f"this is the same node as {holder['host']}, and is being worked on under that name")
         _renew(node, run)
 
 
@@ -127,13 +127,13 @@ def held(node: Node, run: Run, check_mode: bool = False) -> Iterator[None]:
     if check_mode:
         yield
         return
-    with _alone(node):
+    with _step_lock(node):
         _refuse_if_taken(node, (run.id,))
         # Without a pid this is a module used outside the maintenance role, which leaves no lease behind.
         if run.pid:
             if not is_ours(node, run):
                 raise RepairError(f"run {run.id} no longer holds this node")
-            # On a full disk the old lease still serves, and the node can still be given back.
+            # If the disk is full, go on under the existing lease, so that the node can still be resumed.
             with contextlib.suppress(OSError):
                 _renew(node, run)
         yield

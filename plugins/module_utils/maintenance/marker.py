@@ -1,4 +1,4 @@
-"""The note on a node that says: nodemend took this node out of service, and has not given it back."""
+"""The marker: a file on the node that exists while nodemend has the node out of service."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ PATH = f"{store.DIRECTORY}/maintenance.json"
 
 @dataclass
 class Marker:
-    """A key that an older marker lacks has the cautious value as its default."""
+    """A marker from an earlier release may lack a key, so each default is the cautious value."""
 
     run: str
     #: The boot in which the node was taken out.
@@ -29,9 +29,10 @@ class Marker:
     #: The names under which it was drained, whether or not the schedulers' daemons still run.
     slurm: list[str] = field(default_factory=list)
     kubernetes: str | None = None
-    #: The reason with our tag that the node had already. It may be a leftover on a drain of Slurm's.
+    #: A reason with our tag that was there before this marker. Slurm can keep an old reason when it drains a node
+    #: itself, so a drain with exactly this reason is not treated as ours.
     disowned: str | None = None
-    #: Those that ran before, and must run again.
+    #: The kubelets that ran before the work, and must run again.
     kubelets: list[str] = field(default_factory=list)
     #: Whether anything was done that needs an empty node.
     disrupted: bool = True
@@ -42,7 +43,7 @@ class Marker:
     site_test_owed: bool = False
     #: The last failure of a prolog or epilog before the drain, as slurmd logged it.
     logged_before: str | None = None
-    #: The reason that Slurm would have given the node, had it not been draining.
+    #: A prolog or epilog failure during our drain: the reason that Slurm would otherwise have drained the node with.
     condemned: str | None = None
     failure: str | None = None
 
@@ -54,7 +55,7 @@ def read(node: Node) -> Marker | None:
     document = load(node)
     if document is None:
         return None
-    # A marker without this key has only its failure to show for the site's test.
+    # A marker from an earlier release lacks this key, so infer it from the text of the failure.
     document.setdefault("site_test_owed", "nodemend_site_command failed" in str(document.get("failure")))
     return Marker(**{each.name: document[each.name] for each in fields(Marker) if each.name in document})
 

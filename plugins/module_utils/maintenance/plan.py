@@ -24,12 +24,12 @@ class Item:
     steps: list[str]
     role: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
-    #: What the writing alone costs, and whether it has been done.
+    #: The disruption of the writing alone, without its activation, and whether it has been done.
     applying: str = "none"
     applied: bool = False
-    #: Why it is not carried through, if it is not.
+    #: Why it is deferred, or None if it goes ahead.
     held: str | None = None
-    #: Whether the files are written all the same.
+    #: Whether its files are written. A deferred item may be written and only not activated.
     writes: bool = True
 
     @property
@@ -56,7 +56,7 @@ class Plan:
     empty: bool = False
     #: Statuses and counts from before the work.
     baseline: dict[str, Any] = field(default_factory=dict)
-    #: What the user should know besides.
+    #: Further remarks for the user.
     notes: list[str] = field(default_factory=list)
     #: What Slurm knew of slurmd just before this run restarted it; see `registration.py`.
     registration: dict[str, Any] | None = None
@@ -84,11 +84,12 @@ class Plan:
         return self.unfinished or any(item.writes for item in self.items)
 
     def withhold(self, above: Disruption, reason: str) -> None:
+        """Defer each item that disrupts more than `above`. Its files are still written, if that alone does not."""
         for item in self.items:
             item.withhold(above, reason)
 
     def leave_alone(self, from_level: Disruption, reason: str) -> None:
-        """Withhold, and do not even write the files."""
+        """Defer each item at `from_level` or above. Unlike `withhold`, this also stops its files being written."""
         for item in self.items:
             if item.level >= from_level:
                 item.held, item.writes = item.held or redacted(reason), False

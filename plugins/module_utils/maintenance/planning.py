@@ -47,7 +47,7 @@ def reboot_obstacles(node: Node, controller_boot: str) -> list[str]:
     return obstacles
 
 
-def needs_reboot_anew(node: Node) -> bool:
+def change_awaits_reboot(node: Node) -> bool:
     """Whether something that needs a reboot has been written, or taken back, since the node last booted."""
     boot_id = host.boot_id(node)
     return any(
@@ -58,15 +58,15 @@ def needs_reboot_anew(node: Node) -> bool:
     )
 
 
-def last_verdict(node: Node, policy: Policy) -> list[SlurmNode]:
-    """What Slurm told the checks. It is only for planning: the drain asks again, and needs an answer."""
+def cached_slurm_states(node: Node, policy: Policy) -> list[SlurmNode]:
+    """The Slurm state that the checks saw, or [] if Slurm did not answer. A drain asks Slurm again instead."""
     with contextlib.suppress(CannotLook):
         if scheduler.SLURM in scheduler.schedulers(node, policy):
             return scheduler.slurm_verdict(node, policy)
     return []
 
 
-def why_it_will_not_last(node: Node, states: list[SlurmNode]) -> str | None:
+def persistence_warning(node: Node, states: list[SlurmNode]) -> str | None:
     if host.is_diskless(node):
         return "This node is diskless: the change is lost at reboot, so make it in the image too"
     if node.exists(_BCM_DAEMON) and not node.listdir(_BCM_IMAGES):
@@ -86,7 +86,7 @@ def why_it_will_not_last(node: Node, states: list[SlurmNode]) -> str | None:
 
 
 def _fit_to_platform(node: Node, policy: Policy, plan: Plan, controller_boot: str) -> None:
-    states = last_verdict(node, policy)
+    states = cached_slurm_states(node, policy)
     if any(state.powering_down for state in states):
         plan.leave_alone(Disruption.NONE, "Slurm is powering the node down")
     if plan.level == Disruption.REBOOT:
@@ -97,7 +97,7 @@ def _fit_to_platform(node: Node, policy: Policy, plan: Plan, controller_boot: st
         hazard = power.drain_hazard(node, states)
         if hazard:
             plan.withhold(Disruption.RESTART, f"the node is not drained: {hazard}")
-    caveat = why_it_will_not_last(node, states)
+    caveat = persistence_warning(node, states)
     if caveat:
         plan.notes.append(caveat)
 
@@ -110,10 +110,15 @@ def make(
     controller_boot: str,
     approved: Mapping[str, Any] | None = None,
 ) -> Plan:
-    note = marker.load(node)
-    items = undo.items(node, policy) if task == UNDO else repairs(found.findings, policy, note["ids"] if note else ())
-    # With nothing to take back, an undo has no say over a node that a repair is holding.
-    plan = Plan(task, items, unfinished=note is not None and bool(items or task != UNDO or note["task"] == UNDO))
+    saved_marker = marker.load(node)
+    if task == UNDO:
+        items = undo.items(node, policy)
+        # An undo with nothing to take back must not release a node that a repair has left out of service.
+        unfinished = saved_marker is not None and (bool(items) or saved_marker["task"] == UNDO)
+    else:
+        items = repairs(found.findings, policy, saved_marker["ids"] if saved_marker else ())
+        unfinished = saved_marker is not None
+    plan = Plan(task, items, unfinished=unfinished)
     if not items:
         return plan
     refused = refusal(node)
@@ -131,34 +136,34 @@ def baseline(found: Survey) -> dict[str, Any]:
     }
 
 
-def _still_owed(plan: Plan, policy: Policy, findings: Iterable[Finding]) -> list[Item]:
+def _outstanding(plan: Plan, policy: Policy, findings: Iterable[Finding]) -> list[Item]:
     """The plan's items after the writing, with the steps that the checks now ask for."""
     planned = {item.id: item for item in plan.items}
-    owed = []
+    outstanding = []
     for item in repairs(findings, policy, planned):
         if item.id not in planned:
             made_pending_by_us = item.applied and plan.baseline["statuses"].get(item.id) != "pending"
             if made_pending_by_us:
                 plan.items.append(item)
-                owed.append(item)
+                outstanding.append(item)
         elif planned[item.id].writes:
             planned[item.id].steps, planned[item.id].disruption = item.steps, item.disruption
-            # If the write was lost, as with the connection, a reboot now would only be followed by another.
+            # If the write did not happen, say because the connection dropped, a reboot now would have to be repeated.
             if item.applied or disruption.REBOOT not in item.steps:
-                owed.append(planned[item.id])
-    return owed
+                outstanding.append(planned[item.id])
+    return outstanding
 
 
 def steps_now(node: Node, policy: Policy, plan: Plan, findings: Iterable[Finding]) -> list[str]:
-    """The steps that are owed and permitted, going by the node as it is now and not as it was planned."""
+    """The activation steps that are outstanding and permitted, from the node's current state and not from the plan."""
     granted = max(plan.level if plan.empty else Disruption.NONE, Disruption.RESTART)
     if plan.task == UNDO:
-        owed = plan.permitted
-        for item in owed:
+        outstanding = plan.permitted
+        for item in outstanding:
             item.disruption = str(disruption.cost(node, set(item.steps) - {disruption.INSTALL}).level)
     else:
-        owed = _still_owed(plan, policy, findings)
-    for item in owed:
+        outstanding = _outstanding(plan, policy, findings)
+    for item in outstanding:
         item.withhold(policy.allowed, f"it needs --allow {item.disruption} (nodemend_allow)")
         item.withhold(granted, "it has become more disruptive than planned; run again")
-    return [step for item in owed if not item.held for step in item.steps]
+    return [step for item in outstanding if not item.held for step in item.steps]

@@ -16,7 +16,7 @@ from ..system import host, slurm
 _NEW_SLURMD = {"start:slurmd", "restart:slurmd", disruption.REBOOT}
 
 
-def is_renewed_by(steps: Collection[str]) -> bool:
+def starts_new_slurmd(steps: Collection[str]) -> bool:
     return bool(_NEW_SLURMD & set(steps))
 
 

@@ -12,7 +12,7 @@ TIMEOUT = 1800
 
 
 def run(node: Node, marker: Marker, command: str, occupants: Sequence[str]) -> None:
-    """The debt is written down first, so that a run which dies with the test's result leaves it owed."""
+    """The marker records the test as owed before it starts, so an interrupted test does not count as passed."""
     if occupants:
         raise RepairError(f"nodemend_site_command needs an empty node: {'; '.join(occupants)}")
     marker.site_test_owed = True
@@ -28,7 +28,7 @@ def run(node: Node, marker: Marker, command: str, occupants: Sequence[str]) -> N
 
 
 def require_none_owed(marker: Marker) -> None:
-    """The command may hold a secret, so the node does not keep it, and cannot repeat it."""
+    """Fail if an earlier run's test has not passed. The command may hold a secret, so it is not stored for a retry."""
     if marker.site_test_owed:
         raise RepairError(
             "nodemend_site_command failed in an earlier run, and this run has none; set it again, or resume the node"

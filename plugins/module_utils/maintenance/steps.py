@@ -1,4 +1,4 @@
-"""The steps of the maintenance role. Each starts from the node's live state, so any may be the last of a run."""
+"""The steps of the maintenance role. Each starts from the node's live state, so a run can be interrupted anywhere."""
 
 from __future__ import annotations
 
@@ -25,15 +25,15 @@ from .plan import REPAIR, UNDO, Plan
 #: Seconds. One call waits this long for jobs and then reports; the role calls again.
 DRAIN_SLICE = 20
 POLL = 2
-#: How long a service that was just restarted may take to look right. After a reboot the policy decides.
-SETTLE = 4
+#: How long the checks may keep failing after a restart. After a reboot, nodemend_settle_timeout applies instead.
+SETTLE_TIMEOUT = 4
 #: How long slurmctld may take to hear from a slurmd that was just restarted.
-REGISTRATION = 60
+REGISTRATION_TIMEOUT = 60
 SITE_COMMAND_TIMEOUT = site_test.TIMEOUT
 
 
 class Maintenance:
-    """In the order of the steps: begin, drain, restore, activate, confirm, verify, release."""
+    """Each public method is one step. Their order is: begin, drain, restore, activate, confirm, verify, release."""
 
     def __init__(self, node: Node, run: lease.Run, plan: Plan, controller_boot: str, check_mode: bool = False) -> None:
         self.node, self.run, self.plan, self.policy = node, run, plan, run.policy
@@ -41,11 +41,11 @@ class Maintenance:
         self.changes: list[dict[str, str]] = []
         self.hold = Hold(node, run)
         #: The controller sets these two. `cordon` says who has cordoned the node in Kubernetes: `ours` or `theirs`.
-        self.budget = Budget.alone(self.policy)
+        self.budget = Budget.standalone(self.policy)
         self.cordon: str | None = None
         self.policy.configure(node)
 
-    def _did(self, *summaries: str) -> None:
+    def _record_changes(self, *summaries: str) -> None:
         self.changes += [{"summary": redacted(summary)} for summary in summaries]
 
     def _survey(self, everything: bool = False, prove: bool = True) -> Survey:
@@ -63,12 +63,13 @@ class Maintenance:
                 lease.acquire(self.node, self.run, dead)
             except lease.Locked as locked:
                 return {"node": found.to_json(), "error": redacted(str(locked)), "holder": locked.holder}
-            except lease.OtherName as other:
+            except lease.DuplicateHost as other:
                 self.plan.unfinished = False
                 self.plan.leave_alone(Disruption.NONE, str(other))
                 return {"node": found.to_json(), "try_later": True}
-            self.hold.forget_what_is_settled()
-            # Another run may have ended in between, and the way back into service depends on every area.
+            self.hold.clear_stale_marker()
+            # Plan again, because another run may have changed the node before we got the lease. Check every area,
+            # because `verify` compares all of them with this baseline.
             whole = self._survey(everything=True)
             self._make_plan(whole, approved)
             self.plan.baseline = self._baseline(whole)
@@ -87,15 +88,15 @@ class Maintenance:
     def _make_plan(self, found: Survey, approved: Mapping[str, Any] | None) -> None:
         self.plan = planning.make(self.node, self.policy, self.plan.task, found, self.controller_boot, approved)
         if not self.plan.unfinished:
-            states = planning.last_verdict(self.node, self.policy) if self.budget.known_out else []
+            states = planning.cached_slurm_states(self.node, self.policy) if self.budget.known_out else []
             self.budget.limit(self.plan, is_out=bool(states) and not any(state.free for state in states))
 
     def _baseline(self, found: Survey) -> dict[str, Any]:
-        """The state before the first disruption."""
-        note = self.hold.marker
-        if note and note.disrupted:
-            return note.baseline
-        rejected = any(state.rejected for state in planning.last_verdict(self.node, self.policy))
+        """The state that `verify` compares with. If an earlier run disrupted the node, that run's baseline is kept."""
+        marker = self.hold.marker
+        if marker and marker.disrupted:
+            return marker.baseline
+        rejected = any(state.rejected for state in planning.cached_slurm_states(self.node, self.policy))
         return {**planning.baseline(found), "rejected": rejected, "slurmd_down": not slurm.slurmd_pid(self.node)}
 
     def _kubernetes_name(self) -> str | None:
@@ -106,13 +107,13 @@ class Maintenance:
     def drain(self, wait: bool = True) -> dict[str, Any]:
         """Stop new jobs, and wait a while for the running ones. `remaining` is the time that is left to wait."""
         if self.check_mode:
-            self._did("drain the node and wait until it is empty")
+            self._record_changes("drain the node and wait until it is empty")
             return {"occupants": [], "remaining": 0}
         kubernetes = self._kubernetes_name()
         why = f"{self.plan.task} {', '.join(item.id for item in self.plan.permitted)} (run {self.run.id})"
-        trouble = []
+        errors = []
         try:
-            self._did(*self.hold.take(self.plan, why, self.budget, kubernetes, self.cordon is not None))
+            self._record_changes(*self.hold.take(self.plan, why, self.budget, kubernetes, self.cordon is not None))
         except drain.Withheld as reason:
             self.plan.leave_alone(Disruption.DRAIN, f"the node is not drained: {reason}")
             return {
@@ -121,21 +122,21 @@ class Maintenance:
                 "try_later": isinstance(reason, drain.OverBudget),
             }
         except CannotLook as error:
-            # A node that is drained already waits out a short outage of slurmctld.
-            trouble = [redacted(str(error))]
+            # If we have drained the node already, keep waiting: slurmctld may be down only briefly.
+            errors = [redacted(str(error))]
             if self.hold.marker is None:
-                return {"occupants": trouble, "remaining": 0}
+                return {"occupants": errors, "remaining": 0}
         deadline = self.hold.mark(self.plan).since + self.policy.nodemend_drain_timeout
-        # The controller cordons, and tells the user of a new drain, only after this call.
-        patient = wait and not kubernetes and not self.changes
-        occupants = self._wait_until_empty(min(deadline, time.time() + DRAIN_SLICE) if patient else 0)
+        # Return at once in Kubernetes and after a new drain: the controller has yet to cordon, or to tell the user.
+        should_wait = wait and not kubernetes and not self.changes
+        occupants = self._wait_until_empty(min(deadline, time.time() + DRAIN_SLICE) if should_wait else 0)
         if not occupants and any(item.writing_disrupts for item in self.plan.permitted):
             self.hold.mark_disrupted(self.plan)
         remaining = max(0, deadline - time.time())
-        told = list(dict.fromkeys([*trouble, *map(redacted, occupants)])) if occupants else []
-        answer = {"occupants": told, "remaining": remaining, "why": why}
+        reasons = list(dict.fromkeys([*errors, *map(redacted, occupants)])) if occupants else []
+        answer = {"occupants": reasons, "remaining": remaining, "why": why}
         if not (occupants and remaining):
-            # The size of the next batches follows from this.
+            # The wait is over. The controller subtracts this count from the budget to size the next batches.
             with contextlib.suppress(CannotLook):
                 answer["others_out"] = len(self.hold.others_out(self.budget))
         return {**answer, "left_out": self.hold.left_out()}
@@ -171,28 +172,28 @@ class Maintenance:
         return {}
 
     def activate(self) -> dict[str, Any]:
-        """Run each owed step once, and say whether the node is now to be rebooted."""
+        """Run each outstanding reload and restart once, and say whether the node is now to be rebooted."""
         if self.check_mode:
-            self._did(*map(activation.describe, activation.ordered(self.plan.steps)))
+            self._record_changes(*map(activation.describe, activation.ordered(self.plan.steps)))
             if disruption.REBOOT in self.plan.steps:
-                self._did("reboot")
+                self._record_changes("reboot")
             return {"reboot": False}
         findings = self._survey(everything=True, prove=False).findings if self.plan.task == REPAIR else []
         steps = planning.steps_now(self.node, self.policy, self.plan, findings)
-        if registration.is_renewed_by(steps):
-            states = planning.last_verdict(self.node, self.policy)
+        if registration.starts_new_slurmd(steps):
+            states = planning.cached_slurm_states(self.node, self.policy)
             self.plan.registration = registration.before_restart(self.node, states) if states else None
         if self.plan.empty:
-            note = self.hold.note_failed_scripts()
+            marker = self.hold.record_script_failure()
             if steps:
                 self._require_empty()
-            self.plan.only_reboot_disrupts = set(steps) == {disruption.REBOOT} and not (note and note.disrupted)
+            self.plan.only_reboot_disrupts = set(steps) == {disruption.REBOOT} and not (marker and marker.disrupted)
             self.hold.mark_disrupted(self.plan)
         for step in activation.ordered(steps):
             self._perform(step)
         reboot = disruption.REBOOT in steps and self._may_reboot()
         if reboot:
-            self._did("reboot")
+            self._record_changes("reboot")
         return {"reboot": reboot}
 
     def _perform(self, step: str) -> None:
@@ -202,16 +203,16 @@ class Maintenance:
             self.node.forget()
             lost_slurmd = not self.plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(self.node)
             if self.plan.registration and lost_slurmd:
-                # Even a restart that needed no drain has then cost the node, and later runs must know.
+                # Without slurmd the node is out of service, even if the restart needed no drain. Tell later runs.
                 self.hold.mark_disrupted(self.plan)
             raise
-        self._did(activation.describe(step))
+        self._record_changes(activation.describe(step))
 
     def _may_reboot(self) -> bool:
-        """Not twice for one change, and not if the node would come back the worse for it."""
-        note, boot = self.hold.marker, host.boot_id(self.node)
-        rebooted_already = note is not None and note.rebooted_from not in (None, boot)
-        if rebooted_already and not planning.needs_reboot_anew(self.node):
+        """Refuse a second reboot for the same change, and a reboot that `reboot_obstacles` finds unsafe."""
+        marker, boot = self.hold.marker, host.boot_id(self.node)
+        rebooted_already = marker is not None and marker.rebooted_from not in (None, boot)
+        if rebooted_already and not planning.change_awaits_reboot(self.node):
             return False
         obstacles = planning.reboot_obstacles(self.node, self.controller_boot)
         if obstacles:
@@ -222,58 +223,59 @@ class Maintenance:
         return True
 
     def confirm(self) -> dict[str, Any]:
-        """The last look before the reboot: an admin may have resumed the node since `activate`."""
+        """Fail unless the node is still empty just before its reboot: an admin may have resumed it meanwhile."""
         try:
             self._require_empty()
         except RepairError:
-            note = self.hold.marker
-            if note and self.plan.only_reboot_disrupts:
-                replace(note, disrupted=False, rebooted_from=None).save(self.node)
+            marker = self.hold.marker
+            if marker and self.plan.only_reboot_disrupts:
+                replace(marker, disrupted=False, rebooted_from=None).save(self.node)
             raise
         return {}
 
     def verify(self) -> dict[str, Any]:
-        """Fail unless the work took, nothing is worse than before, the scheduler agrees and the site's test passes."""
+        """Fail unless the faults are gone, nothing is worse, the scheduler agrees and the site's test passes."""
         if self.check_mode:
             return {}
-        note = self.hold.marker
-        rebooted = note is not None and note.boot_id != host.boot_id(self.node)
-        problems, objections = self._settle(note, rebooted)
+        marker = self.hold.marker
+        rebooted = marker is not None and marker.boot_id != host.boot_id(self.node)
+        problems, objections = self._settle(marker, rebooted)
         if self.plan.registration and any(objection.is_about_slurmd for objection in objections):
-            self.hold.mark_disrupted(self.plan)  # As in `_perform`.
+            # Our restart of slurmd has put the node out of service, even if it needed no drain. Tell later runs.
+            self.hold.mark_disrupted(self.plan)
         problems += [objection.text for objection in objections]
-        if problems and rebooted and note and note.rebooted_from:
+        if problems and rebooted and marker and marker.rebooted_from:
             problems.append("it was rebooted for this, and is not rebooted again")
         if problems:
             raise RepairError("; ".join(problems))
-        if note and note.disrupted:
-            self._pass_site_test(note)
-        return {"kubernetes": self.hold.cordoned_as(), "disrupted": bool(note and note.disrupted)}
+        if marker and marker.disrupted:
+            self._pass_site_test(marker)
+        return {"kubernetes": self.hold.cordoned_as(), "disrupted": bool(marker and marker.disrupted)}
 
-    def _settle(self, note: Marker | None, rebooted: bool) -> tuple[list[str], list[gate.Objection]]:
-        """What the checks and the scheduler still have against the node, once it has had time to come up."""
+    def _settle(self, marker: Marker | None, rebooted: bool) -> tuple[list[str], list[gate.Objection]]:
+        """Poll until the checks and the scheduler accept the node, or time is up. Returns what each still reports."""
         started, settle_timeout = time.monotonic(), self.policy.nodemend_settle_timeout
-        disrupted = note if note and note.disrupted else None
-        promised = gate.must_be_mended(self.plan, disrupted)
+        disrupted = marker if marker and marker.disrupted else None
+        required = gate.must_be_repaired(self.plan, disrupted)
         while True:
-            problems = gate.problems(self.plan, self._survey(everything=True), promised, disrupted is not None)
+            problems = gate.problems(self.plan, self._survey(everything=True), required, disrupted is not None)
             objections = self.hold.objections(self.plan)
-            patience = settle_timeout if rebooted else SETTLE
-            if any(objection.may_pass for objection in objections):
-                patience = max(patience, min(settle_timeout, REGISTRATION))
-            if not (problems or objections) or time.monotonic() - started >= patience:
+            timeout = settle_timeout if rebooted else SETTLE_TIMEOUT
+            if any(objection.transient for objection in objections):
+                timeout = max(timeout, min(settle_timeout, REGISTRATION_TIMEOUT))
+            if not (problems or objections) or time.monotonic() - started >= timeout:
                 return problems, objections
             time.sleep(POLL)
 
-    def _pass_site_test(self, note: Marker) -> None:
+    def _pass_site_test(self, marker: Marker) -> None:
         if self.policy.nodemend_site_command:
-            site_test.run(self.node, note, self.policy.nodemend_site_command, self._occupants())
-        elif self._is_ours_to_give_back(note):
-            site_test.require_none_owed(note)
+            site_test.run(self.node, marker, self.policy.nodemend_site_command, self._occupants())
+        elif self._is_ours_to_give_back(marker):
+            site_test.require_none_owed(marker)
 
-    def _is_ours_to_give_back(self, note: Marker) -> bool:
+    def _is_ours_to_give_back(self, marker: Marker) -> bool:
         states = self.hold.states()
-        if not states and not note.kubernetes:
+        if not states and not marker.kubernetes:
             return True
         return self.cordon == "ours" or any(state.ours or state.held_by_health_check for state in states)
 
@@ -281,7 +283,7 @@ class Maintenance:
         """Give the node back, or after a `failure` leave it drained and say why. Either way, unlock and report."""
         if self.check_mode:
             if self.plan.empty or self.plan.unfinished:
-                self._did("give the node back")
+                self._record_changes("give the node back")
             return {
                 "node": self._survey().to_json(),
                 "kubernetes": None,
@@ -290,16 +292,16 @@ class Maintenance:
                 "left_out": {},
             }
         kubernetes, left_alone = self.hold.cordoned_as(), []
-        repaired = gate.must_be_mended(self.plan, self.hold.marker)
+        repaired = gate.must_be_repaired(self.plan, self.hold.marker)
         if failure:
             done, notes = self.hold.keep(failure)
-            self._did(*done)
+            self._record_changes(*done)
             self.plan.notes += notes
         else:
-            self._did(*self.hold.give_back(self.plan))
+            self._record_changes(*self.hold.give_back(self.plan))
             left_alone = self._conclude_undo()
         found = self._survey(everything=True) if failure else self._lift_health_drain(repaired)
-        states = planning.last_verdict(self.node, self.policy)
+        states = planning.cached_slurm_states(self.node, self.policy)
         self.plan.notes += map(redacted, drain.foreign_holds(states))
         journal.prune(self.node)
         lease.release(self.node, self.run)
@@ -312,20 +314,23 @@ class Maintenance:
         }
 
     def _lift_health_drain(self, repaired: set[str]) -> Survey:
-        """Only a drain for what we have repaired: the health check may have a stricter policy than this run.
+        """Lift the health check's drain if this run repaired its cause, and return the final survey.
 
-        Returns the checks' last word on the node.
+        A drain for any other finding stays, because the health check may have a stricter policy than this run.
         """
         found = self._survey(everything=True)
-        drained_for = {health_drain.cause(state) for state in planning.last_verdict(self.node, self.policy)}
+        drained_for = {health_drain.cause(state) for state in planning.cached_slurm_states(self.node, self.policy)}
         if not drained_for & repaired or not health_drain.is_well(found):
             return found
         with contextlib.suppress(CannotLook):
-            self._did(*health_drain.give_back(self.node, self.hold.states()))
+            self._record_changes(*health_drain.give_back(self.node, self.hold.states()))
         return self._survey(everything=True)
 
     def _conclude_undo(self) -> list[str]:
-        """In the same step as the release, so that a run which dies before that is not followed by an older one."""
+        """Mark the run as undone, and return what could not be restored.
+
+        This waits until the release, so that repeating an interrupted undo finishes it instead of undoing an older run.
+        """
         if self.plan.task != UNDO:
             return []
         for item in self.plan.permitted:
@@ -334,8 +339,8 @@ class Maintenance:
 
     def _is_reported(self, finding: Finding) -> bool:
         """What was selected, and whatever else is now broken that was not before."""
-        was_well = self.plan.baseline["statuses"].get(finding.id) in ("ok", "warn")
-        return catalogue.selects(self.policy, finding.id) or (was_well and finding.status.broken)
+        was_healthy = self.plan.baseline["statuses"].get(finding.id) in ("ok", "warn")
+        return catalogue.selects(self.policy, finding.id) or (was_healthy and finding.status.broken)
 
     def _journalled(self) -> list[str]:
         ours = (record for record in journal.readable(self.node) if record.run == self.run.id)

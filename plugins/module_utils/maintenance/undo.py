@@ -29,10 +29,10 @@ def _started(record: Journal) -> str:
 
 
 def _age(node: Node, record: Journal) -> dict[str, Any]:
-    """What lets the controller place the run among those of other nodes: `dated_by`, and the `age` in seconds."""
+    """The run's `age` in seconds, and in `dated_by` the clock used. The controller orders the fleet's runs by them."""
     first = record.entries[0] if record.entries else {}
     if first.get("boot_id") == host.boot_id(node) and isinstance(first["monotonic"], (int, float)):
-        # No wall clock enters into this, neither the node's nor a controller's.
+        # Uptime is the best source, because a wrong wall clock on the node or a controller cannot affect it.
         return {"dated_by": "uptime", "age": time.monotonic() - first["monotonic"]}
     if record.document.get("run_started"):
         return {"dated_by": "controller"}
@@ -64,7 +64,7 @@ def history(node: Node) -> list[dict[str, Any]]:
     return runs
 
 
-def _chosen(node: Node, run: str | None) -> Journal | None:
+def _journal_to_undo(node: Node, run: str | None) -> Journal | None:
     """The named run, or the last that is not undone. One that cannot be read is an error, never passed over."""
     for path in reversed(journal.paths(node)):
         if run in (None, journal.run_of(path)):
@@ -87,23 +87,23 @@ def _needed(node: Node, step: str, entry: Entry) -> bool:
     return verb != "start" and service.running and not never_live
 
 
-def _owed(node: Node, policy: Policy, record: Journal) -> list[str]:
+def _activation_steps(node: Node, policy: Policy, record: Journal) -> list[str]:
     """The steps that will make the old state live. A file that will be left alone needs none."""
-    rehearsal = Restorer(node, policy, record.run, check_mode=True)
-    rehearsal.restore()
+    dry_run = Restorer(node, policy, record.run, check_mode=True)
+    dry_run.restore()
     undoing = record.document.get("undoing")
     steps = list(undoing["steps"]) if undoing and undoing["boot_id"] == host.boot_id(node) else []
-    for entry, rehearsed in zip(record.entries, rehearsal.record.entries):
-        if rehearsed.get("undone") and not entry.get("undone"):
+    for entry, simulated in zip(record.entries, dry_run.record.entries):
+        if simulated.get("undone") and not entry.get("undone"):
             steps += [step for step in entry["activation"] if _needed(node, step, entry)]
     return list(dict.fromkeys(steps))
 
 
 def items(node: Node, policy: Policy) -> list[Item]:
-    record = _chosen(node, policy.nodemend_undo_run)
+    record = _journal_to_undo(node, policy.nodemend_undo_run)
     if record is None:
         return []
-    steps = _owed(node, policy, record)
+    steps = _activation_steps(node, policy, record)
     summaries = "; ".join(dict.fromkeys(entry["summary"] for entry in record.entries))
     # Without the controller's time each host has its own, and a plan shows like hosts together.
     day = _started(record).partition("T")[0]
@@ -121,7 +121,7 @@ def items(node: Node, policy: Policy) -> list[Item]:
 
 
 class Restorer:
-    """Goes through a journal from its end. What it cannot restore it names, and goes on."""
+    """Restores a journal's entries, last first. One that cannot be restored goes in `problems`, and the rest go on."""
 
     def __init__(self, node: Node, policy: Policy, run: str, check_mode: bool) -> None:
         self.node, self.policy, self.check_mode = node, policy, check_mode
@@ -133,7 +133,7 @@ class Restorer:
         self._would_be: dict[str, dict[str, Any] | None] = {}
 
     def restore(self) -> None:
-        steps = [] if self.check_mode else _owed(self.node, self.policy, self.record)
+        steps = [] if self.check_mode else _activation_steps(self.node, self.policy, self.record)
         undoing = {"boot_id": host.boot_id(self.node), "steps": steps, "problems": []}
         self.record.document["undoing"] = undoing
         self._save()
@@ -166,7 +166,7 @@ class Restorer:
         now = self._would_be[path] if path in self._would_be else snapshot.take(self.node, path)
         old, new = snapshot.content(now), snapshot.content(entry["before"])
         if old != new:
-            # The mode and owner that the directory had are not known.
+            # A removed directory is not made again, because its mode and owner are not known.
             directory_gone = path not in self._would_be and not self.node.exists(os.path.dirname(path))
             if directory_gone or snapshot.changed_since(now, entry):
                 raise RepairError(f"{path} has changed since, so it is left alone; {self.record.path} has the old one")
@@ -199,7 +199,7 @@ class Restorer:
 
 
 def conclude(node: Node, run: str) -> None:
-    """The old state is live: nothing is owed any more, and the run is undone unless something was left alone."""
+    """Record that the old state is live. The run is marked undone only if every entry was restored."""
     record = Journal.of_run(node, run)
     record.document["undoing"]["steps"] = []
     if all(entry.get("undone") for entry in record.entries):

@@ -19,18 +19,18 @@ UNFINISHED = Check(
 
 def unfinished(node: Node, policy: Policy) -> Finding:
     try:
-        note = marker.load(node)
+        saved_marker = marker.load(node)
     except RepairError as error:
         return UNFINISHED.unknown(str(error))
-    if note is None:
+    if saved_marker is None:
         return UNFINISHED.ok("not in maintenance")
-    failure = note.get("failure")
+    task, failure = saved_marker["task"], saved_marker.get("failure")
     return UNFINISHED.pending(
-        f"a nodemend {note['task']} {'failed' if failure else 'has not finished'}, so the node may still be drained",
-        [f"{marker.PATH}: run {note['run']}", *([failure] if failure else [])],
+        f"a nodemend {task} {'failed' if failure else 'has not finished'}, so the node may still be drained",
+        [f"{marker.PATH}: run {saved_marker['run']}", *([failure] if failure else [])],
         Remedy(
-            f"Run `nodemend {note['task']}` again to finish the work and give the node back",
+            f"Run `nodemend {task}` again to finish the work and give the node back",
             role="maintenance",
-            disruption=Disruption.named(note.get("disruption", "drain")),
+            disruption=Disruption.named(saved_marker.get("disruption", "drain")),
         ),
     )

@@ -1,6 +1,6 @@
 ---
 - name: Work on the locked node
-  # A lost connection then fails our next step, which the rescue can handle. Ansible would drop the host in silence.
+  # Ansible would drop an unreachable host without running the rescue. This way our next step fails, and it runs.
   ignore_unreachable: true
   block:
     - name: Drain the node and wait for its jobs
@@ -8,7 +8,7 @@
         step: drain
         after: "{{ __maintenance_begin }}"
       register: __maintenance_drain
-      # The step itself keeps the time.
+      # The step enforces nodemend_drain_timeout itself, so `retries` only has to be large enough.
       until: __maintenance_drain.done | default(true)
       retries: "{{ maintenance_run.policy.nodemend_drain_timeout + 1 }}"
       delay: 2

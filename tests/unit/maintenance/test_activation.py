@@ -8,7 +8,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
-    monkeypatch.setattr(activation, "STEADY", 0)
+    monkeypatch.setattr(activation, "MIN_UPTIME", 0)
 
 
 def test_each_unit_is_cycled_once_after_the_reload_and_slurmd_last():

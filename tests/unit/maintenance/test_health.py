@@ -15,7 +15,7 @@ MARKED = UNFINISHED.pending("a run has not finished")
 
 @pytest.fixture(autouse=True)
 def no_turns(monkeypatch):
-    monkeypatch.setattr(health_drain, "_TURN", 0)
+    monkeypatch.setattr(health_drain, "_STAGGER", 0)
 
 
 def steer(node, status, *more):
