@@ -5,10 +5,10 @@ import re
 from nodemend.errors import BadInput
 
 _RANGE = re.compile(r"(?:[\w.-]+\[[0-9][0-9,-]*\])+[\w.-]*", re.ASCII)
-#: Ansible's own meanings that nobody could intend as a range: a position in a group, and a class in a wildcard.
-_ANSIBLES = re.compile(r"[^\[]+\[(?:0|[1-9][0-9]*)\]|(?:[^\[]+\[[0-9]-[0-9]\])+[^\[]+")
+#: Left to Ansible, because nobody would mean them as a range: an index into a group, and a wildcard's character class.
+_ANSIBLE_SYNTAX = re.compile(r"[^\[]+\[(?:0|[1-9][0-9]*)\]|(?:[^\[]+\[[0-9]-[0-9]\])+[^\[]+")
 _PADDED_POSITIONS = re.compile(r"([\w.-]+)\[(0[0-9]+):([0-9]+)\]")
-#: A bracket that is never closed ends at the next, so that a row of them is not searched again from each.
+#: The match stops at the next `[`, so that many unclosed brackets do not take quadratic time.
 _BRACKETS = r"\[[^\[\]]*\]"
 MAX_HOSTS = 100_000
 MAX_NAME = 253
@@ -35,7 +35,7 @@ def terms(names: str) -> list[str]:
 
 
 def expand(source: str, term: str) -> list[str]:
-    """The hosts of one name with ranges. Raises ValueError if it is none, and BadInput if it is past a limit."""
+    """The hosts of one name with ranges. Raises ValueError if it is malformed, and BadInput if it is past a limit."""
     from ClusterShell.NodeSet import RESOLVER_NOGROUP, NodeSet, NodeSetException  # Most targets have no range.
 
     if len(re.sub(_BRACKETS, "0", term)) > MAX_NAME:
@@ -107,7 +107,7 @@ def limit(pattern: str) -> str:
                 f"-l: to Ansible {term} means positions in the group {group}, counted from 0. "
                 f"For the hosts with those numbers, write {group}[{first}-{last}]"
             )
-        if not _RANGE.fullmatch(term) or _ANSIBLES.fullmatch(term):
+        if not _RANGE.fullmatch(term) or _ANSIBLE_SYNTAX.fullmatch(term):
             return found[0]
         hosts = argument.hosts(term)
         # Each term with an `&` narrows the target, so the hosts must be one term.

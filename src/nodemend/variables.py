@@ -59,7 +59,7 @@ def _read_by_templates(variables: Mapping[str, object], inventory: Sequence[str]
     if not others:
         return others
     texts = [*map(str, variables.values()), *project.variable_files(inventory)]
-    # Without the next opening in it, a template that is never closed costs no more than its own length.
+    # Each match stops at the next opening, so that many unclosed templates do not take quadratic time.
     templates = (found for text in texts for found in re.findall(r"(?s)\{[{%](?:(?!\{[{%]|[}%]\}).)*", text))
     return others & {word for template in templates for word in re.findall(r"\w+", template)}
 
@@ -70,11 +70,12 @@ def read_policy(
     """The policy that `-e` and the flags give. Templates and vaults are left to Ansible, if it is to run."""
     variables = {name: value for argument in arguments for name, value in _one(argument, through_ansible).items()}
     deferred = [name for name, value in variables.items() if _needs_ansible(value)]
-    for name in () if through_ansible else deferred:
-        if name in VARIABLES or name.startswith("@"):
-            raise BadInput(f"{name} is a template or in a vault, which needs Ansible: add -i with an inventory")
-    theirs = _read_by_templates(variables, inventory) if through_ansible else set()
-    meant_for_us = [name for name in variables if name not in theirs and not name.startswith("@")]
+    if not through_ansible:
+        for name in deferred:
+            if name in VARIABLES or name.startswith("@"):
+                raise BadInput(f"{name} is a template or in a vault, which needs Ansible: add -i with an inventory")
+    used_by_templates = _read_by_templates(variables, inventory) if through_ansible else set()
+    meant_for_us = [name for name in variables if name not in used_by_templates and not name.startswith("@")]
     try:
         catalogue.reject_misspelt(meant_for_us, strict=True)
         plain = {name: variables[name] for name in variables.keys() - deferred}

@@ -38,7 +38,7 @@ class _Extent:
 
 
 def _require_within_limits(data: bytes) -> None:
-    """From the parser's events, which need neither recursion nor an alias to be followed."""
+    """Measure size and depth from the parser's events, which needs no recursion and expands no alias."""
     anchors: dict[str | None, _Extent] = {}
     unclosed = [_Extent()]
     for event in yaml.parse(data, Loader):

@@ -1,6 +1,7 @@
 """Fake nodes under a model of Slurm, and runs that take the real maintenance steps on them, one task at a time.
 
-The cluster keeps its own account of who holds each node and of what was done to it, and fails at once on harm.
+The cluster records who holds each node and what was done to it. An assertion fails as soon as a step does harm, such as
+ending a job or lifting an admin's drain.
 """
 
 import contextlib
@@ -78,10 +79,10 @@ class ModelNode(FakeNode):
         super().__init__(root)
         self.cluster, self.name, self.hostname, self.kind = cluster, name, name, kind
         self.broken, self.written = True, False
-        #: What its next start of slurmd brings: `well`, `rejected`, `unheard` (it does not register) or `gone`.
+        #: The result of slurmd's next start: `well`, `rejected`, `unheard` (it does not register) or `gone`.
         self.next_start, self.last_start, self.pid = "well", "well", 100
         self.passes_site_test = True
-        #: Who has taken it out, and why it must not come back while they have.
+        #: Who holds it out of service, and the reasons for which nodemend must not resume it.
         self.holder, self.unfit = None, set()
         self.put(LOG)
         self.service("slurmd", self.pid)
@@ -146,7 +147,7 @@ class ModelNode(FakeNode):
             self.holder = self.holder or self._seen_as(SLURM)
 
     def restart_slurmd(self):
-        """By nodemend."""
+        """A restart that nodemend makes."""
         assert self.kind == "live" or not self.record.jobs, "a restart ended a job"
         self.broken = self.broken and not (self.written and self.kind != "reboot")
         self.start_slurmd(by_us=True)
@@ -176,7 +177,7 @@ class ModelNode(FakeNode):
         self._note_slurms_hold()
 
     def _note_slurms_hold(self):
-        """Slurm's own note on a silent slurmd is nobody's decision."""
+        """Record a hold that Slurm set by itself. Its automatic "Not responding" does not count as one."""
         reason = self.record.reason
         if self.record.held and (reason == REJECTED or (not self.holder and reason != SILENT)):
             self.holder = self._seen_as(SLURM)

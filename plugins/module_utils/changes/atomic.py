@@ -12,7 +12,7 @@ from typing import Callable
 from ..node import Node
 from ..system import file_kind
 
-#: No program reads a hidden name with this ending from a drop-in directory.
+#: The temporary file that is renamed into place. No program reads such a name from a drop-in directory.
 _DRAFT = ".{}.nodemend-draft"
 
 
@@ -53,7 +53,7 @@ def _refuse_special(path: str, follow: bool) -> None:
 def _sync_directory(path: str) -> None:
     descriptor = os.open(os.path.dirname(path), os.O_RDONLY)
     try:
-        with contextlib.suppress(OSError):  # Some file systems cannot.
+        with contextlib.suppress(OSError):  # Some file systems cannot sync a directory.
             os.fsync(descriptor)
     finally:
         os.close(descriptor)
@@ -125,5 +125,5 @@ def make_directories(path: str, mode: int = 0o755) -> None:
         if os.path.isdir(path):  # Another run was quicker.
             return
         raise
-    # The setgid bit comes from the parent, whose owner wants its group on everything below.
+    # Keep a setgid bit that was inherited from the parent, so that new files still get the parent's group.
     os.chmod(path, mode | os.stat(path).st_mode & stat.S_ISGID)

@@ -23,7 +23,7 @@ def _ctime(node: Node, path: str) -> int | None:
 
 
 def _purpose(node: Node, path: str, finding_id: str) -> dict[str, Any]:
-    """An edit for no particular finding keeps that of the one before, which the daemon may not have read either."""
+    """The finding that an edit is for, and its time. Without one, keep the last edit's: that may be unread too."""
     earlier = edits.notes(node).get(path)
     if earlier and not finding_id:
         return {"for": earlier["for"], "by_us": earlier["by_us"]}
@@ -47,7 +47,7 @@ def noting(node: Node, path: str, finding_id: str = "") -> Iterator[None]:
     try:
         yield
     finally:
-        # Without its note an edit counts as someone else's, which costs a drain and no job.
+        # Failing here is safe: an edit without a note counts as someone else's, so the restart needs a drain.
         with contextlib.suppress(OSError, CannotLook):
             changed = {}
             for each, (old_ctime, old_digest) in before.items():

@@ -1,4 +1,4 @@
-"""The one error of a repair."""
+"""The exception that a failed repair raises."""
 
 from __future__ import annotations
 
@@ -8,5 +8,5 @@ from collections.abc import Sequence
 class RepairError(Exception):
     """A repair cannot go on. The message names the cause."""
 
-    #: What the failed step has changed all the same, as `Writer.changes` lists it.
+    #: What the step changed before it failed and did not roll back, in the form of `Writer.changes`.
     changes: Sequence[dict[str, str]] = ()

@@ -27,7 +27,7 @@ _KEYS = {
 
 
 class Journal:
-    """The record of one run. It reaches the disk with its first entry."""
+    """The record of one run. Its file is written only once it has an entry."""
 
     def __init__(self, node: Node, path: str, document: dict[str, Any]) -> None:
         self.node, self.path, self.document = node, path, document
@@ -104,7 +104,7 @@ def run_of(path: str) -> str:
 
 
 def readable(node: Node) -> list[Journal]:
-    """The journals that this release understands, oldest first. Only `undo` needs the others, and names them."""
+    """The journals that this release can read, oldest first. The others are skipped here, and `undo` reports them."""
     found = []
     for path in paths(node):
         try:

@@ -22,7 +22,7 @@ def load(writer: Writer, names: Sequence[str], topic: str, unload_on_undo: bool 
         if ban:
             raise RepairError(f"{name} is switched off by {ban}")
 
-    # The file comes first, because it is taken back if a module does not load.
+    # Write the file first: it is rolled back if a module then fails to load, whereas a loaded module would stay.
     unlisted = [name for name in wanted if not kmod.at_boot(node, name)]
     if unlisted:
         path = kmod.boot_file(topic)

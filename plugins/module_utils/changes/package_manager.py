@@ -17,8 +17,8 @@ from .error import RepairError
 
 #: Generous, because CUDA packages are large and a package manager that is killed leaves a mess.
 _TIMEOUT = 3600
-#: A held lock is waited for this many times as long as a command.
-_PATIENCE = 4
+#: The wait for a package lock is this many times the timeout of a command.
+_LOCK_TIMEOUT_FACTOR = 4
 _UNATTENDED = {
     "DEBIAN_FRONTEND": "noninteractive",
     "APT_LISTCHANGES_FRONTEND": "none",
@@ -72,7 +72,7 @@ class Manager(abc.ABC):
 
     def wait(self) -> None:
         """Wait until no other program is changing packages, so that what we read next stays true."""
-        seconds = _PATIENCE * self.node.timeout
+        seconds = _LOCK_TIMEOUT_FACTOR * self.node.timeout
         deadline = time.monotonic() + seconds
         while holder := self._holder():
             if time.monotonic() >= deadline:
@@ -114,7 +114,7 @@ class Manager(abc.ABC):
 
 
 def _reason(result: Result) -> str:
-    """Both print the cause well before their last line, and apt prints it on standard output."""
+    """apt and dnf print the cause well before their last line, and apt prints it on standard output."""
     marks = ("Depends:", "Conflicts:", "Breaks:", "dpkg: error", "returned error", "No space left")
     lines = [line.strip() for line in result.out.splitlines() if any(mark in line for mark in marks)]
     lines += [line.strip() for line in result.err.splitlines() if line.strip() and not line.startswith(("W:", "N:"))]
@@ -133,7 +133,7 @@ class Apt(Manager):
 
     def _apt(self, *words: str) -> list[str]:
         options = (
-            f"DPkg::Lock::Timeout={_PATIENCE * self.node.timeout:.0f}",
+            f"DPkg::Lock::Timeout={_LOCK_TIMEOUT_FACTOR * self.node.timeout:.0f}",
             "APT::Get::AutomaticRemove=false",
             "APT::Cmd::Pattern-Only=true",
             *(f"Dpkg::Options::={option}" for option in self._KEEP_CONFIGURATION),
@@ -142,9 +142,11 @@ class Apt(Manager):
 
     def _install(self, wanted: Mapping[str, str], *options: str) -> list[str]:
         specs = (f"{name}={version}" if version else name for name, version in wanted.items())
-        mend = ["--fix-broken"] if any(not each.complete for each in packages.inventory(self.node).values()) else []
+        fix_broken = (
+            ["--fix-broken"] if any(not each.complete for each in packages.inventory(self.node).values()) else []
+        )
         allow = ("--no-install-recommends", "--allow-downgrades", "--allow-change-held-packages")
-        return self._apt("install", *options, *specs, *allow, *mend)
+        return self._apt("install", *options, *specs, *allow, *fix_broken)
 
     def _simulate(self, argv: Sequence[str]) -> Plan:
         result = self._run(argv)
@@ -165,7 +167,7 @@ class Apt(Manager):
         return self._simulate(self._apt("purge", "--simulate", *names, "--allow-change-held-packages"))
 
     def purge(self, names: Sequence[str]) -> None:
-        # A package that leaves must be able to stop its own service.
+        # Run without _NO_RESTARTS, because a package that is removed must be able to stop its own service.
         self._must(f"remove {', '.join(names)}", self._apt("purge", *names, "--allow-change-held-packages"), {})
 
     def mark(self, holds: Mapping[str, bool]) -> None:
@@ -220,7 +222,7 @@ class Dnf(Manager):
         """dnf's holds are lines in a file, which is journalled and restored like any other."""
 
     def resume(self, moves: Mapping[str, tuple[str, str]]) -> None:
-        # rpm adds the new version before it erases the old one, and dnf takes a package with both for done.
+        # rpm installs the new version before it erases the old one. If both are left, dnf sees nothing to finish.
         for name, (old, new) in moves.items():
             if not name.startswith("kernel") and self._run(["rpm", "-q", f"{name}-{old}", f"{name}-{new}"]).ok:
                 self._must(f"erase the old {name}", ["rpm", "--erase", "--nodeps", f"{name}-{old}"])

@@ -73,7 +73,7 @@ def safe_plan(manager: Manager, wanted: Mapping[str, str]) -> Plan:
 
 
 def resume(manager: Manager, ours: Iterable[str], interrupted: Sequence[Entry], check_mode: bool = False) -> None:
-    """Finish our own interrupted transaction. Someone else's may be a driver upgrade, and is theirs to finish."""
+    """Finish our own interrupted transaction. Refuse to finish anyone else's, which may be a driver upgrade."""
     node = manager.node
     broken = sorted(name for name, package in packages.inventory(node).items() if not package.complete)
     if not (interrupted or broken or (packages.uses_dpkg(node) and packages.dpkg_updates(node))):
@@ -104,18 +104,18 @@ def transact(manager: Manager, wanted: Mapping[str, str]) -> None:
     try:
         manager.install(wanted)
     except RepairError as error:
-        # Lists that are stale name files which the mirror has since dropped.
+        # Stale package lists name files that the mirror has since dropped, so refresh them and try again.
         if not re.search("Failed to fetch|Error downloading packages|from local repository", str(error)):
             raise
         plan = manager.plan(wanted)
         manager.refresh()
         if manager.plan(wanted) != plan:
-            raise Stale(str(error)) from None
+            raise StalePlan(str(error)) from None
         manager.install(wanted)
     left = lacking(manager.node, wanted)
     if left:
         raise RepairError(f"{manager.name} reported success, but did not install {', '.join(left)}")
 
 
-class Stale(RepairError):
+class StalePlan(RepairError):
     """Fresh package lists call for another transaction than the one that was journalled."""

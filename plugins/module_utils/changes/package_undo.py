@@ -11,7 +11,7 @@ from .error import RepairError
 from .journal import Entry
 from .package_manager import Manager
 from .package_steps import (
-    Stale,
+    StalePlan,
     lacking,
     listed,
     restore_holds,
@@ -56,7 +56,7 @@ def restore(node: Node, entry: Entry) -> list[str]:
         held -= set(back)
     except (RepairError, CannotLook) as error:
         problems.append(f"{', '.join(before)} could not be restored: {error}")
-    # What did not get back keeps the hold that it had, also if apt touched it before it failed.
+    # A package that was not restored keeps its hold, even if apt dropped the hold before it failed.
     return problems + restore_holds(manager, held)
 
 
@@ -69,7 +69,7 @@ def _move_back(manager: Manager, versions: Mapping[str, str]) -> list[str]:
         with_fresh_lists(node, lambda: safe_plan(manager, wanted))
         try:
             transact(manager, wanted)
-        except Stale:
+        except StalePlan:
             return _move_back(manager, versions)
     except RepairError as error:
         gone = [name for name, version in wanted.items() if version not in packages.available(node, name)]

@@ -21,7 +21,7 @@ from .error import RepairError
 from .journal import Entry, Journal
 from .package_manager import Dnf, Manager, Unresolvable
 from .package_steps import (
-    Stale,
+    StalePlan,
     lacking,
     listed,
     restore_holds,
@@ -49,7 +49,7 @@ def _parse(names: Iterable[str]) -> dict[str, str]:
 
 
 def foresee(writer: Writer, why: str, obstacle: Unresolvable) -> None:
-    """Check mode fetches no lists and adds no repository, so what it cannot find may well be there in a real run."""
+    """Report as conditional an install that check mode cannot resolve: it fetches no lists and adds no repository."""
     writer.record("packages", f"{why}, if fresh package lists allow it (so far, {obstacle})")
 
 
@@ -87,13 +87,13 @@ def _refuse_foreign(writer: Writer, path: str, versions: Mapping[str, str]) -> N
 def install(writer: Writer, names: Sequence[str], hold: bool = False) -> bool:
     """Install each NAME or NAME=VERSION in one transaction, and say whether that is a change.
 
-    A bare name that is installed stays at its version. A version is reached up or down, through a hold, which stays.
-    Package scripts start and restart nothing: that is for the activation steps of the finding.
+    A bare name that is installed stays at its version. NAME=VERSION upgrades or downgrades, even a held package, which
+    then stays held. Package scripts start and restart nothing: that is for the activation steps of the finding.
     """
     changes = len(writer.changes)
     try:
         _install(writer, _parse(names), hold)
-    except Stale:
+    except StalePlan:
         _install(writer, _parse(names), hold)
     return len(writer.changes) > changes
 
@@ -137,12 +137,12 @@ def _install(writer: Writer, asked: Mapping[str, str], hold: bool) -> None:
                 after.setdefault(name, now)
                 after[name]["held"] = after[name]["held"] or old["held"]
     if lacking(node, wanted) or interrupted or (before != after and not on_dnf):
-        _carry_out(writer, manager, wanted, _why(plan, wanted, hold), before, after)
+        _carry_out(writer, manager, wanted, _summary(plan, wanted, hold), before, after)
     if not writer.check_mode:
-        _close(writer, interrupted)
+        _mark_finished(writer, interrupted)
 
 
-def _why(plan: Plan, wanted: Mapping[str, str], hold: bool) -> str:
+def _summary(plan: Plan, wanted: Mapping[str, str], hold: bool) -> str:
     if not plan:
         return f"{'hold' if hold else 'finish installing'} {listed(wanted)}"
     main = {name: version for name, version in plan.items() if name in wanted} or plan
@@ -177,7 +177,7 @@ def _carry_out(
 
 
 def _record_what_is_left(writer: Writer, manager: Manager, entry: Entry, start: Mapping[str, Package]) -> None:
-    """Undo takes a package that is in neither of the entry's states for someone else's, so correct the entry."""
+    """Correct the entry after a failure. Undo skips a package that matches neither `before` nor `after`."""
     now = packages.inventory(writer.node)
     before, after = entry["before"], entry["after"]
     moves = []
@@ -196,9 +196,9 @@ def _record_what_is_left(writer: Writer, manager: Manager, entry: Entry, start: 
     writer.amend(entry, f"{entry['summary']} (it failed part-way{moved})")
 
 
-def _close(writer: Writer, interrupted: Iterable[tuple[Journal, Entry]]) -> None:
+def _mark_finished(writer: Writer, interrupted: Iterable[tuple[Journal, Entry]]) -> None:
     for each, entry in interrupted:
         # The copy of this run's journal that the writer holds is the newer one.
-        holder = writer.journal if each.path == writer.journal.path else each
-        holder.entries[holder.entries.index(entry)]["finished"] = True
-        holder.save()
+        record = writer.journal if each.path == writer.journal.path else each
+        record.entries[record.entries.index(entry)]["finished"] = True
+        record.save()

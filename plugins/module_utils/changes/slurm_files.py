@@ -11,7 +11,7 @@ from .writer import Writer
 
 
 def write(writer: Writer, path: str, text: str, why: str, activation: Sequence[str], cause: str) -> None:
-    """`cause` is the finding that the edit is for, by which its check knows that the daemons have yet to read it."""
+    """`cause` is the id of the finding being repaired. Its check can then tell that the edit is not yet live."""
     config = slurm.config(writer.node)
 
     def validate(draft: str) -> None:

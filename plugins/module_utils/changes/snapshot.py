@@ -97,7 +97,7 @@ def changed_since(now: dict[str, Any] | None, entry: dict[str, Any]) -> bool:
     before = entry["before"]
     if before and "content" in before:
         if not entry.get("keeps_attributes"):
-            # The writer of such an entry let a file inherit its directory's default ACL, which is nobody's edit.
+            # An earlier release wrote this entry, and let the file inherit a default ACL. So ignore the attributes.
             return metadata(now)[:2] != metadata(before)[:2]
         return metadata(now) != metadata(before)
     # Journals from before `created` was recorded do not say how a new file was left.
@@ -105,6 +105,6 @@ def changed_since(now: dict[str, Any] | None, entry: dict[str, Any]) -> bool:
 
 
 def _unlabelled(state: dict[str, Any]) -> object:
-    """A new file has its directory's SELinux label until a relabelling corrects it, which is nobody's edit."""
+    """The metadata without the SELinux label. A relabelling may correct a new file's, and that is not an edit."""
     mode, owner, xattrs = metadata(state)
     return mode, owner, {name: value for name, value in xattrs.items() if name != _LABEL}

@@ -37,7 +37,7 @@ def unified_diff(path: str, old: bytes | None, new: bytes | None) -> str:
 def must(
     node: Node, argv: Sequence[str], timeout: float = COMMAND_TIMEOUT, env: Mapping[str, str] | None = None
 ) -> Result:
-    """Run a command that changes the node, and fail if it does."""
+    """Run a command that changes the node. Raises `RepairError` if it fails."""
     try:
         result = node.execute(argv, timeout, env)
     finally:
@@ -66,7 +66,7 @@ class Writer:
         #: What was changed, or in check mode would be: `summary`, and for a file `path` and `diff`.
         self.changes: list[dict[str, str]] = []
         self._entries: list[Entry] = []
-        self._stale: list[Entry] = []
+        self._to_refresh: list[Entry] = []
         self._kept: list[Entry] = []
 
     def __enter__(self) -> Writer:
@@ -103,7 +103,7 @@ class Writer:
         self._refuse(file_kind.not_regular(self.node, path), why)
         real = self.node.realpath(path)
         entry = self._file_entry(real, why, activation, refresh)
-        if not self._admit(path, entry, data):
+        if not self._prepare_change(path, entry, data):
             return False
 
         def ready(draft: str) -> None:
@@ -132,7 +132,7 @@ class Writer:
     ) -> bool:
         self._refuse(file_kind.not_regular(self.node, path), why)
         entry = self._file_entry(path, why, activation, refresh)
-        if not self._admit(path, entry, None):
+        if not self._prepare_change(path, entry, None):
             return False
         if not self.check_mode:
             self._journal(entry)
@@ -156,10 +156,10 @@ class Writer:
             yield
         finally:
             for entry in entries:
-                self._settle(entry)
+                self._finish_tracking(entry)
             self.journal.save()
 
-    def _settle(self, entry: Entry) -> None:
+    def _finish_tracking(self, entry: Entry) -> None:
         """Note what the other program has made of a tracked file."""
         before, now = entry["before"], snapshot.take(self.node, entry["path"])
         data = snapshot.content(now)
@@ -176,10 +176,10 @@ class Writer:
             self._changed(entry, data)
 
     def link(self, path: str, target: str, why: str, *, activation: Sequence[str] = ()) -> bool:
-        """Make a symbolic link. Enabling a unit this way spares the daemon-reload that `systemctl enable` does."""
+        """Make a symbolic link. Enabling a unit this way avoids the daemon-reload that `systemctl enable` does."""
         entry = self._file_entry(path, why, activation, ())
         data = snapshot.content({"link": target})
-        if not self._admit(path, entry, data):
+        if not self._prepare_change(path, entry, data):
             return False
         if not self.check_mode:
             self._journal(entry)
@@ -195,7 +195,7 @@ class Writer:
         activation: Sequence[str] = (),
         timeout: float = COMMAND_TIMEOUT,
     ) -> None:
-        """Change live state with a command. `undo` reverses it; [] if nothing need be; None if nothing can."""
+        """Change live state with a command. `undo` reverses it: [] if that is not needed, None if it is impossible."""
         entry = self.record("command", why, activation, undo=None if undo is None else list(undo))
         if not self.check_mode:
             try:
@@ -232,9 +232,9 @@ class Writer:
 
     def refresh(self) -> None:
         """Run the `refresh` commands that are due. Leaving the context does so too."""
-        stale, self._stale = self._stale, []
+        due, self._to_refresh = self._to_refresh, []
         if not self.check_mode:
-            regenerate(self.node, stale)
+            regenerate(self.node, due)
 
     def _file_entry(self, path: str, why: str, activation: Sequence[str], refresh: Sequence[Sequence[str]]) -> Entry:
         missing: list[str] = []
@@ -251,7 +251,8 @@ class Writer:
             "refresh": [list(argv) for argv in refresh],
         }
 
-    def _admit(self, path: str, entry: Entry, data: bytes | None) -> bool:
+    def _prepare_change(self, path: str, entry: Entry, data: bytes | None) -> bool:
+        """Whether `data` is a change. If so, fail unless the file is ours to write, and note the new digest."""
         old = snapshot.content(entry["before"])
         if old == data:
             return False
@@ -278,7 +279,7 @@ class Writer:
     def _changed(self, entry: Entry, data: bytes | None) -> bool:
         diff = unified_diff(entry["path"], snapshot.content(entry["before"]), data)
         self.changes.append({"summary": redacted(entry["summary"]), "path": redacted(entry["path"]), "diff": diff})
-        self._stale.append(entry)
+        self._to_refresh.append(entry)
         self.node.forget()
         return True
 

@@ -44,7 +44,7 @@ def version_key(text: str) -> list[tuple[int, int, str]]:
 
 
 def fields(text: str) -> dict[str, str]:
-    """The keys of an entry or of loader.conf. `options` lines add up; of any other the last wins."""
+    """The keys of an entry or of loader.conf. `options` lines are joined; for any other key the last line wins."""
     found: dict[str, str] = {}
     for key, value in _LINE.findall(text):
         found[key] = f"{found[key]} {value}" if key == "options" and key in found else value

@@ -88,7 +88,8 @@ class Change:
         edited, end = "", 0
         for word in words:
             kept = self.trimmed(word.group())
-            edited += text[end : word.start()] + kept if kept else ""
+            if kept:
+                edited += text[end : word.start()] + kept
             end = word.end()
         # A quote that is never closed would swallow whatever came after it.
         pieces = [*missing, edited] if edited.count('"') % 2 else [edited, *missing]
@@ -97,5 +98,5 @@ class Change:
         return edited if text[:1].isspace() else edited.lstrip(" \t")
 
     def others(self, words: Sequence[str]) -> set[Setting]:
-        """The settings that this change has no business with."""
+        """The settings that this change neither adds nor removes."""
         return {each for each in settings(words) if each not in self.wanted and not self._rejects(each)}

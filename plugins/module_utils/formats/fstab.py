@@ -18,7 +18,7 @@ class Entry(NamedTuple):
     options: list[str]
 
     def option(self, name: str) -> str | None:
-        """Of several, the last one counts."""
+        """The option's value. If it is given more than once, the last counts."""
         values = [option[len(name) + 1 :] for option in self.options if option.startswith(f"{name}=")]
         return values[-1] if values else None
 

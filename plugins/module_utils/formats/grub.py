@@ -26,7 +26,7 @@ Menu = List[Union[Entry, Submenu]]
 
 class Config(NamedTuple):
     menu: Menu
-    #: The Linux entries of this system, which its defaults reach. Custom ones and other systems' are not among them.
+    #: This system's Linux entries, to which /etc/default/grub applies. Not custom ones, or those of other systems.
     own: list[Entry]
     #: Whether the menu is filled from loader/entries at boot.
     uses_bls: bool
@@ -41,7 +41,8 @@ def variables(config: str, saved: Mapping[str, str]) -> dict[str, str]:
     """What the variables hold when the menu appears; `default` names the entry that boots."""
     found = {**{name: value for _, name, _, value in _SET.findall(config)}, **saved}
     defaults = [(indent, value) for indent, name, _, value in _SET.findall(config) if name == "default"]
-    # The header's choice holds unless a later one is unconditional. RHEL's fallback after failed boots is not.
+    # The header's `set default` holds unless an unconditional one follows. An indented one is taken as conditional,
+    # like RHEL's fallback after failed boots.
     header = [value for _, value in defaults if "next_entry" not in value][:1]
     choice = ["", *header, *(value for indent, value in defaults if not indent)][-1]
     return {**found, "default": saved.get("next_entry") or boot_entry.expand(choice, saved)}
@@ -134,7 +135,7 @@ def _removals(settings: Sequence[cmdline.Setting], any_value: Sequence[str]) -> 
 def drop_in(change: cmdline.Change) -> str:
     """Shell that makes the change to whatever the earlier files set, so that later edits to them still count."""
     any_value = [each.name for each in change.unwanted if each.value is None]
-    # The wanted ones go too, and come back once.
+    # Remove the wanted settings too, so that each appears only once after it is added.
     removals = "".join(f"        {each}\n" for each in _removals([*change.unwanted, *change.wanted], any_value))
     added = "".join(f" {word}" for word in change.present)
     return (

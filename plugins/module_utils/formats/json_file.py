@@ -63,15 +63,15 @@ def _members(text: str, brace: int) -> Iterator[_Member]:
 
 
 def _follow(text: str, keys: Sequence[str]) -> list[_Member]:
-    """The members along `keys`, as far as they exist. Of namesakes the last counts."""
+    """The members along `keys`, as far as they exist. If a key is repeated, the last counts."""
     found: list[_Member] = []
     brace = _root(text)
     for key in keys:
-        namesakes = [each for each in _members(text, brace) if each.key == key] if text.startswith("{", brace) else []
-        if not namesakes:
+        matches = [each for each in _members(text, brace) if each.key == key] if text.startswith("{", brace) else []
+        if not matches:
             break
-        found.append(namesakes[-1])
-        brace = namesakes[-1].start
+        found.append(matches[-1])
+        brace = matches[-1].start
     return found
 
 

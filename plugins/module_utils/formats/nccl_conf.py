@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 PATH = "/etc/nccl.conf"
 _LONGEST = 1023
-_MEANT = re.compile(r"[\ufeff\s]*(export\s+)?([A-Za-z_]\w*)\s*=(.*)", re.ASCII)
+_INTENDED_ASSIGNMENT = re.compile(r"[\ufeff\s]*(export\s+)?([A-Za-z_]\w*)\s*=(.*)", re.ASCII)
 
 
 class Setting(NamedTuple):
@@ -40,12 +40,12 @@ def effective(text: str) -> dict[str, Setting]:
 
 
 def _problems(line: str, settings: Mapping[str, Setting]) -> Iterator[str]:
-    meant = _MEANT.fullmatch(line)
-    if not meant:
+    intended = _INTENDED_ASSIGNMENT.fullmatch(line)
+    if not intended:
         if re.match(r"\s*(export\s+)?NCCL_", line):
             yield "it is not NAME=VALUE, so it sets nothing"
         return
-    export, name, value = meant.groups()
+    export, name, value = intended.groups()
     if not line.startswith(f"{name}="):
         extra = "`export`" if export else "a byte order mark" if line.startswith("\ufeff") else "white space"
         yield f"{extra} becomes part of the name, so it sets nothing"
@@ -80,15 +80,15 @@ def unmet(text: str, wanted: Mapping[str, str | None]) -> dict[str, str | None]:
 
 
 def edit(text: str, wanted: Mapping[str, str | None]) -> str:
-    """Give each unmet name one line, in the place of the first that was meant for it."""
+    """Set each unmet name on one line, which replaces the first line that tried to set it."""
     changing, kept = unmet(text, wanted), []
     missing = {name: value for name, value in changing.items() if value is not None}
     for line in re.findall(r"[^\n]*\n|[^\n]+", text):
-        meant = _MEANT.match(line)
-        if not meant or meant[2] not in changing:
+        intended = _INTENDED_ASSIGNMENT.match(line)
+        if not intended or intended[2] not in changing:
             kept.append(line)
-        elif meant[2] in missing:
-            kept.append(f"{meant[2]}={missing.pop(meant[2])}\n")
+        elif intended[2] in missing:
+            kept.append(f"{intended[2]}={missing.pop(intended[2])}\n")
     if missing and kept and not kept[-1].endswith("\n"):
         kept.append("\n")
     return "".join(kept) + "".join(f"{name}={value}\n" for name, value in missing.items())

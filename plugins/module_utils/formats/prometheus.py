@@ -1,4 +1,4 @@
-"""Nodes of the public document as Prometheus text, for the controller's reports and a node's own timer alike."""
+"""The nodes of a JSON report as Prometheus text. The controller's reports and a node's health timer both use it."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ import re
 
 MASK = "********"
 
-#: Words that name a secret wherever they end a name. Training logs are full of other tokens, which are counted.
+#: Words that mark a name as a secret's. `token` excludes what training logs print, such as `tokens_per_second`.
 _SECRET_WORD = r"""(?: pass(?:w(?:or)?d|phrase) | secret | [-_]jwt | [-_]pwd
     | token (?! i[sz] | s?[-_](?:per|ids?\b|count|len) | s["']?[ =:]{1,3}[\d.,]+(?![\w-]) )
     | (?:api|access|private|secret|account|auth|client|encryption|license|master|signing|subscription)[-_]?key )"""
@@ -33,7 +33,7 @@ _AFTER_A_LABEL = (
     # NAME: VALUE. After a slash the word is a file's name, and what follows is an error about it.
     rf"((?<!/) (?:{_SECRET_WORD}|\bapi[ ]key) (?:[-_]key)? [ ]?:(?!:) [ \t]*) {_VALUE}",
     r"(<(?:password|secret|token|api[-_]?key)>) [^<\s]+(?=</)",
-    # Any other key, if it is too long to be one of a cache or of RDMA.
+    # Any other key, if its value is too long for a cache key or an RDMA key.
     r"""([-_]key ["']?[ ]?[=:][ ]?["']?) (?!/) [\w+/=-]{20,}""",
     r"""((?<![\w-]) --[\w-]{1,40}[-_]key[ ]+["']?) (?![-/]) [\w+/=-]{20,}""",
     r"""([?&](?:sig|key|code|(?:x-amz-|x-goog-)?signature)=) [^\s&"']+""",
@@ -54,17 +54,17 @@ _BY_SHAPE = r"""(?<![\w-]) (?:
     | A[KS]IA[0-9A-Z]{16}\b
     | eyJ[\w-]{8,}(?:\.[\w-]*){1,4} )
     | -----BEGIN[ ][A-Z ]{0,20}PRIVATE[ ]KEY[A-Z ]{0,10}----- (?:(?!-----END)[\s\S])*
-    # Only encoded data runs on for this long, and the name before it may be out of sight.
+    # Only encoded data is this long. Mask it without a label, which may have been cut off.
     | (?<![\w+/=.-]) (?=[A-Za-z_+/=.-]{0,99}\d) [\w+/=.-]{1000,}"""
-#: Most text holds none of these, and a node is then spared compiling the patterns.
-_WORTH_A_LOOK = re.compile(
+#: A quick filter. Most text has none of these, and the patterns in _AFTER_A_LABEL then need not be compiled.
+_MAY_HAVE_A_LABEL = re.compile(
     r"pass|pwd|secret|token|key|jwt|cred|cookie|session|auth|bearer|login|slack|@|[?&]\w|-u[ =]|-user"
 )
 
 
 def without_secrets(text: str) -> str:
     text = re.sub(_BY_SHAPE, MASK, text, flags=re.VERBOSE)
-    if _WORTH_A_LOOK.search(text.lower()):
+    if _MAY_HAVE_A_LABEL.search(text.lower()):
         for pattern in _AFTER_A_LABEL:
             text = re.sub(pattern, rf"\1{MASK}", text, flags=re.VERBOSE | re.IGNORECASE)
     return text

@@ -116,7 +116,8 @@ def without_memlock(text: str, line: Setting | None) -> str:
 
 def appended(text: str, line: str) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
-    text += newline if text and not text.endswith("\n") else ""
+    if text and not text.endswith("\n"):
+        text += newline
     # An empty line ends a continuation that the file left open.
     continued = "\\" in text[:-1].rpartition("\n")[2]
     return text + (newline if continued else "") + line + newline

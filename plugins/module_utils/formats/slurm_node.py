@@ -27,7 +27,7 @@ class SlurmNode(NamedTuple):
     base: str
     flags: frozenset[str]
     reason: str
-    #: The tag of whoever is asking.
+    #: The prefix of the reason that makes a drain `ours`: a repair's, or the health check's.
     tag: str = TAG
     #: One host can have several names.
     host: str = ""
@@ -36,7 +36,7 @@ class SlurmNode(NamedTuple):
     slurmd_started: str = ""
     #: A resume, or a restart of slurmctld, makes Slurm forget the node's boot time until it registers again.
     awaits_registration: bool = False
-    #: A reason that has our tag, on a drain that we have no record of.
+    #: A reason that has our tag but belongs to a drain that we have no record of. Such a drain is not `ours`.
     disowned: str | None = None
 
     @property
@@ -58,7 +58,7 @@ class SlurmNode(NamedTuple):
 
     @property
     def theirs(self) -> bool:
-        """Whether someone else holds it. Slurm's own note on a silent slurmd is nobody's decision."""
+        """Whether someone else holds it. Slurm's automatic "Not responding" does not count as a hold."""
         silent = self.reason == "Not responding" and not self.flags & {"DRAIN", "FAIL"}
         return not self.ours and (self.rebooting or (self.held and not silent))
 

@@ -1,4 +1,4 @@
-"""Text for people: without control characters or secrets, and with lists and counts put one way."""
+"""Text for people: without control characters or secrets, and with lists and counts in one format."""
 
 from __future__ import annotations
 
@@ -15,7 +15,9 @@ def _escape(match: re.Match[str]) -> str:
     code = ord(match.group())
     if 0xDC80 <= code <= 0xDCFF:
         code -= 0xDC00
-    return "\\r" if code == 0x0D else f"\\x{code:02x}" if code <= 0xFF else f"\\u{code:04x}"
+    if code == 0x0D:
+        return "\\r"
+    return f"\\x{code:02x}" if code <= 0xFF else f"\\u{code:04x}"
 
 
 def printable(text: str) -> str:

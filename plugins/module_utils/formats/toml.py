@@ -36,7 +36,7 @@ class Span(NamedTuple):
 
 
 class _Table(dict):  # type: ignore[type-arg]
-    """How a table came about decides what may still add to it."""
+    """A table and how it was defined (header, implied, dotted or inline), which decides what may still add to it."""
 
     def __init__(self, origin: str) -> None:
         self.origin = origin

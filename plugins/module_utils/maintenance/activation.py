@@ -11,7 +11,7 @@ from ..changes.error import RepairError
 from ..node import CannotLook, Node
 from ..system import containers, host, slurm, slurm_restart, systemd
 
-#: Seconds. A failed start and a second one with the old files both fit in Slurm's default SlurmdTimeout of 300 s.
+#: Seconds. Two such waits, the second with the old files restored, fit in Slurm's default SlurmdTimeout of 300 s.
 START_TIMEOUT = 90
 #: Seconds that a daemon must stay up. One that rejects its configuration often gets as far as "active" first.
 MIN_UPTIME = 1.0

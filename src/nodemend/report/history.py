@@ -8,11 +8,11 @@ from nodemend.report import Node
 from nodemend.report.words import fold
 
 
-def _run(shares: Sequence[tuple[str, Node]]) -> Iterator[str]:
+def _run(records: Sequence[tuple[str, Node]]) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[str]] = {}
-    for host, run in shares:
+    for host, run in records:
         groups.setdefault((run["state"], *dict.fromkeys(run["changes"])), []).append(host)
-    yield f"{shares[0][1]['run']}  {min(run['started'] for _, run in shares)}"
+    yield f"{records[0][1]['run']}  {min(run['started'] for _, run in records)}"
     for (state, *changes), hosts in groups.items():
         yield f"  {fold(hosts)}  {state}"
         yield from (f"      {change}" for change in changes)
@@ -20,13 +20,13 @@ def _run(shares: Sequence[tuple[str, Node]]) -> Iterator[str]:
 
 def history_text(nodes: Sequence[Node]) -> str:
     runs: dict[str, list[tuple[str, Node]]] = {}
-    silent: dict[str, list[str]] = {}
+    without_history: dict[str, list[str]] = {}
     for node in nodes:
         for run in reversed(node.get("history", ())):
             runs.setdefault(run["run"], []).append((node["name"], run))
         if not node.get("history"):
-            silent.setdefault(node.get("error", "no runs"), []).append(node["name"])
+            without_history.setdefault(node.get("error", "no runs"), []).append(node["name"])
     # In the order in which a plain `undo` takes them.
     newest_first = run_order.newest_first(node.get("history", ()) for node in nodes)
     lines = [line for run in newest_first for line in _run(runs[run])]
-    return printable("\n".join([*lines, *(f"{fold(hosts)}: {why}" for why, hosts in silent.items())]))
+    return printable("\n".join([*lines, *(f"{fold(hosts)}: {why}" for why, hosts in without_history.items())]))

@@ -15,7 +15,7 @@ from nodemend.report.words import VERDICTS, outcome_text, remedy_text
 _PAGE = Path(__file__).with_name("page")
 
 
-def _allowed(source: str) -> str:
+def _csp_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
@@ -54,7 +54,7 @@ def render(report: Report) -> str:
         command=next_command(rows_of(report), report),
         # Without a `<`, nothing in the data can end its element.
         data=json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c"),
-        policy=f"default-src 'none'; script-src {_allowed(script)}; style-src {_allowed(style)}",
+        policy=f"default-src 'none'; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}",
         script=script,
         style=style,
     )

@@ -10,7 +10,7 @@ from nodemend.report.words import remedy_text
 
 _ELEMENTS = {"fault": "failure", "pending": "failure", "unknown": "error", "unreachable": "error", "skipped": "skipped"}
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-#: Its name, the element that says how it went (none if well), and the text.
+#: A test case: its name, the XML element for its result (None if it passed), and its text.
 Case = tuple[str, str | None, str]
 
 
@@ -23,13 +23,15 @@ def _details(findings: list[Node]) -> Iterator[str]:
         if is_worth_showing(finding):
             yield f"{finding['status']} {finding['id']}: {finding['summary']}"
             yield from (f"  {line}" for line in finding["evidence"])
-            yield from [f"  {remedy_text(finding['remedy'])}"] if finding["remedy"] else []
+            if finding["remedy"]:
+                yield f"  {remedy_text(finding['remedy'])}"
 
 
 def _cases(node: Node, report: Report) -> Iterator[Case]:
     areas: dict[str, list[Node]] = {}
-    for finding in node["findings"] if report.judges_findings else ():
-        areas.setdefault(finding["area"], []).append(finding)
+    if report.judges_findings:
+        for finding in node["findings"]:
+            areas.setdefault(finding["area"], []).append(finding)
     for area, findings in areas.items():
         yield area, _ELEMENTS.get(worst_of(each["status"] for each in findings)), "\n".join(_details(findings))
     if "error" in node or not areas:

@@ -41,8 +41,11 @@ def render(report: Report) -> str:
     parts = [
         f"## nodemend {report.task}: {VERDICTS[report.exit_code]}",
         f"{count(len(report.nodes), 'node')}: {statuses or 'nothing checked'}.",
-        outcomes and f"### Outcomes\n\n{outcomes}",
-        rows and "### Findings\n\n" + "\n".join(line for row in rows for line in _item(row)),
-        command and f"Next: {_code(command)}",
     ]
-    return "\n\n".join(part for part in parts if isinstance(part, str) and part)
+    if outcomes:
+        parts.append(f"### Outcomes\n\n{outcomes}")
+    if rows:
+        parts.append("### Findings\n\n" + "\n".join(line for row in rows for line in _item(row)))
+    if command:
+        parts.append(f"Next: {_code(command)}")
+    return "\n\n".join(parts)

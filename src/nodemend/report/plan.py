@@ -44,4 +44,6 @@ def plan_text(plans: Mapping[str, Mapping[str, Any]]) -> str:
     text = [f"Plan for {count(len(plans), 'host')}:"]
     for (cost, *lines), hosts in groups.items():
         text += [f"  {fold(hosts)} ({cost})", *(f"    {line}" for line in lines)]
-    return printable("\n".join([*text, *(_order(plans) if len(plans) > 1 else ())]))
+    if len(plans) > 1:
+        text += _order(plans)
+    return printable("\n".join(text))

@@ -74,7 +74,7 @@ def next_command(rows: list[Row], report: Report) -> str | None:
         return None
     if report.task == "undo":
         return _finishing_undo(report, report.suggest)
-    mendable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
-    hosts = {host for row in mendable for host in row.hosts}
+    repairable = [row for row in rows if Status.named(row.status).broken and row.remedy and row.remedy["role"]]
+    hosts = {host for row in repairable for host in row.hosts}
     in_order = [node["name"] for node in report.nodes if node["name"] in hosts]
-    return report.suggest("repair", in_order, *permission(mendable)) if mendable else None
+    return report.suggest("repair", in_order, *permission(repairable)) if repairable else None

@@ -33,7 +33,7 @@ _UNREACHABLE = re.compile(r"exit code 255|ssh: connect to|Could not resolve host
 
 
 def _masked(item: dict[str, Any]) -> dict[str, Any]:
-    """A finding may quote a log, and whatever saved it may have masked less."""
+    """Mask secrets again: a finding may quote a log, and the release that saved it may have masked less."""
     return {
         **item,
         "summary": without_secrets(item["summary"]),
@@ -51,18 +51,18 @@ def _unpadded(piece: str) -> str:
     return piece[:_SRUN_PIECE] + piece[_SRUN_PIECE:].rstrip()
 
 
-def _last_words(said: list[str]) -> str:
+def _output_tail(said: list[str]) -> str:
     lines = "\n".join(said[-2:]).rsplit("\n", 2)[-2:]
     # Masked before it is cut, since a login in a URL is known by its end.
     return "; ".join(without_secrets(line.strip()[:2000])[:200] for line in lines if line.strip())
 
 
-def _require_few(nodes: int) -> None:
+def _require_within_host_limit(nodes: int) -> None:
     if nodes > ranges.MAX_HOSTS:
         raise bounds.OverLimit(f"there are more nodes than the limit of {ranges.MAX_HOSTS:,}")
 
 
-def _unseen(name: str, why: str) -> Node:
+def _node_without_result(name: str, why: str) -> Node:
     return {
         "name": name,
         "status": "unreachable" if _UNREACHABLE.search(why) else "unknown",
@@ -72,7 +72,7 @@ def _unseen(name: str, why: str) -> Node:
 
 
 class _Finding(dict[str, Any]):
-    """One that is known to have the right shape."""
+    """A finding whose shape has been validated."""
 
 
 class Reader:
@@ -82,7 +82,7 @@ class Reader:
         #: Whether any of the results is that of a dry run.
         self.dry_run = False
         self._findings: dict[tuple[str, str, str], list[_Finding]] = {}
-        self._decoder = json.JSONDecoder(object_hook=self._share)
+        self._decoder = json.JSONDecoder(object_hook=self._deduplicate)
         self._mentions = self._repeated_bytes = 0
 
     def _hosts(self, names: str, source: str) -> list[str]:
@@ -109,7 +109,7 @@ class Reader:
         except ValueError:
             return None
 
-    def _share(self, item: dict[str, Any]) -> dict[str, Any]:
+    def _deduplicate(self, item: dict[str, Any]) -> dict[str, Any]:
         """A fleet repeats the same few findings. Keeping each once is most of the saving in memory and time."""
         try:
             known = self._findings.setdefault((item["id"], item["status"], item["summary"]), [])
@@ -127,17 +127,17 @@ class Reader:
     def _valid(self, node: Any, source: str) -> Node:
         if not shape.has_text(node, "name"):
             raise BadInput(f"{source}: a node has no name")
-        # The findings are many and shared, and each was measured when it was first seen.
+        # Skip the findings here: `_deduplicate` checked the depth of each when it first saw it.
         bounds.require_shallow({**node, "findings": None})
         if not shape.is_node(node, lambda finding: type(finding) is _Finding):
             bounds.require_shallow(node)
-            return _unseen(node["name"], f"its result in {source} does not follow the schema")
+            return _node_without_result(node["name"], f"its result in {source} does not follow the schema")
         if "error" in node:
             node["error"] = without_secrets(node["error"])
         return {**node, "status": worst_of([node["status"], *(finding["status"] for finding in node["findings"])])}
 
     def _salvage(self, text: str, source: str) -> Iterator[Node]:
-        """The whole nodes of a document that breaks off, and then the one where it does."""
+        """The complete nodes of a truncated document, and then an error for the node at which it is cut."""
         opening = re.search(r'"nodes"\s*:\s*\[', text)
         position = opening.end() if opening else len(text)
         while between := re.compile(r"[\s,]*(?=\{)").match(text, position):
@@ -146,12 +146,12 @@ class Reader:
             node, position = decoded
             yield self._valid(node, source)
         name = re.compile(r'"name"\s*:\s*"([^"\\]+)"').search(text, position)
-        yield _unseen(name[1] if name else source, f"the result in {source} is cut short")
+        yield _node_without_result(name[1] if name else source, f"the result in {source} is cut short")
 
     def _documents(self, text: str, source: str) -> Iterator[Node]:
         """Text between documents, such as a login banner, is passed over."""
         starts = [found.start() for found in _START.finditer(text)]
-        # Each is decoded apart, because the decoder counts every line before an error in order to report it.
+        # Decode each from its own slice. The decoder counts all lines before an error, which would be quadratic.
         for start, end in itertools.pairwise([*starts, len(text)]):
             if not (decoded := self._decode(text[start:end], 0)):
                 yield from self._salvage(text[start:end], source)
@@ -175,7 +175,7 @@ class Reader:
                 raise bounds.OverLimit(f"written out for each host, {TOO_LARGE}")
             for host in hosts:
                 said.setdefault(host, []).append(words)
-            _require_few(len(said) - ("" in said))
+            _require_within_host_limit(len(said) - ("" in said))
 
         parts = _GATHERED.split(text)
         for names, block in zip(["", *parts[1::2]], parts[::2], strict=True):
@@ -203,19 +203,19 @@ class Reader:
         for label_name in list(said):
             lines = said.pop(label_name)
             is_task = bool(_TASK.fullmatch(label_name))
-            # srun breaks a long line after each 1,024 bytes, even within a string. JSON needs no line end.
+            # srun breaks a long line after each 1,024 bytes, even within a string, so join with nothing between.
             nodes = list(self._documents("".join(map(_unpadded, lines)) if is_task else "\n".join(lines), source))
             name = f"task {label_name}" if is_task else label_name
             if len(nodes) > 1:
-                nodes = [_unseen(name, "it answered for several nodes")]
+                nodes = [_node_without_result(name, "it answered for several nodes")]
             elif nodes and (not is_task or nodes[0]["name"] == source):
                 nodes[0]["name"] = name
-            yield from nodes or [_unseen(name, f"no whole result: {_last_words(lines)}")]
+            yield from nodes or [_node_without_result(name, f"no whole result: {_output_tail(lines)}")]
 
     def read(self, text: str, source: str) -> None:
         try:
             self._read(text, source)
-            _require_few(len(self.nodes))
+            _require_within_host_limit(len(self.nodes))
         except bounds.OverLimit as error:
             raise BadInput(f"{source}: {error}") from None
 
@@ -227,7 +227,7 @@ class Reader:
             nodes = list(self._documents(text, source))
         if not nodes and (not text.strip() or text.lstrip().startswith("{")) and not start:
             # What a run leaves behind when it dies before, or while, it writes.
-            nodes = [_unseen(source, "the result is empty or cut short")]
+            nodes = [_node_without_result(source, "the result is empty or cut short")]
         if not nodes and not start:
             raise BadInput(f"{source} holds no result of nodemend; save one with --format json")
         self.nodes.update((node["name"], node) for node in nodes)

@@ -1,4 +1,4 @@
-"""How hosts and disruptions are put to a person."""
+"""The wording that the reports share for hosts, disruptions, remedies and outcomes."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ DISRUPTIONS = {
 VERDICTS = {0: "nothing is wrong", 1: "a fault remains", 3: "no fault seen, but something is unknown"}
 _PLAIN = re.compile(r"(?!.*\d{19})[A-Za-z][\w.-]{0,252}", re.ASCII)
 #: ClusterShell takes quadratic time to fold names with several numbers, such as `ip-10-0-3-17`.
-_MOST_FOLDED_IN_EVERY_NUMBER = 128
+_MAX_MULTI_NUMBER_HOSTS = 128
 
 
 def remedy_text(remedy: Mapping[str, str]) -> str:
@@ -45,7 +45,7 @@ def fold(hosts: Sequence[str]) -> str:
     plain = {host for host in hosts if _PLAIN.fullmatch(host)} if len(hosts) > 1 else set()
     rest = sorted(set(hosts) - plain)
     several_numbers = {host for host in plain if re.search(r"\d\D+\d", host)}
-    if len(several_numbers) > _MOST_FOLDED_IN_EVERY_NUMBER:
+    if len(several_numbers) > _MAX_MULTI_NUMBER_HOSTS:
         plain -= several_numbers
         rest[:0] = _by_last_number(list(several_numbers))
     if plain:

@@ -37,12 +37,12 @@ def _die_with_parent() -> None:
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def _feed(pipe: Path, secret: str) -> None:
+def _serve_through_fifo(pipe: Path, secret: str) -> None:
     os.mkfifo(pipe, 0o600)
     threading.Thread(target=pipe.write_text, args=(secret,), daemon=True).start()
 
 
-def _complaint(stderr: str) -> str:
+def _error_message(stderr: str) -> str:
     """Ansible's reason for giving up, on one line."""
     messages = [" ".join(block.split()) for block in re.split(r"(?m)^(?=\[[A-Z ]+\]:|ERROR!)", stderr) if block.strip()]
     errors = [message for message in messages if message.startswith(("[ERROR]", "ERROR!"))] or messages[-1:]
@@ -70,14 +70,14 @@ class Ansible:
         asks_become = target.ask_become_pass or (_configured_to_ask("become_ask_pass") and target.become)
         asks_vault = target.ask_vault_pass or _configured_to_ask("ask_vault_pass")
         prompts = {
-            "--connection-password-file": asks_ssh and "SSH password",
-            "--become-password-file": asks_become and "BECOME password",
-            "--vault-password-file": asks_vault and "Vault password",
+            "--connection-password-file": (asks_ssh, "SSH password"),
+            "--become-password-file": (asks_become, "BECOME password"),
+            "--vault-password-file": (asks_vault, "Vault password"),
         }
         self._secrets: dict[str, str] = {
-            flag: click.prompt(prompt, hide_input=True, err=True) for flag, prompt in prompts.items() if prompt
+            flag: click.prompt(prompt, hide_input=True, err=True) for flag, (asks, prompt) in prompts.items() if asks
         }
-        #: Why the last run ended before its time, if it did.
+        #: Why the last run ended early, if it did.
         self.cut_short: str | None = None
 
     @contextlib.contextmanager
@@ -95,7 +95,7 @@ class Ansible:
             limit = self._limit if hosts is None else f"@{private / 'hosts'}"
             argv = [*self.arguments, f"-e@{private / 'flags.json'}", *([f"--limit={limit}"] if limit else [])]
             for flag, secret in self._secrets.items():
-                _feed(private / flag[2:], secret)
+                _serve_through_fifo(private / flag[2:], secret)
                 argv += [flag, str(private / flag[2:])]
             with subprocess.Popen(
                 [sys.executable, "-P", "-m", *program, *argv, *arguments],
@@ -120,7 +120,7 @@ class Ansible:
         warn(f"-l {redacted(self.target.limit)} selects no host at present, so there is nothing to do")
 
     def _require_project(self, event: Event) -> None:
-        """Were an Ansible release to place the play elsewhere, a repair would miss the project's protected paths."""
+        """Fail if Ansible ran the play outside the project: a repair would then miss the project's protected paths."""
         if event["event"] == "play" and self._project and Path(event["folder"]) != self._project:
             raise BadInput(f"this release of Ansible cannot be made to read the variables in {self._project}")
 
@@ -131,7 +131,7 @@ class Ansible:
             listed = process.communicate()[0]
             if process.returncode:
                 stderr.seek(0)
-                self._accept_only_an_empty_limit(_complaint(stderr.read()))
+                self._accept_only_an_empty_limit(_error_message(stderr.read()))
         return [line.strip() for line in listed.splitlines() if line.startswith("    ")]
 
     def play(
@@ -153,7 +153,8 @@ class Ansible:
             code = process.wait()
             stderr.seek(0)
             if not answered:
-                self._accept_only_an_empty_limit(_complaint(stderr.read()) if code else "the inventory has no hosts")
+                complaint = _error_message(stderr.read()) if code else "the inventory has no hosts"
+                self._accept_only_an_empty_limit(complaint)
             # 2 and 4 only say that hosts failed or were unreachable, which the events have told.
             elif code not in (0, 2, 4):
-                self.cut_short = f"killed by signal {-code}" if code < 0 else _complaint(stderr.read())
+                self.cut_short = f"killed by signal {-code}" if code < 0 else _error_message(stderr.read())

@@ -2,7 +2,7 @@
 
 Ansible takes group_vars, host_vars, plugins and the files of lookups from beside the playbook. Unlike `ansible`,
 `ansible-playbook` has no --playbook-dir, an imported playbook keeps its own folder, and we may not write to the user's.
-The locks on the nodes know a live run by the word "ansible" in its command line, so this module's name must keep it.
+`controller.has_died` recognises a live run by "ansible" in its command line, so this module's name must contain that.
 """
 
 import sys

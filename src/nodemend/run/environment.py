@@ -10,8 +10,8 @@ from nodemend.run import project
 #: The directory that holds `ansible_collections`, in a wheel and in a checkout alike.
 COLLECTIONS = Path(nodemend.__file__).parent.parent
 _USUAL_COLLECTIONS = "~/.ansible/collections:/usr/share/ansible/collections"
-#: Ansible's own are 5 forks, and several SSH round trips for each task.
-_FASTER = {"forks": ("ANSIBLE_FORKS", "32"), "pipelining": ("ANSIBLE_PIPELINING", "true")}
+#: Ansible's defaults are slow: 5 forks, and several SSH round trips for each task.
+_SPEED_DEFAULTS = {"forks": ("ANSIBLE_FORKS", "32"), "pipelining": ("ANSIBLE_PIPELINING", "true")}
 #: What Ansible would ask for on each run, as a key of ansible.cfg and as a variable. The command asks once instead.
 PROMPTS = {
     "ask_pass": "ANSIBLE_ASK_PASS",
@@ -24,15 +24,15 @@ def environment(folder: Path | None = None) -> dict[str, str]:
     """`folder` is the user's project."""
     configured = project.configuration()
     listed = configured.get("collections_path") or configured.get("collections_paths")
-    theirs = os.environ.get("ANSIBLE_COLLECTIONS_PATH") or listed or _USUAL_COLLECTIONS
+    user_paths = os.environ.get("ANSIBLE_COLLECTIONS_PATH") or listed or _USUAL_COLLECTIONS
     if folder and (folder / "collections").is_dir():
-        theirs = f"{folder / 'collections'}:{theirs}"
+        user_paths = f"{folder / 'collections'}:{user_paths}"
     return {
-        **{name: value for key, (name, value) in _FASTER.items() if key not in configured},
+        **{name: value for key, (name, value) in _SPEED_DEFAULTS.items() if key not in configured},
         **os.environ,
         **({} if locale.getencoding().lower() in ("utf-8", "utf8") else {"LC_ALL": "C.UTF-8"}),
         # Ours first, or an older copy from Galaxy would win.
-        "ANSIBLE_COLLECTIONS_PATH": f"{COLLECTIONS}:{theirs}",
+        "ANSIBLE_COLLECTIONS_PATH": f"{COLLECTIONS}:{user_paths}",
         "ANSIBLE_STDOUT_CALLBACK": "nodemend.gpu.events",
         **dict.fromkeys(PROMPTS.values(), "false"),
         # The other choices look for group_vars beside each task's file, which is in the collection.

@@ -1,4 +1,4 @@
-"""Show on standard error how a run is going: a bar on a terminal, and a line for what is worth keeping."""
+"""Show on standard error how a run is going: a bar on a terminal, and a line for each change, wait and outcome."""
 
 import time
 from typing import Self

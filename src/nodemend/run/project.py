@@ -17,7 +17,7 @@ _PATH_LISTS = {"collections_path": ":", "collections_paths": ":", "inventory": "
 
 
 def _here() -> Path | None:
-    """None if it is deleted or closed to us, as a home on NFS often is to root."""
+    """The working directory, or None if it is deleted or inaccessible, as a home on NFS often is to root."""
     try:
         os.stat(".")
         return Path.cwd()
@@ -70,7 +70,7 @@ def folder() -> Path | None:
     if named:
         return Path(named).expanduser().resolve()
     if has_variables(here):
-        # Variables can run commands, so a stranger's must not be read. Nor may the user's own be passed over.
+        # Variables can run commands, so do not read what anyone could have written. Ignoring them is not safe either.
         raise BadInput(
             f"any user can write to {here}, so its group_vars and host_vars are not trusted: "
             "run `chmod o-w .`, or set ANSIBLE_PLAYBOOK_DIR=. to use them anyway"

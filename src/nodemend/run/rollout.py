@@ -1,4 +1,4 @@
-"""A repair or an undo as the user meets it: the plan, the question, the run."""
+"""Run a repair or an undo: show the plan, ask for confirmation, and carry it out."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""The command sees the user's project as a playbook in that folder does. Each host is this machine, only read."""
+"""The command sees the user's project as a playbook in that folder does. Each host is this machine, unchanged."""
 
 import json
 import os
@@ -25,7 +25,7 @@ def run(project, program, *args, **variables):
 
 
 def waiver(reason):
-    """No /dev/shm is that large, so one of these shows its reason, on a host and in a container alike."""
+    """The tests ask for more /dev/shm than exists, so one of these waivers applies, on a host or in a container."""
     return json.dumps({"nodemend_ignore": {"shm.size": reason, "shm.job": reason}})
 
 

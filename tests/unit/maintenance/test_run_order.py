@@ -1,4 +1,4 @@
-"""Which run a plain undo takes back. tests/integration/test_undo.py puts the playbook to real nodes."""
+"""Which run a plain undo takes back. tests/integration/test_undo.py runs the playbook on real nodes."""
 
 import json
 import time
@@ -49,7 +49,7 @@ def test_only_a_plain_id_goes_back_to_ansible():
 
 
 def history_after(node, name, minutes_ago, monkeypatch, *, node_error=0, controller_error=None, rebooted=False):
-    """A run on a node and from a controller whose clocks are so many minutes fast. No `controller_error`, no stamp."""
+    """The history after one run. Each `_error` is how many minutes fast that clock is; None records no time for it."""
     now, uptime = time.time(), time.monotonic()
     with monkeypatch.context() as clocks:
         clocks.setattr(time, "time", lambda: now + 60 * (node_error - minutes_ago))

@@ -1,4 +1,4 @@
-"""When Slurm keeps a node out, and when nothing may."""
+"""When Slurm's state of a node must keep it out of service, and when it must not."""
 
 import gzip
 import json
@@ -264,5 +264,5 @@ def test_a_slurmd_that_is_lost_in_a_restart_under_jobs_holds_back_the_next_resta
     left_out = steps("release", failure=steps("activate")["error"])["left_out"]
     assert (left_out, slurm.reason) == ({"n1": "restart"}, "nodemend: slurmd did not come back")
 
-    marker.clear(node)  # The same node stands for the next one.
+    marker.clear(node)  # Reuse this node as the next one in the rollout.
     assert not Steps(node, run="r2")("begin", budget={"size": 1, "known_out": {"n0": "restart"}})["plan"]["work"]

@@ -159,7 +159,7 @@ class Rollouts(RuleBasedStateMachine):
             assert node.holder != REPAIR or exit_code([node.check().status]) != 0
 
     def _faults_stop(self):
-        """Admins mend what is broken. They resume nothing: the holds that nodemend has are nodemend's to lift."""
+        """Remove every injected fault, but resume no node: nodemend must lift its own drains."""
         self.slurm.up = True
         for run in self.runs:
             run.kill()

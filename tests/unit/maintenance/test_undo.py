@@ -15,7 +15,9 @@ FORMAT_1 = Path(__file__).parents[2] / "fixtures/journal/format-1.json"
 def take_back(node, **policy):
     steps = Steps(node, "undo", nodemend_only=["shm"], **policy)
     result = steps("begin")
-    for step in ("restore", "activate", "verify", "release") if result["plan"]["work"] else ():
+    if not result["plan"]["work"]:
+        return result
+    for step in ("restore", "activate", "verify", "release"):
         result = steps(step)
         assert "error" not in result
     return result

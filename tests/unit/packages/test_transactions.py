@@ -1,4 +1,4 @@
-"""The rules around a transaction. tests/integration/test_packages.py puts them to the real apt and dnf."""
+"""The rules around a transaction. tests/integration/test_packages.py tests them on the real apt and dnf."""
 
 import pytest
 
