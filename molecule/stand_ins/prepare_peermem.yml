@@ -1,6 +1,6 @@
 ---
 - name: Install nvidia-peermem without loading it
-  hosts: all
+  hosts: hgx:dmabuf
   gather_facts: false
   tasks:
     - name: Install the stand-in modprobe

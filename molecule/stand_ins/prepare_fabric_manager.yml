@@ -1,6 +1,6 @@
 ---
 - name: Install Fabric Manager as its package does, neither enabled nor started
-  hosts: all
+  hosts: hgx
   gather_facts: false
   tasks:
     - name: Install the stand-in program

@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.on("debian12", "debian13")
+
+
 def test_it_runs(host):
     assert host.service("nvidia-fabricmanager").is_running
 

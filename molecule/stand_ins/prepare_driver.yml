@@ -1,6 +1,6 @@
 ---
 - name: Give the GPU to nouveau
-  hosts: all
+  hosts: nouveau
   gather_facts: false
   tasks:
     - name: Install the stand-in for update-initramfs

@@ -1,6 +1,6 @@
 ---
 - name: Plant a small, closed /dev/shm that logouts empty
-  hosts: all
+  hosts: hgx
   gather_facts: false
   tasks:
     # A new tmpfs, because the one that podman provides is also mounted on the machine that runs the lab.

@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.on("debian12", "debian13")
+
+
 def test_a_job_can_fill_more_than_the_old_size(node):
     job = "fallocate -l 100M /dev/shm/segment && stat -c %s /dev/shm/segment && rm /dev/shm/segment"
     assert node.output(f"srun sh -c '{job}'", user="researcher") == str(100 * 2**20)

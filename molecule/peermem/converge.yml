@@ -1,8 +1,0 @@
----
-- name: Repair peermem
-  hosts: all
-  gather_facts: false
-  tasks:
-    - name: Run the role
-      ansible.builtin.include_role:
-        name: nodemend.gpu.peermem
