@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 from lab import hardware, host, images, slurm
-from lab.fleet import LABS, Lab, ssh_files, write_files
+from lab.fleet import LABS, Lab, bytecode_files, ssh_files, write_files
 from lab.spec import NodeSpec
 
 T = TypeVar("T")
@@ -96,8 +96,9 @@ class ContainerLab(Lab):
         """Give every node an address in advance: the network has no DNS, so each gets a complete /etc/hosts."""
         network = f"nodemend-{self.directory.name}"
         (self.directory / "network").write_text(network)
-        host.podman("network", "create", "--disable-dns", network)
-        subnet = json.loads(host.podman("network", "inspect", network))[0]["subnets"][0]["subnet"]
+        with host.building("networks"):  # Labs that start side by side must not be given the same subnet.
+            host.podman("network", "create", "--disable-dns", network)
+            subnet = json.loads(host.podman("network", "inspect", network))[0]["subnets"][0]["subnet"]
         return {spec.name: str(ipaddress.ip_network(subnet)[2 + index]) for index, spec in enumerate(self.specs)}
 
     def _run(self, spec: NodeSpec, addresses: dict[str, str]) -> int:
@@ -127,7 +128,7 @@ class ContainerLab(Lab):
     def _seed(self, spec: NodeSpec) -> Path:
         """Write the files that make this node differ from its image."""
         seed = self.directory / f"{spec.name}.seed"
-        files = ssh_files()
+        files = ssh_files() | bytecode_files()
         for members in self.clusters.values():
             if spec in members:
                 files["etc/slurm/slurm.conf"] = slurm.configuration(members)
@@ -154,8 +155,9 @@ def remove(directory: Path) -> None:
     if containers:
         host.podman("rm", "--force", "--ignore", "--time=0", *containers)
     record = directory / "network"
-    if record.exists() and record.read_text() in host.podman("network", "ls", "--quiet").split():
-        host.podman("network", "rm", "--force", "--time=0", record.read_text())
+    with host.building("networks"):
+        if record.exists() and record.read_text() in host.podman("network", "ls", "--quiet").split():
+            host.podman("network", "rm", "--force", "--time=0", record.read_text())
     shutil.rmtree(directory)
 
 

@@ -61,7 +61,9 @@ class Lab:
         plain = {**os.environ, "ANSIBLE_FORCE_COLOR": "0", "ANSIBLE_NOCOLOR": "1"}
         return execute(self.command("ansible-playbook", *arguments), check=check, timeout=timeout, env=plain)
 
-    def publish(self, specs: Sequence[NodeSpec], ports: Mapping[str, int]) -> None:
+    def publish(
+        self, specs: Sequence[NodeSpec], ports: Mapping[str, int], variables: Mapping[str, object] | None = None
+    ) -> None:
         """Write the SSH config and the inventory for nodes that listen on these loopback ports."""
         (self.directory / "known_hosts").write_text(f"lab {host.public_key('host')}")
         stanzas = "".join(f"Host {name}\n    Port {port}\n    User root\n" for name, port in ports.items())
@@ -72,6 +74,7 @@ class Lab:
             "ansible_ssh_args": f'-F "{self.ssh_config}"',
             "ansible_pipelining": True,
             "ansible_python_interpreter": "/usr/bin/python3",
+            **(variables or {}),
         }
         groups = {
             group: {"hosts": {spec.name: None for spec in specs if group in spec.groups}}
@@ -94,3 +97,11 @@ def ssh_files() -> dict[str, str]:
         "etc/ssh/lab_host_key": host.key("host").read_text(),
         "etc/ssh/lab_authorized_keys": host.public_key("client"),
     }
+
+
+def bytecode_files() -> dict[str, str]:
+    """With LAB_BYTECODE=keep, the files that make a Debian node's Python compile each Ansible module only once."""
+    if os.environ.get("LAB_BYTECODE") != "keep":
+        return {}
+    module = "usr/lib/python3/dist-packages/zip_bytecode"
+    return {f"{module}.py": host.script("zip_bytecode.py"), f"{module}.pth": "import zip_bytecode\n"}
