@@ -9,7 +9,7 @@ from typing import Any
 from lab import host
 
 MACHINE = [
-    *("-nodefaults", "-display", "none", "-accel", "tcg", "-cpu", "Nehalem", "-smp", "2", "-m", "1536"),
+    *("-nodefaults", "-display", "none", "-accel", "tcg", "-cpu", "Nehalem", "-smp", "1", "-m", "1536"),
     *("-machine", "q35,kernel-irqchip=split,sata=off,smbus=off", "-device", "intel-iommu,intremap=on"),
     # QEMU's root ports have real ACS registers.
     *("-device", "pcie-root-port,id=port1,chassis=1", "-device", "virtio-net-pci,netdev=net,bus=port1,romfile="),
@@ -42,6 +42,8 @@ class Qemu:
                 stdin=subprocess.DEVNULL,
                 stdout=errors,
                 stderr=errors,
+                # Linux shares the processors out by session, so this keeps the VM's share beside other tests.
+                start_new_session=True,
             )
 
     def require_alive(self) -> None:

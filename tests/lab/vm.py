@@ -14,13 +14,15 @@ from typing import Self
 
 from lab import host, images, slurm
 from lab.containers import remove_abandoned
-from lab.fleet import LABS, Lab, ssh_files, write_files
+from lab.fleet import LABS, Lab, bytecode_files, ssh_files, write_files
 from lab.node import Node, execute
 from lab.qemu import MACHINE, Qemu, free_port
 from lab.spec import NodeSpec
 
 SPEC = NodeSpec("vm", slurm=("controller", "compute"))
 BOOT_TIMEOUT = 600
+#: Under emulation on a busy machine, a sound command can outlast the default.
+PATIENT = {"nodemend_command_timeout": 60}
 
 
 class VirtualMachine(Node):
@@ -29,7 +31,6 @@ class VirtualMachine(Node):
     def __init__(self) -> None:
         self.lab = Lab(LABS / f"pid{os.getpid()}-{secrets.token_hex(3)}")
         super().__init__(SPEC.name, self.lab.ssh_config)
-        self._port = free_port()
         self._qemu: Qemu | None = None
 
     def __enter__(self) -> Self:
@@ -38,7 +39,6 @@ class VirtualMachine(Node):
         remove_abandoned()
         self.lab.directory.mkdir(mode=0o700, parents=True)
         try:
-            self.lab.publish([SPEC], {self.name: self._port})
             self._base = self._cached_base()
             self.reset()
         except BaseException:
@@ -86,7 +86,10 @@ class VirtualMachine(Node):
         return self._qemu
 
     def _power_on(self, disk: Path, *options: str) -> None:
-        self._qemu = Qemu(self.lab.directory, disk, self._port, *options)
+        # Chosen only now, or another lab could take the port while the VM is off.
+        port = free_port()
+        self.lab.publish([SPEC], {self.name: port}, PATIENT)
+        self._qemu = Qemu(self.lab.directory, disk, port, *options)
         self.wait_for_boot()
 
     def _power_off(self) -> None:
@@ -98,10 +101,14 @@ class VirtualMachine(Node):
     def _cached_base(self) -> Path:
         image = images.node_image("debian12", "docker")
         image = images.layer(image, host.script("install-vm.sh"), "the VM's packages")
-        image = images.with_packages(image, ["busybox-static"])
         image = images.layer(image, host.script("configure-vm.sh"), "the VM's settings")
         script = host.script("seed.sh") + host.script("make-disk.sh")
-        files = {**ssh_files(), "etc/slurm/slurm.conf": slurm.configuration([SPEC])}
+        files = {
+            **ssh_files(),
+            **bytecode_files(),
+            "etc/slurm/slurm.conf": slurm.configuration([SPEC]),
+            "root/install-grub.sh": host.script("install-grub.sh"),
+        }
         # Saved memory fits only the emulator and the machine that it came from.
         recipe = host.digest(image, script, *files.values(), *MACHINE, host.run("qemu-system-x86_64", "--version"))
         base = host.CACHE / "vm" / recipe
@@ -130,16 +137,14 @@ class VirtualMachine(Node):
 
     def _install_grub(self, work: Path) -> None:
         """GRUB installs itself only from the running system, so QEMU loads the kernel for this one boot."""
-        arguments = "root=/dev/vda1 console=ttyS0 net.ifnames=0 mitigations=off norandmaps cryptomgr.notests quiet"
-        self._power_on(
-            work / "disk.raw", "-kernel", f"{work}/kernel", "-initrd", f"{work}/initrd", "-append", arguments
-        )
-        self.run("grub-install /dev/vda && update-grub", timeout=BOOT_TIMEOUT)
-        # Otherwise Slurm would mark the node down for rebooting unasked.
-        self.run("systemctl stop slurmd slurmctld && rm -r /var/lib/slurm/slurmctld/*")
-        self.run("systemctl poweroff", check=False)
+        arguments = "root=/dev/vda1 rw console=ttyS0 mitigations=off norandmaps cryptomgr.notests quiet panic=-1"
+        kernel = ("-kernel", f"{work}/kernel", "-initrd", f"{work}/initrd", "-no-reboot")
+        script = ("-append", f"{arguments} init=/bin/sh -- -eu /root/install-grub.sh")
+        self._qemu = Qemu(self.lab.directory, work / "disk.raw", free_port(), *kernel, *script)
         self.qemu.process.wait(BOOT_TIMEOUT)
-        self._power_off()
+        if "lab: GRUB is installed" not in self.console():
+            raise host.LabError(f"GRUB was not installed: {self.qemu.errors.read_text()}\n{self.console()[-3000:]}")
+        self._qemu = None
 
     def _save_booted(self, work: Path) -> None:
         self._power_on(work / "disk.raw")

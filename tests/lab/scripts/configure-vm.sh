@@ -6,7 +6,7 @@ GRUB_DEFAULT=0
 GRUB_TIMEOUT=0
 GRUB_DISTRIBUTOR=Debian
 GRUB_TERMINAL=console
-GRUB_CMDLINE_LINUX_DEFAULT="quiet"
+GRUB_CMDLINE_LINUX_DEFAULT="quiet init_on_alloc=0"
 GRUB_CMDLINE_LINUX="console=ttyS0 net.ifnames=0 mitigations=off norandmaps cryptomgr.notests apparmor=0 intel_iommu=on"
 CONF
 
