@@ -141,7 +141,7 @@ def test_a_second_run_is_kept_off_and_a_killed_one_stops_working(cluster, node, 
 def test_a_node_is_not_known_to_be_empty_while_slurm_cannot_be_asked(cluster, node):
     node.run("systemctl stop slurmctld")
     try:
-        (report,) = cluster.nodemend(*REPAIR, "-e", "nodemend_command_timeout=2").json()["nodes"]
+        (report,) = cluster.nodemend(*REPAIR, "-e", "nodemend_command_timeout=5").json()["nodes"]
     finally:
         node.run("systemctl start slurmctld")
     assert (report["outcome"], live_limit(node)) == ("deferred", 64)

@@ -2,11 +2,12 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import slurm_node
-from lab import NodeSpec, wait_until
+from lab import LabError, NodeSpec, wait_until
 from support.slurm_model import SlurmModel
 
 IMAGES = {"22.05": "debian12", "24.11": "debian13"}
@@ -139,8 +140,8 @@ def play(node, version):
     events = [*" ".join(STORIES).split(), *chance.choices(EVENTS, k=RANDOM_EVENTS)]
     for done, event in enumerate(events, 1):
         getattr(both, event)()
-        if both.seen() != both.expected():
-            node.run("sleep 3")  # slurmd's messages travel on their own.
+        with suppress(LabError):  # slurmd's messages travel on their own.
+            wait_until(lambda: both.seen() == both.expected(), "Slurm to agree", 20)
         assert both.seen() == both.expected(), f"Slurm {version}, after {events[:done][-6:]}"
 
 

@@ -105,21 +105,21 @@ def test_keepalives_are_added_unless_the_user_has_set_them(lab, tmp_path, theirs
 
 
 def test_a_wedged_adapter_is_unknown_to_the_command_the_probe_and_the_health_program(lab, tmp_path):
-    node, quick = lab["gpu01"], ("-e", "nodemend_command_timeout=2")
+    node, quick = lab["gpu01"], ("-e", "nodemend_command_timeout=5")
     role = {"ansible.builtin.include_role": {"name": "nodemend.gpu.healthcheck"}}
-    variables = {"nodemend_command_timeout": 2, "healthcheck_textfile": "", "nodemend_only": ["rdma"]}
+    variables = {"nodemend_command_timeout": 5, "healthcheck_textfile": "", "nodemend_only": ["rdma"]}
     assert play(lab, tmp_path, "gpu01", {**role, "vars": variables}).rc == 0
     probe = subprocess.run([sys.executable, "-m", "nodemend", "probe", *quick], capture_output=True, check=True).stdout
     node.run(f"mv {PORT_STATE} /root/state && mkfifo {PORT_STATE}")
     try:
-        nodes = reports(lab.nodemend("check", "-l", "gpu01,gpu04", *quick, "--format", "json", timeout=60))
-        probed = node.run("python3 -", stdin=probe, check=False, timeout=60)
-        health = node.run("nodemend-health", check=False, timeout=60)
+        nodes = reports(lab.nodemend("check", "-l", "gpu01,gpu04", *quick, "--format", "json", timeout=LIMIT))
+        probed = node.run("python3 -", stdin=probe, check=False, timeout=LIMIT)
+        health = node.run("nodemend-health", check=False, timeout=LIMIT)
     finally:
         node.run(f"mv /root/state {PORT_STATE}")
     assert nodes["gpu04"]["findings"]
     for said in (json.dumps(nodes["gpu01"]), probed.stdout, health.stdout):
-        assert f"{PORT_STATE} did not answer within 2 s" in said
+        assert f"{PORT_STATE} did not answer within 5 s" in said
 
 
 @pytest.fixture(scope="module")
