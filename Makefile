@@ -1,6 +1,9 @@
 # Every target installs what it needs: a virtual environment in .venv, and Debian packages through sudo.
 
 PYTHON ?= python3
+# How many steps run side by side, and how many files of tests/integration within that step.
+JOBS ?= 2
+WORKERS ?= 3
 BIN := $(CURDIR)/.venv/bin
 VENV := .venv/.installed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
@@ -10,37 +13,40 @@ VM_PACKAGES := qemu-system-x86 qemu-utils
 TEST_PACKAGES := $(shell sed 's/\#.*//' tests/packages.txt)
 
 SCENARIOS := $(patsubst molecule/%/molecule.yml,scenario-%,$(sort $(wildcard molecule/*/molecule.yml)))
+# The default scenario tests the lab itself.
+ROLE_SCENARIOS := $(filter-out scenario-default,$(SCENARIOS))
 BENCHMARKS := $(filter-out benchmarks/score_% benchmarks/_%,$(sort $(wildcard benchmarks/*.py)))
 
 export PATH := $(BIN):$(PATH)
 # The tests start Python hundreds of times, and each would compile the checkout again.
 unexport PYTHONDONTWRITEBYTECODE
+# Nodes compile each Ansible module once, except where they must take as long as a user's.
+export LAB_BYTECODE ?= keep
+bench demo test-full: LAB_BYTECODE := discard
 MAKEFLAGS += --no-print-directory
 
 # Install those of the packages in $(1) that are missing. Without apt, the lab names the commands it lacks.
+# The lock lets two makes take turns, where the second apt-get would fail.
 define install
 @command -v apt-get >/dev/null || exit 0; \
+exec 9<Makefile; flock 9; \
 missing=$$(for package in $(1); do \
   dpkg-query -Wf '$${db:Status-Status}' $$package 2>/dev/null | grep -qx installed || echo $$package; done); \
 [ -n "$$missing" ] || exit 0; \
 echo Installing $$missing; \
 $(SUDO) apt-get update -qq; \
-$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing >/dev/null
+$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $$missing >/dev/null 9<&-
 endef
 
-# Make every target in $(1), even after one fails, and list how each went.
+# Make every target in $(1), $(2) at a time and even after one fails, and list how each went.
 define each
-@summary=; status=0; \
-for step in $(1); do \
-  echo "==> $$step"; start=$$(date +%s); result=ok; \
-  $(MAKE) $$step || { result=FAILED; status=1; }; \
-  summary=$$(printf '%s\n%-32s %-6s %4d s' "$$summary" $$step $$result $$(($$(date +%s) - start))); \
-done; \
-echo "$$summary"; exit $$status
++@summary=$$(mktemp); \
+$(MAKE) --jobs=$(2) --keep-going --output-sync=recurse SUMMARY=$$summary $(addprefix timed-,$(1)); status=$$?; \
+echo; cat $$summary; rm $$summary; exit $$status
 endef
 
-.PHONY: help demo test test-lab test-fast test-vm lint unit integration scenarios scenario bench clean
-.PHONY: images venv lab-tools vm-tools test-tools $(SCENARIOS)
+.PHONY: help demo test test-fast test-vm test-full lint unit integration scenarios scenario bench clean
+.PHONY: lab-and-packaging images venv tools packages lab-tools vm-tools test-tools $(SCENARIOS)
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -48,19 +54,25 @@ help:  ## List the targets
 demo: $(VENV) lab-tools  ## Break a lab node, then check, repair and check it again
 	@PYTHONPATH=tests $(BIN)/python -m lab.demo
 
-test: $(VENV) test-tools lab-tools  ## Lint, unit and integration tests, and every Molecule scenario
-	@# What needs no lab runs beside the one lab, which mostly waits, and reports after it.
-	@log=$$(mktemp); nice $(MAKE) --keep-going images test-fast >$$log 2>&1 & fast=$$!; \
-	$(MAKE) test-lab; status=$$?; wait $$fast || status=1; cat $$log; rm $$log; exit $$status
-
-test-lab: $(VENV) test-tools lab-tools
-	$(call each,integration $(SCENARIOS))
+test: $(VENV) test-tools lab-tools  ## Lint, unit and integration tests, and the roles' Molecule scenarios
+	$(call each,integration unit lint $(ROLE_SCENARIOS),$(JOBS))
 
 test-fast: $(VENV) test-tools  ## Lint and unit tests: no lab
-	$(call each,lint unit)
+	$(call each,lint unit,$(JOBS))
 
 test-vm: $(VENV) lab-tools vm-tools  ## The tests that need a real kernel and a reboot
-	$(BIN)/pytest --durations=5 tests/vm
+	$(BIN)/pytest --durations=5 -m 'not full' tests/vm
+
+test-full: tools  ## Everything: test, test-vm, and the tests of the lab and the packaging
+	$(call each,lab-and-packaging scenario-default test test-vm,1)
+
+# No other lab may start meanwhile: it would remove the abandoned nodes that one of these tests looks for.
+lab-and-packaging: tools
+	$(BIN)/pytest --durations=5 -m full tests/integration tests/vm
+
+timed-%:
+	@echo "==> $*"; start=$$(date +%s); result=ok; $(MAKE) $* || result=FAILED; \
+	printf '%-32s %-6s %4d s\n' $* $$result $$(($$(date +%s) - start)) >>$(SUMMARY); [ $$result = ok ]
 
 lint: $(VENV)  ## ruff, mypy and ansible-lint
 	$(BIN)/ruff check
@@ -73,17 +85,17 @@ unit: $(VENV) test-tools  ## Unit tests
 	$(BIN)/pytest -q tests/unit
 
 integration: $(VENV) test-tools lab-tools  ## Tests of the installed product, most on container nodes
-	$(BIN)/pytest --durations=5 tests/integration
+	$(BIN)/pytest --durations=5 -m 'not full' --numprocesses=$(WORKERS) --dist=loadfile tests/integration
 
 scenarios: $(VENV) lab-tools  ## Every Molecule scenario
-	$(call each,$(SCENARIOS))
+	$(call each,$(SCENARIOS),$(JOBS))
 
 scenario: scenario-$(or $(S),default)  ## One scenario: make scenario S=memlock
 
 $(SCENARIOS): scenario-%: $(VENV) lab-tools
 	$(BIN)/molecule test --no-command-borders --no-report --scenario-name $*
 
-images: $(VENV) lab-tools
+images: $(VENV) lab-tools  ## Only build the scenarios' images
 	PYTHONPATH=tests $(BIN)/python -m lab build molecule/*/molecule.yml
 
 bench: $(VENV) lab-tools  ## Benchmarks
@@ -101,6 +113,11 @@ $(VENV): pyproject.toml constraints.txt
 	[ -x $(BIN)/pip ] || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@
+
+tools: $(VENV) packages
+
+packages:
+	$(call install,$(LAB_PACKAGES) $(VM_PACKAGES) $(TEST_PACKAGES))
 
 lab-tools:
 	$(call install,$(LAB_PACKAGES))

@@ -61,6 +61,7 @@ def assert_it_checks(run, programs):
     assert '"id": "memlock.slurmd"' in played
 
 
+@pytest.mark.full
 def test_the_wheel_and_a_git_url(run, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
     programs = environment(run, sys.executable, tmp_path, "-c", ROOT / "constraints.txt", *tmp_path.glob("dist/*.whl"))
@@ -74,6 +75,7 @@ def test_the_wheel_and_a_git_url(run, tmp_path):
     assert_it_checks(run, programs)
 
 
+@pytest.mark.full
 @pytest.mark.parametrize(
     ("python", "core"),
     [(lambda: pythons.exactly(3, 9), "ansible-core==2.14.*"), (pythons.newest, "ansible-core")],
@@ -98,6 +100,7 @@ def test_every_plugin_has_documentation_that_ansible_doc_reads(run):
     assert "state_drained" in run(BIN / "ansible-doc", "--type", "inventory", "nodemend.gpu.slurm")
 
 
+@pytest.mark.full
 def test_ansible_test_sanity_passes_as_far_as_it_runs_offline(run, tmp_path, collection):
     """The other tests fetch their own pip from outside the package index."""
     offline = (

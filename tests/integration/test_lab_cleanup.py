@@ -11,6 +11,8 @@ import lab
 from lab import ContainerLab, NodeSpec, host
 from lab.testing import require_lab
 
+pytestmark = pytest.mark.full
+
 KILLED_OWNER = """
 import os, signal
 from lab import ContainerLab, NodeSpec

@@ -1,5 +1,9 @@
 """What the other VM tests take for granted."""
 
+import pytest
+
+pytestmark = pytest.mark.full
+
 
 def test_the_saved_machine_has_a_translating_iommu_and_live_acs(vm):
     assert vm.read("/sys/bus/pci/devices/0000:02:00.0/iommu_group/type") == "DMA-FQ\n"
