@@ -15,6 +15,7 @@ import yaml
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import areas
 from nodemend import yaml_input
+from nodemend.diagnose import tables
 from nodemend.diagnose.model import CONFIDENCES
 from nodemend.errors import BadInput
 
@@ -36,7 +37,7 @@ VERDICT_KEYS = {"as": str, "confidence": str, "summary": str, "advice": str} | d
     ("in_job", "secondary", "fatal"), bool
 )
 SIGNATURE_KEYS = (
-    dict.fromkeys(("id", "match", "unless", "source"), str)
+    dict.fromkeys(("id", "match", "unless", "xid", "nccl_bug", "source"), str)
     | dict.fromkeys(("text", "shows", "cases", "examples"), list)
     | dict.fromkeys(("fallback", "last_line", "hunch"), bool)
     | VERDICT_KEYS
@@ -69,6 +70,9 @@ class Signature:
     cases: list[Verdict] = field(default_factory=list)
     match: str = ""
     unless: str = ""
+    #: The class of Xids that it explains, and the bug of NCCL that it shows; see `tables.py`.
+    xid: str = ""
+    nccl_bug: str = ""
     shows: list[str] = field(default_factory=list)
     fallback: bool = False
     last_line: bool = False
@@ -86,13 +90,13 @@ class Signature:
 
     @property
     def routine(self) -> bool:
-        """Among thousands of repeats, missing one of these could not hide a node's fault."""
-        plain_application_error = self.verdict.kind == "application" and not self.match
+        """Whether a long log may be sampled for it: a missed repeat could not hide a node's fault."""
+        plain_application_error = self.verdict.kind == "application" and not (self.match or self.xid)
         return not self.site and (self.hunch or not self.verdict.is_fault or plain_application_error)
 
     @cached_property
     def same_on_any_host(self) -> bool:
-        """It describes no rank, and it never leads a list of hosts to repair."""
+        """Whether it is irrelevant which host printed it: it describes no rank, and blames no node."""
         describes = re.search(r"\(\?P<(?:version|rank|host)>", self.match)
         blames = any(case.kind in AREAS and not case.secondary for case in self.cases)
         return self.routine and self.verdict.kind != "error" and not (describes or blames)
@@ -114,7 +118,12 @@ class Signature:
         found = wanted.search(line)
         if not found or (unwanted and unwanted.search(line)):
             return None
-        return {name: value for name, value in found.groupdict().items() if value}
+        values = {name: value for name, value in found.groupdict().items() if value}
+        if not self.xid:
+            return values
+        of_xid = tables.xid_values(line, self.xid)
+        # A line with no Xid counts only if the signature's own pattern has found something in it.
+        return None if of_xid is None or not (of_xid or found[0]) else values | of_xid
 
 
 @contextlib.contextmanager
@@ -142,7 +151,10 @@ def _time_limit(signature: str) -> Iterator[None]:
 def load(extra: Sequence[str] = ()) -> list[Signature]:
     """The built-in catalogue, then the site's. A later signature replaces an earlier one with its id."""
     named = [*filter(None, os.environ.get("NODEMEND_SIGNATURES", "").split(os.pathsep)), *extra]
-    site = [file for path in [SITE] * SITE.is_dir() + [Path(name) for name in named] for file in _files(path)]
+    paths = [Path(name) for name in named]
+    if SITE.is_dir():
+        paths.insert(0, SITE)
+    site = [file for path in paths for file in _files(path)]
     signatures = {signature.id: signature for file in _files(BUILT_IN) for signature in read(file, site=False)}
     signatures |= {signature.id: signature for file in site for signature in read(file, site=True)}
     if sum(len(signature.text) for signature in signatures.values() if signature.site) > MAX_PHRASES:
@@ -157,7 +169,7 @@ def _files(path: Path) -> list[Path]:
 
 def read(path: Path, site: bool) -> list[Signature]:
     data = yaml_input.read(str(path))
-    # Measuring the built-in files too would slow every start.
+    # The limits on input are skipped for the built-in files, because checking them would slow every start.
     entries = (yaml_input.load(str(path), data) if site else yaml.load(data, yaml_input.Loader)) or []
     if not isinstance(entries, list):
         raise BadInput(f"{path}: expected a list of signatures")
@@ -176,15 +188,18 @@ def _signature(entry: Any, site: bool) -> Signature:
         raise ValueError("each text must be three or more ASCII characters on one line")
     if max(map(len, [*entry["text"], entry.get("match", ""), entry.get("unless", "")])) > MAX_LENGTH:
         raise ValueError(f"a text or a pattern is longer than the limit of {MAX_LENGTH:,} characters")
-    verdict = _verdict(entry, Verdict(entry["id"].partition(".")[0]))
-    cases = []
     for case in entry.get("cases", []):
         _check_keys(case, VERDICT_KEYS | {"if": list}, required=("if",))
-        cases.append(_verdict(case, verdict))
+    if "xid" in entry and entry["xid"] not in tables.XID_KINDS:
+        raise ValueError(f"xid must be one of {', '.join(tables.XID_KINDS)}")
+    if "nccl_bug" in entry:
+        entry = tables.with_bugs(entry)
+    verdict = _verdict(entry, Verdict(entry["id"].partition(".")[0]))
+    cases = [_verdict(case, verdict) for case in entry.get("cases", [])]
     rest = {key: value for key, value in entry.items() if key not in VERDICT_KEYS and key != "cases"}
     signature = Signature(**rest, verdict=verdict, cases=cases, site=site)
     if site:
-        signature.values("")  # A site's mistake in a pattern should show now, not on the day that it is needed.
+        signature.values("")  # Compiles the patterns, so that a mistake in one is reported at once.
     return signature
 
 
@@ -197,7 +212,8 @@ def _check_keys(entry: Any, types: dict[str, Any], required: Sequence[str]) -> N
         if value is None:
             raise ValueError(f"{key} has no value")
         if not isinstance(value, types[key]):
-            raise ValueError(f"{key} must be a {types[key].__name__}{'; put it in quotes' * (types[key] is str)}")
+            hint = "; put it in quotes" if types[key] is str else ""
+            raise ValueError(f"{key} must be a {types[key].__name__}{hint}")
         if isinstance(value, list) and key != "cases" and not all(isinstance(item, str) for item in value):
             raise ValueError(f"{key} must be a list of strings; quote any that holds ': '")
     for key in required:
@@ -220,7 +236,7 @@ def _verdict(entry: dict[str, Any], defaults: Verdict) -> Verdict:
 
 
 def _check_conditions(signatures: Iterable[Signature]) -> None:
-    """A misspelt fact would never hold, and nobody would notice."""
+    """Reject a misspelt fact, which would silently never hold."""
     known = DERIVED_FACTS.union(*([signature.id, *signature.shows] for signature in signatures))
     for signature in signatures:
         for condition in (condition for case in signature.cases for condition in case.conditions):

@@ -1,30 +1,40 @@
-"""The commands that settle a diagnosis. Only plain host names get into one."""
+"""The commands that confirm a diagnosis. Only plain host names are put into a command."""
 
 import os
 import re
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware.checks import XID
+from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Scope
 from nodemend.diagnose.context import CONTAINER_ID, Context
 
-# What a job in a container takes from its image and its flags, so that a check of the host may miss it.
-JOB_VIEW = frozenset({"memlock", "rdma", "nccl", "shm", "network", "container_runtime"})
+# The areas with a check that runs inside a container. There the image or its flags can cause a fault
+# that a check of the host misses.
+JOB_VIEW = frozenset(
+    name for name, area in AREAS.items() if any(check.in_job or check.scope is Scope.JOB for check in area.checks)
+)
 # Letters, digits, dots and hyphens mean nothing to a shell or to an Ansible pattern.
 PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]*")
 NOT_A_NODE = frozenset({"all", "ungrouped", "localhost", "localhost.localdomain"})
 MAX_HOSTS = 64
 
 
-def next_steps(area: str, hosts: list[str], in_job: bool, context: Context) -> tuple[str, str | None]:
-    """The command to run first, and the one to run after it, if any."""
+def next_steps(
+    area: str, hosts: list[str], in_job: bool, context: Context, from_xid: bool = False
+) -> tuple[str, str | None]:
+    """The command to run first, and the one to run after it, if any. Only the host's kernel log confirms an Xid."""
     usable = [
         host for host in hosts if PLAIN.fullmatch(host) and not (host in NOT_A_NODE or CONTAINER_ID.fullmatch(host))
     ]
     pods = [host for host in usable if context.is_pod(host)]
     nodes = [host for host in usable if not context.is_pod(host)]
     check = f"nodemend check --only {area}"
+    if from_xid and area != XID.area:
+        check += f",{XID.id}"
     # On a workstation the log is read where the job ran, and SSH to itself may not be set up.
     if nodes and nodes != [os.uname().nodename]:
         check += f" -i '{','.join(nodes)},'" if len(nodes) <= MAX_HOSTS else " -i INVENTORY"
-    if in_job or (area in JOB_VIEW and context.holds("container")):
+    if in_job or (area in JOB_VIEW and context.holds("container") and not from_xid):
         return f"nodemend probe | {_launcher(pods, context)}python3 - --only {area}", check
     return check, None
 

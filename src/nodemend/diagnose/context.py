@@ -46,7 +46,7 @@ class Context:
     def _derived(self) -> dict[str, bool]:
         job = [host for host in self._tally.hosts.values() if host.pids]
         kinds = {sighting.signature.verdict.kind for sighting in self._tally.sightings.values()}
-        # NCCL's own count is the best witness: a folder may hold the same one-host test from many hosts.
+        # NCCL's own count of nodes comes first, because a folder may hold the same one-host test from many hosts.
         nodes = self._most("nodes")
         spread = nodes > 1 if nodes else len(job) > 1 or "remote_peer" in self.facts
         # An excerpt may show neither.
@@ -107,7 +107,9 @@ class Context:
     def _ranks(self) -> dict[str, str | None]:
         ranks: dict[str, str | None] = {}
         for host in self._tally.hosts.values():
-            for rank in host.ranks if host.world == self.world else ():
+            if host.world != self.world:
+                continue
+            for rank in host.ranks:
                 ranks[rank] = None if rank in ranks else host.name
         return ranks
 

@@ -107,7 +107,7 @@ def _ranked(findings: list[Finding]) -> list[Finding]:
 
 
 def _cause(group: list[Finding], context: Context) -> Cause:
-    """The best finding speaks for its area. Guesses add no hosts to a firm cause."""
+    """The most confident finding gives the area's summary. `possible` ones add no hosts to a firm cause."""
     group = sorted(group, key=lambda finding: CONFIDENCES.index(finding.verdict.confidence))
     best = group[0]
     if best.verdict.confidence != "possible":
@@ -120,7 +120,8 @@ def _cause(group: list[Finding], context: Context) -> Cause:
         *(witness.quotes[witness.first] for witness in witnesses),
         *(finding.sighting.quotes[finding.place] for finding in group),
     ]
-    first, then = next_steps(best.verdict.kind, hosts, best.verdict.in_job, context)
+    from_xid = bool(best.sighting.signature.xid)
+    first, then = next_steps(best.verdict.kind, hosts, best.verdict.in_job, context, from_xid)
     advice = _fill(best.verdict.advice, best, context)
     return Cause(
         area=best.verdict.kind,

@@ -40,7 +40,8 @@ def as_table(diagnosis: Diagnosis, width: int = 110) -> str:
         title = click.style(f"{cause.area}  {cause.confidence}", fg=COLOURS[cause.confidence], bold=True)
         out += ["", f"{number}. {title}  {_hosts(cause.hosts)}".rstrip(), field("what", cause.summary)]
         out += quotes(cause.evidence)
-        out += [field("fix" if cause.firm else "try", cause.advice)] if cause.advice else []
+        if cause.advice:
+            out.append(field("fix" if cause.firm else "try", cause.advice))
         out += [f"   {label}   {command}" for label, command in zip(("next", "then"), _commands(cause), strict=False)]
     if diagnosis.unexplained:
         out += ["", click.style("First unexplained error", bold=True), *quotes([diagnosis.unexplained])]
@@ -101,10 +102,11 @@ def _not_read(diagnosis: Diagnosis) -> list[str]:
 
 def _commands(cause: Cause) -> list[str]:
     """A check that names no host looks at the machine that it runs on, which is seldom where a log is read."""
-    return [
-        command + "  # on the node that ran the job" * (command.startswith("nodemend check") and " -i " not in command)
-        for command in filter(None, [cause.next, cause.then])
-    ]
+    commands = []
+    for command in filter(None, [cause.next, cause.then]):
+        is_local = command.startswith("nodemend check") and " -i " not in command
+        commands.append(f"{command}  # on the node that ran the job" if is_local else command)
+    return commands
 
 
 def _sections(diagnosis: Diagnosis) -> list[tuple[str, list[Note]]]:
@@ -126,21 +128,24 @@ def _hosts(hosts: list[str]) -> str:
 
 
 def _count(number: int | None, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}" if number else ""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}" if number else ""
 
 
 def _seen(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     seen = diagnosis.seen
     shown = sum(host.ranks or 0 for host in seen.hosts)
     partial = f", {shown:,} of them in these logs" if 0 < shown < (seen.ranks or 0) else ""
-    # One rank's line is all that shows it, and in a failed job the others may never have got there.
-    completed = "initialisation completed" + " on at least one rank" * bool(diagnosis.causes or diagnosis.fallout)
+    completed = "initialisation completed"
+    if diagnosis.causes or diagnosis.fallout:
+        # One rank's line is enough to show it, and in a failed job the others may never have got there.
+        completed += " on at least one rank"
     alike = defaultdict(list)
     for host in seen.hosts:
         alike[", ".join(filter(None, [_count(host.ranks, "rank"), _count(host.gpus, "GPU")]))].append(host.name)
-    hosts = [
-        _hosts(names) + (f" ({shape}{' each' * (len(names) > 1)})" if shape else "") for shape, names in alike.items()
-    ]
+    hosts = []
+    for shape, names in alike.items():
+        each = " each" if len(names) > 1 else ""
+        hosts.append(f"{_hosts(names)} ({shape}{each})" if shape else _hosts(names))
     job = [
         f"version {', '.join(seen.nccl_versions) or 'not shown'}",
         f"transport {', '.join(seen.transports) or 'not shown'}",

@@ -11,11 +11,12 @@ from nodemend.diagnose import lines
 from nodemend.diagnose.catalogue import Signature
 from nodemend.diagnose.tally import Match, Place, Tally
 
-# How far to either side of a phrase a line is read.
+# How many bytes of a line are read to either side of a phrase.
 REACH = 2000
 # How many lines are read with no short cut, and how many phrases in a row may tell nothing new before sampling.
-PATIENCE = 2000
-REMEMBERED = 200_000
+SAMPLING_THRESHOLD = 2000
+# How many hashes of lines are kept to recognise repeats.
+MAX_KNOWN_LINES = 200_000
 PROCESS = re.compile(rb":\d+:\d+ \[-?\d+\] ")
 # What ends the log of a hung job, or of a pasted one, without being the job's output.
 INTERRUPTS = re.compile(r"(?:\^[CZ\\]|[.`#\s])*|.*(?:CANCELLED AT|srun: (?:Job step aborted|interrupt|got SIGCONT)).*")
@@ -57,7 +58,7 @@ class Scanner:
             number for number, group in enumerate(self._signatures) if hunches or not all(each.hunch for each in group)
         ]
         database = hyperscan.Database()
-        flags = [hyperscan.HS_FLAG_CASELESS | hyperscan.HS_FLAG_SINGLEMATCH * once[number] for number in ids]
+        flags = [hyperscan.HS_FLAG_CASELESS | (hyperscan.HS_FLAG_SINGLEMATCH if once[number] else 0) for number in ids]
         database.compile(expressions=[self._phrases[number] for number in ids], ids=ids, flags=flags, literal=True)
         return database
 
@@ -68,8 +69,9 @@ class Scanner:
         for number, chunk in enumerate(map(lines.plain, chunks)):
             if number == 0:
                 tally.files.append(name)
-            if self._idle < PATIENCE or self._read(self._sampling, chunk, before, tally):
-                self._read(self._brief if self._lines_read > PATIENCE else self._everything, chunk, before, tally)
+            if self._idle < SAMPLING_THRESHOLD or self._read(self._sampling, chunk, before, tally):
+                database = self._brief if self._lines_read > SAMPLING_THRESHOLD else self._everything
+                self._read(database, chunk, before, tally)
             count = len(chunk) - len(chunk.replace(b"\n", b""))  # twice as fast as count()
             before += count
             tally.lines += count
@@ -80,7 +82,7 @@ class Scanner:
         """Tally the chunk's known lines, and say whether any of them was news."""
         found = _phrases_in(database, chunk)
         known, routine = self._known, self._routine
-        if len(known) > REMEMBERED:
+        if len(known) > MAX_KNOWN_LINES:
             known.clear()
         news, covered = False, 0
         self._idle += len(found)
@@ -90,7 +92,7 @@ class Scanner:
             stop = chunk.find(b"\n", end, end + REACH)
             if endless := stop < 0:
                 stop = end + REACH
-            if self._lines_read <= PATIENCE:
+            if self._lines_read <= SAMPLING_THRESHOLD:
                 key = hash((phrase, chunk[start:stop]))
             elif endless:
                 # Without line ends no two stretches are alike, so only the words near the phrase are compared.
@@ -136,7 +138,7 @@ class Scanner:
         return context + [match for match in rivals if match.signature.precedence == best]
 
     def _read_ending(self, tail: bytes, number: int, tally: Tally) -> None:
-        """A hang leaves no message, only the place where the log stops."""
+        """Try the `last_line` signatures: a hang prints no message, so only the last line shows it."""
         for back, raw in enumerate(reversed(tail.removesuffix(b"\n").split(b"\n"))):
             text = lines.message(raw)
             if INTERRUPTS.fullmatch(text) or INTERRUPTS.fullmatch(lines.unlabelled(text)):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
 from nodemend.diagnose import diagnose
 
 
@@ -39,7 +40,7 @@ class _Names:
 
 
 def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool) -> Suspects:
-    """A cause that names no host falls on the whole target only if the user has chosen those hosts for it."""
+    """A cause that names no host applies to the whole target only if the user chose that target."""
     diagnosis, known = diagnose(list(logs)), _Names(inventory)
     found = Suspects(incomplete=diagnosis.incomplete)
     found.notes += [f"Skipped {skipped.file}: {skipped.reason}" for skipped in diagnosis.skipped]
@@ -48,18 +49,21 @@ def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool
     for cause in diagnosis.causes:
         found.notes.append(f"The log points to {cause.area} ({cause.confidence}): {cause.summary}")
         names = {name: known.find(name) for name in cause.hosts}
-        hosts = [host for host in names.values() if host] if names else list(inventory) * chosen_by_user
-        strangers = [name for name, host in names.items() if host is None]
+        hosts = [host for host in names.values() if host]
+        if not names and chosen_by_user:
+            hosts = list(inventory)
+        unmatched = [name for name, host in names.items() if host is None]
         if cause.in_job:
             hosts = []
             found.notes.append(f"  No host repair can fix this. {cause.advice}")
-        elif strangers or not hosts:
+        elif unmatched or not hosts:
             who = (
-                f"Not in the target, perhaps containers or pods: {', '.join(strangers)}"
+                f"Not in the target, perhaps containers or pods: {', '.join(unmatched)}"
                 if names
                 else "It names no host"
             )
-            found.notes.append(f"  {who}. Choose the nodes yourself: nodemend repair --only {cause.area} -i ... -l ...")
+            command = f"nodemend {'repair' if AREAS[cause.area].role else 'check'} --only {cause.area} -i ... -l ..."
+            found.notes.append(f"  {who}. Choose the nodes yourself: {command}")
         found.unplaced = found.unplaced or (cause.firm and not hosts)
         for host in hosts:
             found.areas.setdefault(host, []).append(cause.area)

@@ -66,7 +66,10 @@ def test_no_phrase_holds_a_character_that_json_logs_escape():
 def test_summaries_use_only_groups_of_their_own_pattern():
     for signature in SIGNATURES:
         texts = " ".join(verdict.summary + verdict.advice for verdict in [signature.verdict, *signature.cases])
-        assert set(reasoning.PLACEHOLDER.findall(texts)) <= {"nccl", *signature.patterns[0].groupindex}, signature.id
+        known = {"nccl", *signature.patterns[0].groupindex}
+        if signature.xid:
+            known |= {"xid", "xid_meaning"}
+        assert set(reasoning.PLACEHOLDER.findall(texts)) <= known, signature.id
 
 
 def test_a_site_adds_a_cause(site):
@@ -97,6 +100,9 @@ def test_signatures_named_in_the_environment_are_loaded(tmp_path, monkeypatch, d
         ([SITE_SIGNATURE | {"text": "one phrase"}], "text must be a list"),
         ([SITE_SIGNATURE | {"text": [""]}], "three or more"),
         ([SITE_SIGNATURE | {"match": "("}], "unterminated subpattern"),
+        ([SITE_SIGNATURE | {"xid": "fatal"}], "xid must be one of memory, bus"),
+        ([SITE_SIGNATURE | {"nccl_bug": "shm"}], "nccl_bug must be one of common, shm_names"),
+        ([SITE_SIGNATURE | {"cases": [{"if": ["affected"]}]}], "no signature shows the fact 'affected'"),
         ([SITE_SIGNATURE | {"confidence": "sure"}], "confidence must be one of"),
         ([SITE_SIGNATURE | {"cases": [{"if": ["multihost"]}]}], "no signature shows the fact 'multihost'"),
     ],

@@ -139,7 +139,7 @@ def test_a_message_across_a_chunk_boundary_is_found(diagnosed, filler):
 
 
 def test_short_cuts_in_a_long_log_lose_no_host_and_no_failure(logs, diagnosed, monkeypatch):
-    monkeypatch.setattr(scanner, "PATIENCE", 50)
+    monkeypatch.setattr(scanner, "SAMPLING_THRESHOLD", 50)
     monkeypatch.setattr(sources, "CHUNK", 20_000)
     healthy = (logs / "h200/healthy-two-ranks-socket.log").read_bytes()
     repeats = (healthy + FAILURE % b"gpu01") * 30

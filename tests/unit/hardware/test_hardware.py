@@ -41,8 +41,19 @@ def test_xids_are_judged_by_their_class(node, line, status):
 def test_each_hardware_xid_is_reported_once_for_each_gpu(events, noise):
     lines = [f"NVRM: Xid (PCI:0000:{bus}:00): {code}, pid=1" for bus, code in events]
     reports = xid.hardware_reports([*noise, *lines, *lines])
-    wanted = {(f"0000:{bus.lower()}:00", code) for bus, code in events if code in {*xid.FATAL, *xid.SUSPECT}}
+    reported = {code for code, (kind, _) in xid.XIDS.items() if kind in (*xid.FAULTS, *xid.WARNINGS)}
+    wanted = {(f"0000:{bus.lower()}:00", code) for bus, code in events if code in reported}
     assert sorted((report.gpu, report.code) for report in reports) == sorted(wanted)
+
+
+def test_only_the_last_recovery_action_of_each_gpu_counts(node):
+    line = "NVRM: Xid (PCI:0000:{}:00): 154, GPU recovery action changed from {} to {}"
+    none, reset = "0x0 (None)", "0x1 (GPU Reset Required)"
+    driver.kernel_log(node, line.format("17", none, reset), line.format("b3", reset, none))
+    finding = node.finding("hardware.xid")
+    assert (finding.status, "Xid 154 (GPU Reset Required)" in finding.summary) == (Status.FAULT, True)
+    driver.kernel_log(node, line.format("17", none, reset), line.format("17", reset, none))
+    assert node.finding("hardware.xid").status == Status.OK
 
 
 def test_the_journal_has_what_the_kernels_buffer_has_lost(node):

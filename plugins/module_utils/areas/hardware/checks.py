@@ -18,8 +18,8 @@ XID = Check(
     "hardware.xid",
     "No GPU has reported a hardware error since boot",
     "The driver reports errors as Xids in the kernel log. Those that call for a reset or service are a fault, those "
-    "that a GPU can recover from are a warning, and those that an application causes, such as 13, 31 and 43, are "
-    "ignored.",
+    "that a GPU can recover from are a warning, and those that it has corrected or that an application causes, such "
+    "as 13, 31 and 43, are ignored.",
 )
 ECC = Check(
     "hardware.ecc",
@@ -43,7 +43,7 @@ def gpus(node: Node, policy: Policy) -> Finding:
     ]
     if not wanted:
         return GPUS.skipped("another driver has the GPUs; see driver.nouveau")
-    # sysfs first: a missing GPU is the very thing that makes nvidia-smi hang.
+    # sysfs is read first, because a missing GPU can make nvidia-smi hang.
     missing = [gpu for gpu in wanted if gpu.driver != "nvidia"] or nvidia.lost_gpus(node)
     if not missing:
         return GPUS.ok(f"the driver has {len(wanted)} of {len(wanted)} GPUs")
@@ -68,7 +68,7 @@ def xids(node: Node, policy: Policy) -> Finding:
         if host.is_container(node):
             return XID.skipped("this node is a container, and the kernel log is its host's")
         raise
-    fatal = [report for report in reports if report.code in xid.FATAL]
+    fatal = [report for report in reports if report.kind in xid.FAULTS]
     names = ", ".join(dict.fromkeys(str(report) for report in sorted(fatal or reports, key=lambda each: each.code)))
     evidence = [f"kernel: {report.text}" for report in reports]
     if fatal:

@@ -1,33 +1,104 @@
-"""The NVIDIA driver's error reports in the kernel log, and what each says about the hardware."""
+"""The NVIDIA driver's error reports in the kernel log, and what each says about the hardware.
+
+`check` and `diagnose` both judge an Xid by `classify`, so a new one is one line in `XIDS`.
+"""
 
 from __future__ import annotations
 
+import enum
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+
+class Kind(enum.Enum):
+    """A class of Xids. A log signature names one by its value."""
+
+    MEMORY = "memory"
+    BUS = "bus"
+    #: The driver itself asks for a reset or a reboot.
+    RECOVERY = "recovery"
+    #: An error of the GPU or of a link, from which it may have recovered.
+    SUSPECT = "suspect"
+    FIRMWARE = "firmware"
+    APPLICATION = "application"
+    CORRECTED = "corrected"
+    #: It follows another Xid, which is the one to judge.
+    FALLOUT = "fallout"
+    UNLISTED = "unlisted"
+
+
 #: The GPU needs a reset, a reboot or service before jobs can trust it.
-FATAL = {
-    48: "double-bit ECC error",
-    64: "row remapping failed",
-    79: "fallen off the bus",
-    95: "uncontained memory error",
-    140: "unrecovered ECC error",
+FAULTS = (Kind.MEMORY, Kind.BUS, Kind.RECOVERY)
+#: The GPU may have recovered, or the driver or firmware may be to blame.
+WARNINGS = (Kind.SUSPECT, Kind.FIRMWARE)
+
+#: The classes follow the immediate action in NVIDIA's catalogue, docs.nvidia.com/deploy/xid-errors.
+XIDS = {
+    13: (Kind.APPLICATION, "engine exception"),
+    31: (Kind.APPLICATION, "page fault"),
+    32: (Kind.APPLICATION, "bad push buffer"),
+    43: (Kind.APPLICATION, "channel stopped"),
+    45: (Kind.FALLOUT, "clean-up after an earlier error"),
+    46: (Kind.SUSPECT, "GPU stopped processing"),
+    48: (Kind.MEMORY, "double-bit ECC error"),
+    62: (Kind.SUSPECT, "microcontroller halt"),
+    63: (Kind.CORRECTED, "memory row remapped"),
+    64: (Kind.MEMORY, "row remapping failed"),
+    69: (Kind.APPLICATION, "class error"),
+    74: (Kind.SUSPECT, "NVLink error"),
+    79: (Kind.BUS, "fallen off the bus"),
+    92: (Kind.CORRECTED, "many single-bit errors"),
+    94: (Kind.SUSPECT, "contained memory error"),
+    95: (Kind.MEMORY, "uncontained memory error"),
+    109: (Kind.SUSPECT, "context switch timeout"),
+    110: (Kind.SUSPECT, "security fault"),
+    119: (Kind.FIRMWARE, "GSP timeout"),
+    120: (Kind.FIRMWARE, "GSP error"),
+    121: (Kind.CORRECTED, "C2C error"),
+    136: (Kind.SUSPECT, "link training failed"),
+    137: (Kind.CORRECTED, "NVLink privilege error"),
+    140: (Kind.MEMORY, "unrecovered ECC error"),
+    143: (Kind.SUSPECT, "initialisation error"),
+    144: (Kind.SUSPECT, "NVLink error"),
+    145: (Kind.SUSPECT, "NVLink error"),
+    146: (Kind.SUSPECT, "NVLink error"),
+    147: (Kind.SUSPECT, "NVLink error"),
+    148: (Kind.SUSPECT, "NVLink error"),
+    149: (Kind.SUSPECT, "NVLink error"),
+    150: (Kind.SUSPECT, "NVLink error"),
+    151: (Kind.SUSPECT, "key rotation error"),
+    154: (Kind.FALLOUT, "recovery action changed"),
+    155: (Kind.SUSPECT, "NVLink error"),
+    156: (Kind.SUSPECT, "resource retired"),
+    158: (Kind.SUSPECT, "fatal timeout"),
+    171: (Kind.MEMORY, "uncorrectable DRAM error"),
+    172: (Kind.MEMORY, "uncorrectable SRAM error"),
 }
-#: The GPU may have recovered, or the driver or firmware may be to blame. Any other Xid is the application's, or noise.
-SUSPECT = {
-    62: "microcontroller halt",
-    63: "memory row remapped",
-    92: "many single-bit errors",
-    94: "contained memory error",
-    109: "context switch timeout",
-    119: "GSP timeout",
-    120: "GSP error",
-    143: "initialisation error",
-    **dict.fromkeys((74, 144, 145, 149, 150), "NVLink error"),
+#: This Xid names the action that the GPU needs from now on, and the action decides its class.
+RECOVERY_ACTION = 154
+ACTIONS = {
+    "GPU Reset Required": Kind.RECOVERY,
+    "Node Reboot Required": Kind.RECOVERY,
+    "Drain and Reset": Kind.SUSPECT,
+    "Drain P2P": Kind.SUSPECT,
 }
+_NEW_ACTION = re.compile(r"\bto 0x[0-9a-f]+ \(([^)]*)\)")
+# The driver states the severity of an NVLink error in the report.
+_NON_FATAL = re.compile(r"\bnon-?fatal\b", re.IGNORECASE)
 # MIG adds the instance inside the brackets. An NVSwitch's `SXid` has numbers of its own.
 _REPORT = re.compile(r"NVRM: Xid \((?:PCI:)?([0-9a-fA-F:]+)[^)]*\): ([0-9]{1,4}),")
+
+
+def classify(code: int, text: str) -> tuple[Kind, str]:
+    """The class of the report `text`, and its meaning in a few words."""
+    kind, meaning = XIDS.get(code, (Kind.UNLISTED, "not in nodemend's table"))
+    action = _NEW_ACTION.search(text) if code == RECOVERY_ACTION else None
+    if action and action[1] in ACTIONS:
+        return ACTIONS[action[1]], action[1]
+    if kind in (Kind.SUSPECT, Kind.UNLISTED) and _NON_FATAL.search(text):
+        return Kind.CORRECTED, meaning
+    return kind, meaning
 
 
 class Xid(NamedTuple):
@@ -36,16 +107,24 @@ class Xid(NamedTuple):
     code: int
     text: str
 
+    @property
+    def kind(self) -> Kind:
+        return classify(self.code, self.text)[0]
+
     def __str__(self) -> str:
-        return f"Xid {self.code} ({FATAL.get(self.code) or SUSPECT[self.code]})"
+        return f"Xid {self.code} ({classify(self.code, self.text)[1]})"
 
 
 def hardware_reports(lines: Iterable[str]) -> list[Xid]:
-    """The first report of each hardware-class Xid on each GPU."""
-    first: dict[tuple[str, int], Xid] = {}
+    """The first report of each hardware-class Xid on each GPU. Of a GPU's recovery actions only the last counts."""
+    reports: dict[tuple[str, int], Xid] = {}
     for line in lines:
         match = _REPORT.search(line)
-        if match and (int(match[2]) in FATAL or int(match[2]) in SUSPECT):
-            report = Xid(match[1].lower(), int(match[2]), line[match.start() :].strip())
-            first.setdefault((report.gpu, report.code), report)
-    return list(first.values())
+        if not match:
+            continue
+        report = Xid(match[1].lower(), int(match[2]), line[match.start() :].strip())
+        if report.code == RECOVERY_ACTION:
+            reports.pop((report.gpu, report.code), None)
+        if report.kind in FAULTS or report.kind in WARNINGS:
+            reports.setdefault((report.gpu, report.code), report)
+    return list(reports.values())

@@ -1,7 +1,9 @@
-"""Releases of NCCL with a known bug. This file is data; it is Python because Ansible ships nothing else to a node.
+"""Releases of NCCL with a known bug. `check` and `diagnose` both read this table.
+
+It is Python because Ansible ships nothing else to a node.
 
 Only a bug whose first and last releases are known belongs here. Nearly every release precedes some fix, so "fixed
-in X" alone would condemn them all, and a release that is newer than this list is not a bad one.
+in X" alone would flag them all, and a release that is newer than this list is not a bad one.
 """
 
 from __future__ import annotations
@@ -12,6 +14,8 @@ _TAG = "https://github.com/NVIDIA/nccl/releases/tag/"
 
 
 class Bug(NamedTuple):
+    #: A log signature refers to it by this.
+    name: str
     first: tuple[int, int, int]
     fixed_in: tuple[int, int, int]
     symptom: str
@@ -24,6 +28,7 @@ class Bug(NamedTuple):
 
 BUGS = (
     Bug(
+        name="shm_names",
         first=(2, 4, 2),
         fixed_in=(2, 4, 6),
         symptom="crashes or hangs when the tree algorithm runs over shared memory",
@@ -32,6 +37,7 @@ BUGS = (
         source=f"{_TAG}v2.4.6-1",
     ),
     Bug(
+        name="ll128_corruption",
         first=(2, 18, 1),
         fixed_in=(2, 18, 3),
         symptom="corrupts data with the LL128 protocol where each GPU has its own adapter, as on HGX H100",
@@ -40,6 +46,7 @@ BUGS = (
         source=f"{_TAG}v2.18.3-1",
     ),
     Bug(
+        name="sharp",
         first=(2, 18, 1),
         fixed_in=(2, 18, 3),
         symptom="hangs on bfloat16, or corrupts data, in jobs that use InfiniBand SHARP",
@@ -48,6 +55,7 @@ BUGS = (
         source=f"{_TAG}v2.18.3-1",
     ),
     Bug(
+        name="split_socket",
         first=(2, 20, 3),
         fixed_in=(2, 20, 5),
         symptom="fails in ncclCommSplit on a Unix socket connection",
@@ -56,6 +64,7 @@ BUGS = (
         source=f"{_TAG}v2.20.5-1",
     ),
     Bug(
+        name="cumem_host",
         first=(2, 24, 0),
         fixed_in=(2, 26, 3),
         symptom="cannot allocate host memory without NUMA support, as in default Docker, on drivers from CUDA 12.6",
@@ -64,6 +73,7 @@ BUGS = (
         source=f"{_TAG}v2.26.3-1",
     ),
     Bug(
+        name="graph_capture",
         first=(2, 26, 2),
         fixed_in=(2, 26, 3),
         symptom="is slow to capture large CUDA graphs",

@@ -70,7 +70,7 @@
 
 - id: application.xid
   text: ["Xid (", Xid=, " Xid "]
-  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>13|31|32|43|69)\b'
+  xid: application
   fatal: false
   summary: The kernel log shows a fault in a GPU program (Xid {xid})
   advice: Suspect the GPU only if different programs fail on the same one.

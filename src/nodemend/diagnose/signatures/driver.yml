@@ -176,7 +176,7 @@
 
 - id: driver.firmware_error
   text: ["Xid (", Xid=, " Xid "]
-  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>119|120)\b'
+  xid: firmware
   summary: The GPU's firmware (GSP) hung or failed (Xid {xid})
   advice: Reset the GPU or reboot. If it returns, try another driver release, then suspect the GPU.
   source: NVIDIA's Xid catalogue

@@ -74,7 +74,7 @@
 
 - id: fallout.xid
   text: ["Xid (", Xid=, " Xid "]
-  match: '\bXid(?: \([^)]*\): |[= ])(?:45|154)\b'
+  xid: fallout
   summary: The driver cleaned up after an earlier error or a killed process
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:3b:00): 45, pid=4711, Ch 00000010"]

@@ -20,27 +20,37 @@
 
 - id: hardware.xid_bus
   text: ["Xid (", Xid=, " Xid "]
-  match: '\bXid(?: \([^)]*\): |[= ])79\b'
+  xid: bus
   confidence: certain
-  summary: A GPU fell off the PCIe bus (Xid 79)
+  summary: A GPU fell off the PCIe bus (Xid {xid})
   advice: *reseat
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:3b:00): 79, pid=4711, GPU has fallen off the bus."]
 
 - id: hardware.xid_memory
   text: ["Xid (", Xid=, " Xid "]
-  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>48|64|94|95|140|171|172)\b'
+  xid: memory
   confidence: certain
   summary: A GPU had an uncorrectable memory error (Xid {xid})
   advice: &reset Drain the node, reset the GPU, and run `dcgmi diag -r 3`. Replace the GPU if the error returns.
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:01:00 GPU-I:05): 94, pid=7062, Contained: SM (0x1). RST: No, D-RST: No"]
 
+- id: hardware.xid_recovery
+  text: ["Xid (", Xid=, " Xid "]
+  xid: recovery
+  confidence: certain
+  secondary: true
+  summary: "The driver says that a GPU cannot go on (Xid {xid}: {xid_meaning})"
+  advice: *reset
+  source: NVIDIA's Xid catalogue
+  examples:
+    - "NVRM: Xid (PCI:0000:3b:00): 154, GPU recovery action changed from 0x0 (None) to 0x1 (GPU Reset Required)"
+
 - id: hardware.xid_fault
   text: ["Xid (", Xid=, " Xid "]
-  match: '\bXid(?: \([^)]*\): |[= ])(?P<xid>61|62|74|109|110|143|14[459]|150)\b'
-  unless: Non-?fatal
-  summary: A GPU reported a fault of its own or of an NVLink (Xid {xid})
+  xid: suspect
+  summary: "A GPU reported a fault of its own or of an NVLink (Xid {xid}: {xid_meaning})"
   advice: *reset
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:07:00): 74, pid=4711, NVLink: fatal error detected on link 3"]
@@ -90,6 +100,7 @@
     - necessary power cables
     - Node Reboot Required
     - GPU Reset Required
+  unless: '\bXid\b.*recovery action changed'
   secondary: true
   summary: The driver cannot run a GPU. The GPU, its power or the firmware's PCIe address space is at fault
   advice: Power-cycle the node, and check that Above 4G Decoding is on. If every GPU fails, suspect the driver instead.
@@ -170,8 +181,7 @@
 
 - id: hardware.other_xid
   text: ["NVRM: Xid ("]
-  match: '\): (?!(?:13|31|32|43|45|63|69|92|121|137|154)\b)(?P<xid>\d+)'
-  unless: Non-?fatal
+  xid: unlisted
   confidence: possible
   fallback: true
   secondary: true

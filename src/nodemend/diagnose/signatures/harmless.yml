@@ -100,8 +100,9 @@
       supported by protocol).
 
 - id: harmless.xid
-  text: ["Xid ("]
-  match: '\bXid(?: \([^)]*\): |[= ])(?:63|92|121|137)\b|Non-?fatal'
+  text: ["Xid (", Xid=, " Xid "]
+  xid: corrected
+  match: '\bXid(?: \([^)]*\): |[= ])\d{1,4}\b|SXid \(.*Non-?fatal'
   summary: The GPU or switch corrected an error by itself. It matters only if it keeps coming
   source: NVIDIA's Xid catalogue
   examples: ["nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error"]

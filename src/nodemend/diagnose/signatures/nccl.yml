@@ -2,59 +2,63 @@
 - id: nccl.shm_name_collision
   text: ["shm.h:42 NCCL WARN Cuda failure"]
   match: invalid argument
+  nccl_bug: shm_names
   as: shm
   confidence: possible
   summary: CUDA could not register a shared-memory segment, which happens when /dev/shm is too small
-  advice: Check the free space in /dev/shm where the job runs. On NCCL 2.4.2 this is instead a bug, fixed in 2.4.6.
+  advice: >-
+    Check the free space in /dev/shm where the job runs. On NCCL {bug_first} this is instead a bug, fixed in
+    {bug_fixed_in}.
   cases:
-    - if: [nccl 2.4.2, bundled_nccl]
+    - if: [affected, bundled_nccl]
       in_job: true
       <<: &collision
         as: nccl
         confidence: certain
-        summary: NCCL 2.4.2 has a bug that gives shared-memory segments colliding names. /dev/shm is not at fault
-        advice: >-
-          Move to NCCL 2.4.6 or later; a framework that links NCCL statically must be upgraded or rebuilt. Until then,
-          set NCCL_TREE_THRESHOLD=0 or NCCL_SHM_DISABLE=1.
-    - if: [nccl 2.4.2, container]
+        summary: NCCL {nccl} has a bug that gives shared-memory segments colliding names. /dev/shm is not at fault
+        advice: "{bug_advice} A framework that links NCCL statically must be upgraded or rebuilt."
+    - if: [affected, container]
       in_job: true
       <<: *collision
-    - if: [nccl 2.4.2]
+    - if: [affected]
       <<: *collision
     - if: [not version_known]
       as: nccl
-      summary: This is how a bug in NCCL 2.4.2 shows, but the log does not give the version
-      advice: NCCL_DEBUG=VERSION prints it. 2.4.6 has the fix; on later releases, check the free space in /dev/shm.
+      summary: This is how a bug in NCCL {bug_first} shows, but the log does not give the version
+      advice: >-
+        NCCL_DEBUG=VERSION prints it. {bug_fixed_in} has the fix; on later releases, check the free space in /dev/shm.
   source: NCCL 2.4.2 include/shm.h
   examples: ["gpu01:71:92 [2] include/shm.h:42 NCCL WARN Cuda failure 'invalid argument'"]
 
 - id: nccl.cumem_host
   text: [Cuda failure 1 'invalid argument, Cuda failure 801 ', Cuda failure 800 ', Cuda failure 304 ']
   match: (?:alloc\.h|shm\.cc):\d+ NCCL WARN
+  nccl_bug: cumem_host
   confidence: possible
   secondary: true
   summary: CUDA refused NCCL's cuMem allocation, which some releases get wrong in containers and VMs
   advice: Try NCCL_CUMEM_HOST_ENABLE=0 or NCCL_CUMEM_ENABLE=0, and a current NCCL.
   cases:
-    - if: [nccl 2.24..2.26.2]
+    - if: [affected]
       confidence: likely
       secondary: false
       summary: >-
         NCCL {nccl} allocates host memory through cuMem, which fails without NUMA support (default Docker, some VMs)
-      advice: Move the job to NCCL 2.26.5 or later. Until then, set NCCL_CUMEM_HOST_ENABLE=0 or add --cap-add SYS_NICE.
-  source: NCCL include/alloc.h, 2.24 to 2.26.2
+      advice: "{bug_advice} Under Docker, --cap-add SYS_NICE avoids it too."
+  source: NCCL include/alloc.h
   examples: ["gpu01:71:92 [0] include/alloc.h:65 NCCL WARN Cuda failure 1 'invalid argument'"]
 
 - id: nccl.split_socket
   text: ["UDS: ", ncclProxyCallBlockingUDS, ncclProxyClientGetFd]
   match: failed
+  nccl_bug: split_socket
   as: fallout
   summary: A rank lost the Unix socket to a neighbour's proxy
   cases:
-    - if: [nccl 2.20.3]
+    - if: [affected]
       as: nccl
-      summary: NCCL 2.20.3 has a bug that breaks ncclCommSplit on a Unix socket connection
-      advice: Move to NCCL 2.20.5 or later.
+      summary: NCCL {nccl} has a bug that breaks ncclCommSplit on a Unix socket connection
+      advice: "{bug_advice}"
   source: NCCL misc/ipcsocket.cc, proxy.cc
   examples: ["NCCL WARN UDS: Sending data over socket /tmp/nccl-socket-1-5f failed : Connection refused (111)"]
 
@@ -77,6 +81,7 @@
   text: [NCCL version]
   match: NCCL version 2\.
   unless: compiled with|mismatch
+  nccl_bug: common
   as: context
   cases:
     - if: [mixed_versions, failed]
@@ -89,12 +94,12 @@
       confidence: possible
       secondary: true
       summary: The logs show different NCCL versions ({nccl}), which cannot work together in one job
-    - if: [nccl 2.18.1, failed]
+    - if: [affected, failed]
       as: nccl
       confidence: possible
       secondary: true
-      summary: Nothing here ties the failure to it, but NCCL 2.18.1 is known to hang and to corrupt data on H100 systems
-      advice: Move to NCCL 2.18.3 or later. Until then, set NCCL_PROTO=^LL128.
+      summary: Nothing here ties the failure to it, but NCCL {nccl} {bug_symptom}
+      advice: "{bug_advice}"
   source: NCCL's banner and release notes
   examples: [NCCL version 2.19.3+cuda12.3]
 
