@@ -126,7 +126,7 @@ def test_a_command_that_closes_its_pipes_still_times_out():
 
 def supervised(body):
     """Run `body` as the work of a program whose supervisor has a fraction of a second of patience."""
-    package = Node.__module__.rpartition(".")[0]
+    package = catalogue.__package__
     program = f"""
 import os, sys, time
 from {package} import supervisor, waiting
