@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ..module_utils.policy import PolicyError
 from ..plugin_utils import result, run_order
 from ..plugin_utils.action import NodemendAction
 
-_NO_SUDO = re.compile(r"sudo: (command )?not found|root is not in the sudoers")
 SPEC = {
     "areas": {"type": "list", "elements": "str"},
     "use_tags": {"type": "bool", "default": False},
@@ -30,13 +28,7 @@ class ActionModule(NodemendAction):
 
         policy["nodemend_undo_run"] = policy["nodemend_undo_run"] or args["undo_run"] or None
         module_args = {"policy": policy, **({"plan": args["plan"]} if args["plan"] else {})}
-        answer, become = self.call("check", module_args, task_vars), True
-        if self._connection.become and _NO_SUDO.search(answer.get("error", "")):
-            # Ansible cannot know that a login from the SSH configuration is root already, and so needs no sudo.
-            self._connection.set_become_plugin(None)
-            direct = self.call("check", module_args, task_vars)
-            if direct.get("is_root"):
-                answer, become = direct, False
+        answer, become = self.call_as_root("check", module_args, task_vars)
 
         if "history" in answer:
             answer["history"] = run_order.dated(answer["history"])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Callable
 from .formats.text import redacted
 
 if TYPE_CHECKING:
-    from .node import Node
+    from .node import Node, keep
     from .policy import Policy
 
 
@@ -203,6 +203,8 @@ class Area:
     role: str | None = None
     #: `Check.breaks_most_jobs`, for all of its checks.
     breaks_most_jobs: bool = False
+    #: What a capture keeps of the area's own files and commands.
+    capture: keep.Rules = ()
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -127,6 +127,10 @@ class Policy:
     )
     nodemend_undo_run = _unset(values.run_id, "The run to undo. Unset means the last one on any of the hosts.")
     nodemend_undo_list = Variable(values.boolean, False, "Whether undo.yml only lists each node's history.")
+    nodemend_capture_dir = Variable(values.line, ".", "Where on the controller capture.yml writes its files.")
+    nodemend_anonymise = Variable(
+        values.boolean, False, "Whether captures have other names, addresses, serial numbers and GUIDs than the nodes."
+    )
 
     def __init__(self, variables: Mapping[str, object] | None = None) -> None:
         self.values = {name: variable.parse((variables or {}).get(name)) for name, variable in VARIABLES.items()}

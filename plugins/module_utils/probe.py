@@ -15,12 +15,14 @@ from . import catalogue, supervisor
 from .finding import SCHEMA, Scope, Status, exit_code, is_worth_showing
 from .formats import bounds, values
 from .formats.text import count, error_line, printable
-from .node import CannotLook, Node
+from .node import CannotLook, Node, encode
 from .policy import Policy, PolicyError
 from .survey import survey
 from .system import host, job
 
 FORMATS = ("table", "json")
+#: In place of a format, for a probe that was built to take a capture.
+CAPTURE = "capture"
 BAD_INPUT = 2
 _EXIT_CODES = """exit codes:
   0  nothing is wrong (warnings allowed)
@@ -47,7 +49,15 @@ def _parser(output: str) -> argparse.ArgumentParser:
     parser.add_argument("--skip", metavar="AREA|ID,...", help="not these areas or findings", **many)
     parser.add_argument("-e", "--extra-vars", metavar="VAR=VALUE|JSON|@FILE", help="set policy variables", **many)
     parser.add_argument("--prove", action="store_true", help="also register memory, start CUDA and run NCCL")
+    parser.add_argument(
+        "--capture", nargs="?", const="-", metavar="DIR", help="print a capture in place of findings, or save it in DIR"
+    )
+    parser.add_argument(
+        "--anonymise", "--anonymize", action="store_true", help="with --capture: replace names and addresses"
+    )
     parser.add_argument("--format", choices=FORMATS, default=output, help=f"default: {output}")
+    if output == CAPTURE:
+        parser.set_defaults(capture="-", format=FORMATS[0])
     return parser
 
 
@@ -89,6 +99,10 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
     for warning in catalogue.unread(given):
         print(f"nodemend-probe: {error_line(warning)}", file=sys.stderr)
     flags = catalogue.selection(options.only, options.skip, options.prove)
+    if options.anonymise and options.capture is None:
+        raise PolicyError("--anonymise goes with --capture")
+    if options.anonymise:
+        flags["nodemend_anonymise"] = True
     return catalogue.policy_from({**defaults, **given, **flags})
 
 
@@ -119,6 +133,24 @@ def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
     yield f"{report['name']} ({view}): {report['status']} ({passed})"
 
 
+def _capture(node: Node, policy: Policy, directory: str) -> int:
+    from .capture import document, saving, take  # Here, so that a check does not compile them.
+
+    key = os.urandom(32) if policy.nodemend_anonymise else None
+    try:
+        if directory != "-":
+            saving.prepare(directory)
+        captured = supervisor.call(lambda: take.take(node, policy, key))
+        text = document.dump(captured) if directory == "-" else f"{saving.save(captured, directory)}\n"
+    except (CannotLook, OSError) as error:
+        print(f"nodemend-probe: {error_line(str(error))}", file=sys.stderr)
+        return BAD_INPUT if isinstance(error, OSError) else exit_code([Status.UNKNOWN])
+    for caveat in saving.caveats(captured):
+        print(f"nodemend-probe: {caveat}", file=sys.stderr)
+    sys.stdout.buffer.write(encode(text))
+    return 0
+
+
 def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) -> int:
     try:
         options = _parser(output).parse_args(arguments)
@@ -127,6 +159,8 @@ def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) 
         print(f"nodemend-probe: {error_line(str(error))}", file=sys.stderr)
         return BAD_INPUT
     node = Node()
+    if options.capture is not None:
+        return _capture(node, policy, options.capture)
     try:
         found, view = supervisor.call(lambda: (survey(node, policy), _view(node)))
     except CannotLook as error:

@@ -13,7 +13,7 @@ from . import catalogue, disruption, waiting
 from .finding import Area, Check, Finding, Judge, Remedy, Scope, Status, worst
 from .formats.text import redacted
 from .maintenance import unfinished as maintenance
-from .node import CannotLook, Node
+from .node import CannotLook, Node, NotRecorded
 from .policy import Policy
 from .system import hardware, host, ownership, rdma
 
@@ -47,9 +47,11 @@ def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
     if remedy is None or remedy.role is None:
         return finding
     for path in remedy.paths:
-        objection = ownership.objection(node, policy, path)
-        if objection:
-            return replace(finding, remedy=Remedy(f"{objection}, so make the change at its source. {remedy.text}"))
+        # The finding stands, even if a capture cannot say whose file its remedy would write.
+        with contextlib.suppress(NotRecorded):
+            objection = ownership.objection(node, policy, path)
+            if objection:
+                return replace(finding, remedy=Remedy(f"{objection}, so make the change at its source. {remedy.text}"))
     whole = disruption.cost(node, remedy.activation)
     installing = disruption.cost(node, {disruption.INSTALL} & set(remedy.activation))
     applying = max(remedy.applying, installing.level)
@@ -72,6 +74,8 @@ def _why_not_here(node: Node, policy: Policy, check: Check, area: Area) -> str |
 
 def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | None = None) -> Finding:
     """One finding, whatever happens inside the check."""
+    if check.scope is Scope.PROOF and not node.is_live:
+        return check.unknown("a proof needs the node itself, and this is a capture")
     try:
         skip = area and _why_not_here(node, policy, check, area)
         finding = check.skipped(skip) if skip else with_disruption(node, policy, judge(node, policy))
@@ -109,7 +113,7 @@ def _in_job(node: Node) -> bool:
         return False  # Each check of the host asks again, and reports why there is no answer.
 
 
-def _side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int) -> str:
+def side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int) -> str:
     """Run the jobs for the time of `factor` commands at most. Returns what to say of those that did not finish."""
     seconds = factor * node.timeout
     hung = f"no answer within {seconds:g} s; a file system or a driver may be hung"
@@ -159,13 +163,13 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     jobs: list[Callable[[], None]] = [functools.partial(work, *group) for group in groups]
     jobs.append(functools.partial(work, {maintenance.UNFINISHED: maintenance.unfinished}, None))
     jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
-    hung = _side_by_side(node, jobs, AREA_TIMEOUT_FACTOR)
+    hung = side_by_side(node, jobs, AREA_TIMEOUT_FACTOR)
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
     unfinished = found.get(maintenance.UNFINISHED.id) or maintenance.UNFINISHED.unknown(hung)
     if prove and policy.nodemend_prove:
         # One at a time, because they share the GPUs.
         for check, judge in chosen(Scope.PROOF, *areas).items():
-            hung = _side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
+            hung = side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
             findings.append(found.get(check.id) or check.unknown(hung))
     if unfinished.status > Status.OK and not in_job:
         findings.append(unfinished)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from . import controller, interpreter
 from .remote import RemoteAction
 
 _INTERPRETER = "discovered_interpreter_python"
+_NO_SUDO = re.compile(r"sudo: (command )?not found|root is not in the sudoers")
 _SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
 
 
@@ -83,6 +85,21 @@ class NodemendAction(RemoteAction):
         pythons = {_INTERPRETER: result.pop("ansible_facts", {}).get(_INTERPRETER), interpreter.FACT: self.found_python}
         facts = {name: path for name, path in pythons.items() if path}
         return {**result, **({"ansible_facts": facts} if facts else {})}
+
+    def call_as_root(
+        self, module: str, args: Mapping[str, Any], task_vars: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], bool]:
+        """Like `call`, and whether later tasks should use become.
+
+        Ansible cannot know that a login from the SSH configuration is root already, and so needs no sudo.
+        """
+        answer = self.call(module, args, task_vars)
+        if self._connection.become and _NO_SUDO.search(answer.get("error", "")):
+            self._connection.set_become_plugin(None)
+            direct = self.call(module, args, task_vars)
+            if direct.get("is_root"):
+                return direct, False
+        return answer, True
 
     def _remove_temporary_files(self) -> None:
         try:

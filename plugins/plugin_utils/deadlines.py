@@ -15,6 +15,8 @@ from ..module_utils.policy import Policy
 ROUND_TRIP = 120
 #: A survey and a plan, and the three proofs, as multiples of nodemend_command_timeout.
 _CHECK_FACTOR, _PROOFS_FACTOR = 16, 72
+#: The three stages of a capture.
+_CAPTURE_FACTOR = 32
 #: A step may wait 15 minutes for one that a dead run left at work, and surveys the node several times.
 _STEP, _SURVEYS_IN_STEP = 1800, 4
 #: Several package transactions of an hour each, or the site's commands.
@@ -36,5 +38,7 @@ def of_module(name: str, args: Mapping[str, Any]) -> float:
     check = policy.nodemend_command_timeout * (_CHECK_FACTOR + (_PROOFS_FACTOR if policy.nodemend_prove else 0))
     if name == "nodemend.gpu.check":
         return ROUND_TRIP + check
+    if name == "nodemend.gpu.capture":
+        return ROUND_TRIP + policy.nodemend_command_timeout * _CAPTURE_FACTOR
     step = _STEP + _SURVEYS_IN_STEP * check
     return step if args.get("step") in _STEPS_WITHOUT_WORK else step + _WORK + policy.nodemend_settle_timeout

@@ -6,6 +6,7 @@ from pathlib import Path
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, survey
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.writer import Writer
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import NOT_FOUND, Node, Result, encode
+from support import captures
 
 
 class FakeNode(Node):
@@ -95,7 +96,12 @@ class FakeNode(Node):
         """Findings by id, as the product would report them."""
         self.forget()
         policy = catalogue.policy_from({"nodemend_only": list(only), **variables})
-        return {finding.id: finding for finding in survey.survey(self, policy).findings}
+        found = {finding.id: finding for finding in survey.survey(self, policy).findings}
+        if os.environ.get("NODEMEND_REPLAY") and not policy.nodemend_prove:
+            ran = list(self.ran)
+            captures.assert_replays(self, policy)
+            self.ran[:] = ran
+        return found
 
     def finding(self, finding_id, **variables):
         return self.findings(finding_id, **variables)[finding_id]

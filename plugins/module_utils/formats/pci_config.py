@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from typing import Callable
 
 #: Where extended capabilities begin.
@@ -22,12 +21,11 @@ def acs_control(read: Callable[[int, int], bytes]) -> int | None:
     offset, seen = EXTENDED, set()
     while offset >= EXTENDED and offset not in seen:
         seen.add(offset)
-        data = read(offset, 8)
-        if len(data) < 8:
-            return None
-        header, _, control = struct.unpack("<IHH", data)
+        # Only the header: after that of another capability comes the device's serial number.
+        header = int.from_bytes(read(offset, 4), "little")
         if header & 0xFFFF == _ACS:
-            return int(control)
+            control = read(offset + 6, 2)
+            return int.from_bytes(control, "little") if len(control) == 2 else None
         offset = header >> 20 & 0xFFC
     return None
 

@@ -1,8 +1,21 @@
-"""The one read-only way to a machine."""
+"""The one read-only way to a machine. `Node` is the live one, and `captured.CapturedNode` a recording of one."""
 
 from __future__ import annotations
 
-from .live import MAX_LINKS, NOT_FOUND, CannotLook, Clock, Forbidden, LinkLoop, Node, Result, decode, encode, remembered
+from .answers import (
+    MAX_LINKS,
+    NOT_FOUND,
+    CannotLook,
+    Clock,
+    Forbidden,
+    LinkLoop,
+    NotRecorded,
+    Result,
+    decode,
+    encode,
+    unless_refused,
+)
+from .live import Node, recorded, remembered
 
 __all__ = [
     "MAX_LINKS",
@@ -12,8 +25,11 @@ __all__ = [
     "Forbidden",
     "LinkLoop",
     "Node",
+    "NotRecorded",
     "Result",
     "decode",
     "encode",
+    "recorded",
     "remembered",
+    "unless_refused",
 ]

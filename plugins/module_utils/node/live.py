@@ -1,4 +1,4 @@
-"""The one read-only door to the machine: files and commands, each with a time-out."""
+"""The machine that this runs on: its files and commands, each with a time-out."""
 
 from __future__ import annotations
 
@@ -14,68 +14,18 @@ import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import IO, Any, Callable, NamedTuple, TypeVar, cast
+from typing import IO, Any, Callable, TypeVar, cast
 
 from .. import waiting
+from .answers import MAX_LINKS, NOT_FOUND, CannotLook, Clock, Forbidden, LinkLoop, Result, decode, encode
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # sudo, cron and Slurm's health check each hand over a short PATH, or none.
 SYSTEM_PATH = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
-NOT_FOUND = 127
-MAX_LINKS = 40
 #: A link to a device such as /dev/zero reads without end.
 MAX_FILE_MIB = 256
-
-
-class CannotLook(Exception):
-    """The answer is out of reach, so the finding is `unknown`. The message says why."""
-
-
-class Forbidden(CannotLook):
-    """This user may not read the file."""
-
-
-class LinkLoop(CannotLook):
-    """The path's symbolic links lead in a circle."""
-
-
-class Clock(NamedTuple):
-    """One moment on each of the machine's clocks, in seconds."""
-
-    wall: float
-    #: systemd's, which stops while the machine is suspended.
-    monotonic: float
-    #: That of a process's start time.
-    since_boot: float
-    #: The unit in which /proc gives that start time.
-    tick: float
-
-
-class Result(NamedTuple):
-    rc: int
-    out: str = ""
-    err: str = ""
-
-    @property
-    def ok(self) -> bool:
-        return self.rc == 0
-
-    @property
-    def complaint(self) -> str:
-        """What a failed command had to say, on one line."""
-        lines = (self.err.strip() or self.out.strip()).splitlines()
-        return "; ".join(line.strip() for line in lines[-3:] if line.strip()) or f"exit code {self.rc}"
-
-
-def decode(data: bytes) -> str:
-    """Text that `encode` turns back into the same bytes, whatever they were."""
-    return data.decode("utf-8", "surrogateescape")
-
-
-def encode(text: str) -> bytes:
-    return text.encode("utf-8", "surrogateescape")
 
 
 def _contents(located: str) -> bytes:
@@ -104,14 +54,31 @@ def remembered(function: F) -> F:
     return cast(F, wrapper)
 
 
+def recorded(topic: str) -> Callable[[F], F]:
+    """Have captures hold the answer of `function(node, *words)`, in place of what it reads.
+
+    This is for a reader whose sources are too large or too private for a capture. The answer must be plain JSON, and
+    `topic` is part of the format.
+    """
+
+    def decorate(function: F) -> F:
+        @functools.wraps(function)
+        def wrapper(node: Node, *words: object) -> Any:
+            return node.recall(topic, " ".join(map(str, words)), lambda source: function(source, *words))
+
+        return cast(F, wrapper)
+
+    return decorate
+
+
 class Node:
     """A machine. What is absent reads as None or empty; what is forbidden or hangs raises `CannotLook`."""
 
+    #: False for a recording of a machine, on which nothing can be tried out.
+    is_live = True
+
     def __init__(self, root: str = "/", timeout: float = 15) -> None:
-        self.root = root.rstrip("/")
-        self.timeout = timeout
-        #: The slurm.conf that the site has named, if any.
-        self.slurm_conf: str | None = None
+        self._prepare(root, timeout)
         self.environ: Mapping[str, str] = os.environ
         self.is_root = os.geteuid() == 0
         self.arch = os.uname().machine
@@ -119,6 +86,13 @@ class Node:
         self.hostname = os.uname().nodename
         #: The Python that runs this, and the environment that it belongs to.
         self.python, self.python_prefix = sys.executable or "python3", sys.prefix
+
+    def _prepare(self, root: str, timeout: float) -> None:
+        """What every kind of node starts with."""
+        self.root = root.rstrip("/")
+        self.timeout = timeout
+        #: The slurm.conf that the site has named, if any.
+        self.slurm_conf: str | None = None
         self._answers: dict[object, tuple[Any, CannotLook | None]] = {}
         self._asking: dict[object, threading.Lock] = {}
         self._stuck: dict[tuple[str, str], waiting.Call[Any]] = {}
@@ -138,6 +112,10 @@ class Node:
         if failure:
             raise failure
         return cast(T, answer)
+
+    def recall(self, topic: str, subject: str, ask: Callable[[Node], T]) -> T:
+        """See `recorded`. A live node has no record, and is asked."""
+        return ask(self)
 
     def give_up(self, why: str) -> None:
         """Fail the questions that hung threads are still asking, so that nobody queues behind them."""
@@ -280,6 +258,10 @@ class Node:
             return sorted(self._bounded("read", path, lambda: os.listdir(self.locate(path))), key=encode)
         return []
 
+    def names_like(self, directory: str, pattern: str) -> list[str]:
+        """Hidden names match too."""
+        return [name for name in self.listdir(directory) if fnmatch.fnmatchcase(name, pattern)]
+
     def glob(self, pattern: str) -> list[str]:
         """Like the shell's, but a directory that cannot be listed is not taken for an empty one."""
         found = ["/"]
@@ -288,8 +270,8 @@ class Node:
                 found = [
                     os.path.join(parent, name)
                     for parent in found
-                    for name in self.listdir(parent)
-                    if fnmatch.fnmatchcase(name, part) and (part.startswith(".") or not name.startswith("."))
+                    for name in self.names_like(parent, part)
+                    if part.startswith(".") or not name.startswith(".")
                 ]
             else:
                 found = [os.path.join(parent, part) for parent in found if self.exists(os.path.join(parent, part))]
@@ -299,15 +281,18 @@ class Node:
     def search_path(self) -> list[str]:
         return [entry for entry in (*self.environ.get("PATH", "").split(":"), *SYSTEM_PATH) if entry.startswith("/")]
 
-    def _is_program(self, path: str) -> bool:
-        return os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK)
+    def is_program(self, path: str) -> bool:
+        def look() -> bool:
+            return os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK)
+
+        return self._bounded("search", os.path.dirname(path), look)
 
     def which(self, name: str) -> str | None:
         """A hung directory on PATH is passed over. A program that is nowhere else may be in it, so that raises."""
         hung = None
         for path in dict.fromkeys(os.path.join(directory, name) for directory in self.search_path):
             try:
-                if self._bounded("search", os.path.dirname(path), functools.partial(self._is_program, path)):
+                if self.is_program(path):
                     return path
             except CannotLook as error:
                 hung = error

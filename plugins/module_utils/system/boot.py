@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..formats import boot_entry, cmdline, dropin, grub
 from ..formats.boot_entry import Entry
-from ..node import Node, decode, remembered
+from ..node import Node, decode, recorded, remembered
 from . import host
 
 GRUB, GRUBBY, SYSTEMD_BOOT, KERNELSTUB = "GRUB", "grubby", "systemd-boot", "kernelstub"
@@ -42,6 +42,7 @@ def running_arguments(node: Node) -> list[str]:
     return cmdline.split(node.read("/proc/cmdline") or "")
 
 
+@recorded("loader_variable")
 def _efi_variable(node: Node, name: str) -> str:
     return (node.read_bytes(_LOADER_VARIABLE.format(name)) or b"")[4:].decode("utf-16-le", "replace").rstrip("\0")
 
@@ -162,16 +163,25 @@ def image_of(node: Node, entry: Entry) -> str | None:
     return next((node.realpath(each) for each in candidates if path and node.exists(each)), None)
 
 
+@recorded("kernel_release")
+def _release_in(node: Node, image: str) -> str | None:
+    """An x86 image points to its own version string."""
+    stream = node.stream(image)
+    if stream is None:
+        return None
+    with stream:
+        header = stream.read(0x10200)
+    if header[0x202:0x206] != b"HdrS" or len(header) < 0x210:
+        return None
+    start = struct.unpack_from("<H", header, 0x20E)[0] + 0x200
+    return decode(header[start : start + 256].partition(b"\0")[0]).partition(" ")[0]
+
+
 def release_of(node: Node, entry: Entry) -> str | None:
     """What `uname -r` would say after booting the entry."""
     image = image_of(node, entry)
-    stream = node.stream(image) if image else None
-    if stream:
-        with stream:
-            header = stream.read(0x10200)
-        # An x86 image points to its own version string.
-        if header[0x202:0x206] == b"HdrS" and len(header) >= 0x210:
-            start = struct.unpack_from("<H", header, 0x20E)[0] + 0x200
-            return decode(header[start : start + 256].partition(b"\0")[0]).partition(" ")[0]
+    release = _release_in(node, image) if image else None
+    if release:
+        return release
     named = re.fullmatch(r"vmlinu[xz]-(.+?)(\.efi\.signed)?", os.path.basename(image or entry.image))
     return named[1] if named else entry.version or None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,6 +39,8 @@ class Config:
     documents: Mapping[str, Document]
     #: `PATH:LINE problem`, if a file does not parse.
     error: str | None = None
+    #: The files that were read, up to one that does not parse.
+    read: Sequence[str] = ()
 
     def last(self, *keys: str) -> Any:
         values = [each.get(*keys) for each in self.documents.values()]
@@ -88,10 +90,10 @@ def config(node: Node) -> Config:
         try:
             documents[path] = Document(node.read(path) or "")
         except ParseError as error:
-            return Config(main, {}, error.at(path))
+            return Config(main, {}, error.at(path), [*documents, path])
         for pattern in documents[path].get("imports") or ():
             waiting += node.glob(os.path.normpath(os.path.join(os.path.dirname(path), str(pattern))))
-    return Config(main, documents)
+    return Config(main, documents, read=list(documents))
 
 
 def _merges_imports(node: Node) -> bool:

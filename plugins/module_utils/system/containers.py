@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..formats.text import first_few
-from ..node import CannotLook, Node, remembered
+from ..node import CannotLook, Node, recorded, remembered
 from . import containerd, cri, docker, engine_inputs, hardware, systemd
 
 _TASKS = "io.containerd.runtime.v2.task"
@@ -102,6 +102,7 @@ def _exposed(node: Node) -> Iterator[str]:
 
 
 @remembered
+@recorded("reload_hazards")
 def reload_hazards(node: Node) -> list[str]:
     """NVIDIA's hook grants devices behind systemd's back, so a reload, which package scripts also do, revokes them."""
     try:
@@ -155,6 +156,7 @@ def _containerd_restart_hazards(node: Node) -> list[str]:
     return hazards
 
 
+@recorded("engine_restart_hazards")
 def restart_hazards(node: Node, unit: str) -> list[str]:
     """Why restarting `docker` or `containerd` would end containers."""
     return _docker_restart_hazards(node) if unit == docker.UNIT else _containerd_restart_hazards(node)

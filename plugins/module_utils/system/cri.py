@@ -11,7 +11,7 @@ import struct
 from collections.abc import Iterator
 from typing import IO, Any
 
-from ..node import Node
+from ..node import Node, recorded
 
 _PREFACE = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
 _DATA, _HEADERS, _RESET, _SETTINGS, _GO_AWAY, _WINDOW_UPDATE = 0, 1, 3, 4, 7, 8
@@ -70,6 +70,7 @@ def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
         yield tag >> 3, stream.read(_varint(stream))
 
 
+@recorded("cri")
 def live_config(node: Node, address: str) -> dict[str, Any] | None:
     """The plugin's configuration, registry passwords included, or None if no CRI plugin serves at `address`."""
     for api in ("v1", "v1alpha2"):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..node import Node
+from ..node import Node, recorded
 
 LD_SO_CONF = "/etc/ld.so.conf"
 #: The stub is some tens of KiB, and the driver tens of MiB.
@@ -23,6 +23,7 @@ class Line(NamedTuple):
         return f"{self.path}:{self.number} {self.text}"
 
 
+@recorded("cuda_stub")
 def is_stub(node: Node, path: str) -> bool:
     status = node.stat(path)
     if status is None:
@@ -49,6 +50,13 @@ def _directories(node: Node, path: str, seen: set[str]) -> Iterator[Line]:
         for pattern in patterns:
             for included in node.glob(os.path.join(os.path.dirname(path), pattern)):
                 yield from () if included in seen else _directories(node, included, seen)
+
+
+def loader_files(node: Node) -> set[str]:
+    """ld.so.conf and the files that it includes."""
+    seen: set[str] = set()
+    list(_directories(node, LD_SO_CONF, seen))
+    return seen
 
 
 def configuring(node: Node) -> list[Line]:

@@ -10,7 +10,7 @@ import json
 import stat
 from typing import Any
 
-from ..node import CannotLook, Node, encode
+from ..node import CannotLook, Node, encode, recorded
 
 #: In /run, because the daemons that it is about do not outlive a boot either.
 NOTES = "/run/nodemend/edits.json"
@@ -73,6 +73,7 @@ def by_others(node: Node, path: str) -> float:
     return status.st_ctime if status else 0
 
 
+@recorded("edited_since_start")
 def unread(node: Node, path: str, pid: int, finding_id: str) -> bool:
     """Whether nodemend edited the file for this finding after the process started."""
     note = _note(node, path)

@@ -100,7 +100,7 @@ def loaded_modules(node: Node) -> frozenset[str]:
 
 
 def processes(node: Node) -> list[int]:
-    return [int(name) for name in node.listdir("/proc") if name.isdigit()]
+    return [int(name) for name in node.names_like("/proc", "[0-9]*") if name.isdigit()]
 
 
 def command_line(node: Node, pid: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..formats import dropin, rlimit
 from ..formats.rlimit import MEMLOCK, Limit
 from ..formats.size import KIB, UNLIMITED, Size
-from ..node import CannotLook, Node, decode
+from ..node import CannotLook, Node, decode, recorded
 from . import host, systemd
 
 #: What the kernel and systemd give a process when nothing says otherwise.
@@ -76,6 +76,7 @@ def drop_in(node: Node, unit: str) -> str:
     return f"/etc/systemd/system/{systemd.unit_name(unit)}.d/{name}"
 
 
+@recorded("ulimit_in_start_script")
 def wrapper_line(node: Node, unit: str) -> str | None:
     """A `ulimit` or `prlimit` in the unit's start command or start script, which no `Limit*=` can beat."""
     pattern = re.compile(r"^[^#]*\b(?:ulimit\b[^;&|#]*\s-[SH]*l[SH]*\s+[^\s;&|>]|prlimit\b.*--memlock=)")

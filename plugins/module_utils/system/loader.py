@@ -8,7 +8,7 @@ import stat
 from typing import NamedTuple
 
 from ..formats import ld_cache
-from ..node import CannotLook, Node, remembered
+from ..node import CannotLook, Node, NotRecorded, recorded, remembered
 
 CACHE, ENVIRONMENT, DEFAULT = "/etc/ld.so.cache", "LD_LIBRARY_PATH", "a default directory"
 #: For each architecture, its flags in the cache and its machine number in an ELF header.
@@ -28,11 +28,20 @@ def _cache(node: Node) -> bytes:
     return node.read_bytes(CACHE) or b""
 
 
+@recorded("loader_cache")
+def _cached(node: Node, soname: str) -> list[str]:
+    entries = ld_cache.lookup(_cache(node), soname)
+    return [entry.path for entry in entries if node.arch not in ABIS or entry.flags == ABIS[node.arch][0]]
+
+
+@recorded("loadable")
 def _opens(node: Node, path: str) -> bool:
     """The loader passes over a file that it cannot open, or that was built for another machine."""
     try:
         status = node.stat(path)
         file = node.stream(path) if status and stat.S_ISREG(status.st_mode) else None
+    except NotRecorded:
+        raise
     except CannotLook:
         return False
     if file is None:
@@ -50,11 +59,7 @@ def candidates(node: Node, soname: str) -> list[Library]:
     variable = node.environ.get(ENVIRONMENT, "")
     # An empty or relative entry means a place that depends on the job's working directory.
     found = [(os.path.join(top, soname), ENVIRONMENT) for top in re.split("[:;]", variable) if top.startswith("/")]
-    found += [
-        (entry.path, CACHE)
-        for entry in ld_cache.lookup(_cache(node), soname)
-        if node.arch not in ABIS or entry.flags == ABIS[node.arch][0]
-    ]
+    found += [(path, CACHE) for path in _cached(node, soname)]
     multiarch = f"lib/{node.arch}-linux-gnu"
     defaults = (f"/{multiarch}", f"/usr/{multiarch}", "/lib64", "/usr/lib64", "/lib", "/usr/lib")
     found += [(f"{top}/{soname}", DEFAULT) for top in defaults]

@@ -27,7 +27,7 @@ class Setting(NamedTuple):
         )
 
 
-def _files(node: Node) -> list[str]:
+def files(node: Node) -> list[str]:
     """Strongest first. Jobs on a host do not run as root, so root's own file says nothing about them."""
     home = node.environ.get("HOME") if host.in_job(node) or not node.is_root else None
     own = node.environ.get("NCCL_CONF_FILE") or (home and f"{home}/.nccl.conf")
@@ -48,7 +48,7 @@ def _text(node: Node, path: str) -> str:
 def _from_files(node: Node) -> dict[str, Setting]:
     return {
         name: Setting(name, each.value, f"{path}:{each.line}")
-        for path in reversed(_files(node))
+        for path in reversed(files(node))
         for name, each in nccl_conf.effective(_text(node, path)).items()
     }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..node import NOT_FOUND, CannotLook, Node, remembered
+from ..node import NOT_FOUND, Node, remembered, unless_refused
 from . import hardware, host
 
 VERSION_FILE = "/proc/driver/nvidia/version"
@@ -154,11 +154,10 @@ def why_no_smi(node: Node) -> str:
 
 def answering_gpus(node: Node) -> list[Gpu]:
     """The rows of `smi`, for checks that leave it to `driver.responds` to say why there are none."""
-    try:
+    with unless_refused():
         report = smi(node)
-    except CannotLook:
-        return []
-    return report.gpus if report else []
+        return report.gpus if report else []
+    return []
 
 
 def sees_only_some_gpus(node: Node) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import re
 
-from ..node import Node
+from ..node import Node, recorded
 from ..policy import Policy
 from . import file_kind, host
 
@@ -30,25 +30,33 @@ def _within(path: str, pattern: str) -> bool:
     return fnmatch.fnmatchcase(path, pattern) or fnmatch.fnmatchcase(path, pattern.rstrip("/") + "/*")
 
 
+@recorded("managed_by")
+def _named_in_header(node: Node, path: str) -> str | None:
+    """The tool that a comment at the top claims the file for."""
+    for line in (node.read(path) or "").split("\n")[:_HEADER_LINES]:
+        mark = line.lstrip().startswith(("#", ";", "//")) and _MARK.search(line)
+        if mark:
+            tool = next(filter(None, mark.groups())).lower()
+            return _TOOLS.get(tool, tool.title())
+    return None
+
+
 def objection(node: Node, policy: Policy, path: str) -> str | None:
     """Why `path` must be left alone, or None if it may be written."""
     names = (path, node.realpath(path))
     if any(_within(name, pattern) for name in names for pattern in policy.nodemend_protected_paths):
         return f"{path} is in nodemend_protected_paths"
-    for tree, tool in _TREES.items():
+    for tree, owner in _TREES.items():
         if any(_within(name, tree) for name in names):
-            return f"{path} is managed by {tool}"
+            return f"{path} is managed by {owner}"
     # A remedy may name a device file, which it mends with chmod or mknod. The writer refuses those by itself.
     is_device_file = path.startswith("/dev/")
     obstacle = None if is_device_file else file_kind.obstacle(node, path)
     if obstacle:
         return obstacle
-    text = "" if is_device_file else node.read(path) or ""
-    for line in text.split("\n")[:_HEADER_LINES]:
-        mark = line.lstrip().startswith(("#", ";", "//")) and _MARK.search(line)
-        if mark:
-            tool = next(filter(None, mark.groups())).lower()
-            return f"{path} is managed by {_TOOLS.get(tool, tool.title())}"
+    tool = None if is_device_file else _named_in_header(node, path)
+    if tool:
+        return f"{path} is managed by {tool}"
     mount = host.mount_of(node, path)
     if mount and "ro" in mount.options:
         return f"{path} is on a read-only file system"

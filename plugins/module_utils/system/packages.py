@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from ..formats import package_version, versionlock
-from ..node import CannotLook, Node, remembered
+from ..node import CannotLook, Node, recorded, remembered
 from . import host
 
 DPKG = "/var/lib/dpkg"
@@ -99,6 +99,7 @@ def installed(node: Node, *names: str) -> dict[str, Package]:
     return {name: everything[name] for name in matches if name in everything and everything[name].complete}
 
 
+@recorded("available_versions")
 def available(node: Node, name: str) -> list[str]:
     """The versions of `name` in the package lists as they stand, newest first. Nothing is downloaded."""
     if uses_dpkg(node):

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..node import CannotLook, Node, remembered
+from ..node import Node, remembered, unless_refused
 from ..policy import Policy
 from . import hardware, host, nccl_env, packages
 
@@ -124,10 +124,9 @@ class Demand(NamedTuple):
 
 def _attribute(node: Node, path: str) -> str:
     """Drivers refuse to give some attributes, such as the rate of a port without a link."""
-    try:
+    with unless_refused():
         return node.value(path)
-    except CannotLook:
-        return ""
+    return ""
 
 
 @remembered

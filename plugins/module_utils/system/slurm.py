@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..formats import slurm_conf
 from ..formats.slurm_conf import Setting
-from ..node import NOT_FOUND, CannotLook, Node, Result, decode, remembered
+from ..node import NOT_FOUND, CannotLook, Node, Result, decode, recorded, remembered, unless_refused
 from . import hardware, host, slurm_build, systemd
 from .systemd import program_of as program_of
 
@@ -26,6 +26,7 @@ _BCM_FILES = ("/cm/shared/apps/slurm/etc/*/slurm.conf", "/cm/shared/apps/slurm/v
 #: Slurm's default SlurmdSpoolDir, and those of the distributions and of Base Command Manager.
 _SPOOLS = ("/var/spool/slurm*", "/var/spool/slurm*/*", "/var/lib/slurm*/*", "/cm/local/apps/slurm/var/spool")
 _LOG_TAIL = 4096
+_ERROR = re.compile(r"\b(?:error|fatal): .*")
 _UNLISTED = "Unable to determine this slurmd's NodeName"
 
 
@@ -50,7 +51,7 @@ def slurmd_pid(node: Node) -> int:
     if service.running or not (service.installed or node.which("slurmd")):
         return service.pid
     for pid in host.processes(node):
-        with contextlib.suppress(CannotLook):
+        with unless_refused():
             # A second number under NSpid means a container's slurmd, which is not this node's.
             if node.value(f"/proc/{pid}/comm") == "slurmd" and pid != service.pid:
                 status = node.read(f"/proc/{pid}/status") or ""
@@ -95,7 +96,7 @@ def next_launch(node: Node, daemon: str) -> str:
     lines = systemd.unit_settings(node, daemon, "ExecStart")[-1:] + systemd.unit_settings(node, daemon, "Environment")
     words = [line.value for line in lines]
     for file in systemd.unit_settings(node, daemon, "EnvironmentFile"):
-        with contextlib.suppress(CannotLook):
+        with unless_refused():
             words += re.findall(r"^[ \t]*\w+=.*", node.read(file.value.lstrip("-")) or "", re.MULTILINE)
     return " ".join(words)
 
@@ -105,7 +106,7 @@ def _launch(node: Node, daemon: str) -> str:
     pid = slurmd_pid(node) if daemon == "slurmd" else systemd.service(node, daemon).pid
     words = host.command_line(node, pid) if pid else []
     if words:
-        with contextlib.suppress(CannotLook):  # Only root may read it.
+        with unless_refused():  # Only root may read it.
             variables = (node.read(f"/proc/{pid}/environ") or "").split("\0")
             return " ".join((*words, *(each for each in variables if each.startswith("SLURM_CONF"))))
     return " ".join((*words, next_launch(node, daemon)))
@@ -266,8 +267,9 @@ def is_controller(node: Node) -> bool:
     return systemd.service(node, "slurmctld").running
 
 
-def _end_of_log(node: Node) -> list[str]:
-    """The last lines of SlurmdLogFile, if the last start got as far as writing there."""
+@recorded("slurmd_log_errors")
+def _logged_errors(node: Node) -> list[str]:
+    """The errors among the last lines of SlurmdLogFile, if the last start got as far as writing there."""
     found, name = config(node), node.hostname.partition(".")[0]
     path = re.sub("%[hn]", name, found.get("slurmdlogfile")) if found else ""
     with contextlib.suppress(CannotLook):  # It is only evidence.
@@ -277,14 +279,14 @@ def _end_of_log(node: Node) -> list[str]:
         if status and file:
             with file:
                 file.seek(max(0, status.st_size - _LOG_TAIL))
-                return decode(file.read()).splitlines()[-8:]
+                return _ERROR.findall("\n".join(decode(file.read()).splitlines()[-8:]))
     return []
 
 
 def complaints(node: Node) -> list[str]:
     """The errors of slurmd's last start. They go to the journal until it has read slurm.conf, and then to its log."""
     attempts = re.split(r"^Start(?:ed|ing) .*$", "\n".join(systemd.last_words(node, "slurmd", 30)), flags=re.MULTILINE)
-    errors = re.findall(r"\b(?:error|fatal): .*", "\n".join((attempts[-1], *_end_of_log(node))))
+    errors = _ERROR.findall(attempts[-1]) + _logged_errors(node)
     return list(dict.fromkeys(errors))[-5:]
 
 

@@ -6,7 +6,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from ..node import CannotLook, Node, decode
+from ..node import CannotLook, Node, decode, recorded, unless_refused
 from . import daemon_code
 
 _LIBRARY = "libslurmfull.so"
@@ -37,10 +37,11 @@ def _compiled_in(binary: bytes) -> str | None:
     return None
 
 
-def default_conf(node: Node, program: str, pid: int = 0) -> str | None:
+@recorded("built_in_slurm_conf")
+def default_conf(node: Node, program: str, pid: int) -> str | None:
     """`program` is any of this install's, and `pid` its running daemon, if there is one."""
     for path in _binaries(node, program, pid):
-        with contextlib.suppress(CannotLook):
+        with unless_refused():
             found = _compiled_in(node.read_bytes(path) or b"")
             if found:
                 return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from ..node import NOT_FOUND, CannotLook, Node
+from ..node import NOT_FOUND, CannotLook, Node, recorded
 from . import daemon_code, daemon_options, daemon_unit, edits, file_changes, host, slurm, slurm_inputs, systemd
 
 _MUNGE_KEY = "/etc/munge/munge.key"
@@ -45,6 +45,7 @@ def _fatal_options(node: Node) -> list[str]:
     return [f"slurmd starts with -{letter}, which {harm}" for letter, harm in _FATAL.items() if letter in letters]
 
 
+@recorded("slurmd_restart_hazards")
 def restart_hazards(node: Node) -> list[str]:
     """Why jobs might not survive a start or restart of slurmd. They outlive a slurmd that has died."""
     service = systemd.service(node, "slurmd")
@@ -64,6 +65,7 @@ def restart_hazards(node: Node) -> list[str]:
     return hazards
 
 
+@recorded("munge_restart_hazards")
 def munge_hazards(node: Node) -> list[str]:
     """Why jobs might not survive a restart of munged. Without it, or with another key, the node counts as down."""
     service = systemd.service(node, "munge")
@@ -81,6 +83,7 @@ def munge_hazards(node: Node) -> list[str]:
     return hazards
 
 
+@recorded("slurm_reconfigure_hazards")
 def reconfigure_hazards(node: Node) -> list[str]:
     """A reconfigure makes every daemon read its files again, and from 23.11 also run its program anew."""
     daemons = [daemon for daemon in ("slurmctld", "slurmd") if systemd.service(node, daemon).running]

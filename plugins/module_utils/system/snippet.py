@@ -23,7 +23,7 @@ def ask(node: Node, subject: str, source: str, *args: str) -> tuple[Any, list[st
     try:
         result = node.run(*command(node, source, *args))
     except CannotLook as error:
-        raise CannotLook(f"cannot ask {subject}: {error}") from None
+        raise type(error)(f"cannot ask {subject}: {error}") from None
     if result.rc < 0:
         raise CannotLook(f"{subject} crashed with signal {-result.rc}")
     try:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import re
 import stat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..node import Node, remembered
+from ..node import Node, recorded, remembered
 from . import host, snippet
 
 SYSFS = "/sys/class/infiniband_verbs"
@@ -112,16 +112,21 @@ def restricting_rules(node: Node) -> list[str]:
     ]
 
 
-@remembered
-def library(node: Node) -> Library:
-    """Load the library and list its devices. No device is opened. On a host, root asks as an ordinary user."""
+@recorded("verbs")
+def _load(node: Node) -> dict[str, Any]:
     # Asking for the list can make the kernel load ib_uverbs, and a check changes nothing.
     listing = "list" if device_files(node) else ""
     user = str(snippet.NOBODY) if node.is_root and not host.in_job(node) else ""
     answer, warnings = snippet.ask(node, "libibverbs", LOAD, listing, user)
-    return Library(
-        answer.get("path"), answer.get("error", ""), answer.get("devices", []), warnings, answer.get("dmabuf", False)
-    )
+    return {**answer, "warnings": warnings}
+
+
+@remembered
+def library(node: Node) -> Library:
+    """Load the library and list its devices. No device is opened. On a host, root asks as an ordinary user."""
+    answer = _load(node)
+    devices, warnings = answer.get("devices", []), answer.get("warnings", [])
+    return Library(answer.get("path"), answer.get("error", ""), devices, warnings, answer.get("dmabuf", False))
 
 
 @remembered

@@ -99,3 +99,11 @@ argument_specs:
         type: raw
         default: false
         description: Whether undo.yml only lists each node's history.
+      nodemend_capture_dir:
+        type: raw
+        default: .
+        description: Where on the controller capture.yml writes its files.
+      nodemend_anonymise:
+        type: raw
+        default: false
+        description: Whether captures have other names, addresses, serial numbers and GUIDs than the nodes.

@@ -43,12 +43,24 @@ def output(function: F) -> F:
     )
 
 
+def anonymise(function: F) -> F:
+    replaced = "Replace host and user names, addresses, serial numbers and GUIDs."
+    return click.option("--anonymise", "--anonymize", "anonymise", is_flag=True, help=replaced)(function)
+
+
 def _refuse_hosts(ctx: click.Context, param: click.Parameter, words: Sequence[str]) -> None:
-    if words and not ctx.resilient_parsing:
+    # A shell expands `--from *.json` into one value and further words. That option is eager, and so is set by now.
+    if ctx.params.get("captures"):
+        ctx.params["captures"] += tuple(words)
+    elif words and not ctx.resilient_parsing:
         raise BadInput(f"unexpected {printable(words[0])}; hosts go after -i, as an inventory or a list: -i 'gpu01,'")
 
 
 def target(function: F) -> F:
+    return hosts(output(function))
+
+
+def hosts(function: F) -> F:
     existing = click.Path(exists=True, dir_okay=False)
     return _together(
         click.argument("stray", nargs=-1, metavar="", callback=_refuse_hosts, expose_value=False),
@@ -64,7 +76,6 @@ def target(function: F) -> F:
         click.option("-J", "--ask-vault-pass", "--ask-vault-password", is_flag=True, help="Ask for the vault's."),
         click.option("--vault-password-file", multiple=True, type=existing, help="Read the vault password from here."),
         click.option("--vault-id", multiple=True, help="A vault identity, as in Ansible."),
-        output,
     )(function)  # fmt: skip
 
 
@@ -99,10 +110,16 @@ class Invocation:
     """What the user asked for, validated before anything runs."""
 
     def __init__(self, options: dict[str, Any], through_ansible: bool = True) -> None:
-        self.output: str = options["output"]
+        self.output: str = options.get("output", FORMATS[0])
         self.target = Target(**{each.name: options[each.name] for each in dataclasses.fields(Target)})
-        given = {name: options.get(name) for name in ("allow", "batch", "max_failures", "undo_run", "undo_list")}
-        for name, flag in (("undo_run", "--run"), ("batch", "--batch"), ("max_failures", "--max-failures")):
+        names = ("allow", "batch", "max_failures", "undo_run", "undo_list", "capture_dir", "anonymise")
+        given = {name: options.get(name) for name in names}
+        for name, flag in (
+            ("undo_run", "--run"),
+            ("batch", "--batch"),
+            ("max_failures", "--max-failures"),
+            ("capture_dir", "-o"),
+        ):
             if given[name] == "":
                 raise click.UsageError(f"{flag} is empty")
         flags = {f"nodemend_{name}": value for name, value in given.items() if value} | selected(options)

@@ -1,22 +1,42 @@
 """`nodemend check`."""
 
 import dataclasses
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
 from nodemend.cli import _options
+from nodemend.report import Report
+from nodemend.report.drift import with_drift
 from nodemend.run import project
 from nodemend.target import this_host
+from nodemend.variables import read_policy
+
+
+def _check_captures(sources: Sequence[str], options: dict[str, Any]) -> NoReturn:
+    from nodemend import captures
+
+    if options["inventory"] or options["limit"]:
+        raise click.UsageError("--from checks files in place of hosts, so it takes neither -i nor -l")
+    policy = read_policy(options["extra_vars"], _options.selected(options), through_ansible=False)
+    report = Report(with_drift(captures.check(sources, policy)))
+    _options.show(report.render(options["output"]))
+    raise click.exceptions.Exit(report.exit_code)
 
 
 @click.command("check")
+@click.option(
+    "--from", "captures", multiple=True, is_eager=True, metavar="FILE|DIR ...", help="Check captures in place of nodes."
+)
 @_options.selection
 @_options.target
-def command(**options: Any) -> None:
+def command(captures: Sequence[str], **options: Any) -> None:
     """Find what would break multi-GPU jobs, and change nothing."""
+    if captures:
+        _check_captures(captures, options)
     # Only Ansible can read group_vars and host_vars, and a check must judge by the policy that a repair would use.
     through_ansible = bool(options["inventory"]) or project.applies_to_this_machine()
     asked = _options.Invocation(options, through_ansible)

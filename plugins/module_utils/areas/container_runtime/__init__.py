@@ -7,7 +7,7 @@ from ...formats.package_version import dotted
 from ...node import Node
 from ...policy import Policy
 from ...system import nvidia
-from . import daemonless, daemons, job, stub, toolkit
+from . import capture, daemonless, daemons, job, stub, toolkit
 from .read_toolkit import oldest_release
 
 
@@ -32,4 +32,5 @@ AREA = Area(
         Comparison("container_runtime.drift", "toolkit", "container toolkit {}", "the container toolkit's version")
     ],
     role="Install the NVIDIA container toolkit, and register it with each engine",
+    capture=capture.RULES,
 )

@@ -19,7 +19,7 @@ class Spec(NamedTuple):
     stale: list[str]
 
 
-def _values(text: str, key: str) -> list[tuple[int, str]]:
+def values(text: str, key: str) -> list[tuple[int, str]]:
     """A key's values with their lines, in YAML or JSON. Specs are generated, so this needs no full parser."""
     pattern = re.compile(rf"""(?:^[ \t-]*|[{{,][ \t]*)["']?{key}["']?[ \t]*:[ \t]*["']?([^\s"',}}]+)""")
     lines = ((number, line) for number, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith("#"))
@@ -27,7 +27,7 @@ def _values(text: str, key: str) -> list[tuple[int, str]]:
 
 
 def is_for_gpus(text: str) -> bool:
-    return any(kind == KIND for _, kind in _values(text, "kind"))
+    return any(kind == KIND for _, kind in values(text, "kind"))
 
 
 def _problem(node: Node, host_path: str) -> str | None:
@@ -46,7 +46,7 @@ def specs(node: Node) -> list[Spec]:
     ):
         text = node.read(path) or ""
         if is_for_gpus(text):
-            problems = ((line, _problem(node, host_path)) for line, host_path in _values(text, "hostPath"))
+            problems = ((line, _problem(node, host_path)) for line, host_path in values(text, "hostPath"))
             found.append(Spec(path, [f"{path}:{line} {problem}" for line, problem in problems if problem]))
     return found
 

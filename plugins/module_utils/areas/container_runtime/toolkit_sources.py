@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...node import Node
+from ...node import Node, recorded
 from ...system import packages
 
 LISTS = "/etc/apt/sources.list.d"
@@ -20,6 +20,7 @@ def _old_lists(node: Node) -> list[str]:
     return [path for path in paths if _entries(node, path)] if packages.uses_dpkg(node) else []
 
 
+@recorded("apt_conflict")
 def conflict(node: Node) -> str | None:
     """apt's complaint, if an old list names a repository that another file names with a different key."""
     old = _old_lists(node)
@@ -33,6 +34,7 @@ def conflict(node: Node) -> str | None:
     return None
 
 
+@recorded("apt_leftovers")
 def leftovers(node: Node) -> list[str]:
     """A list with an old name that names only today's repository is fine, unless it conflicts."""
     return [

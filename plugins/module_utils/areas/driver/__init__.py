@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...finding import Area, Comparison
 from ...system import nvidia
-from . import checks, job, proof
+from . import capture, checks, job, proof
 
 AREA = Area(
     "driver",
@@ -20,4 +20,5 @@ AREA = Area(
     ],
     role="Keep nouveau off the GPUs, and reboot into a matching NVIDIA driver",
     breaks_most_jobs=True,
+    capture=capture.RULES,
 )

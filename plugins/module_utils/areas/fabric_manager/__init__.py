@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import checks
+from . import capture, checks
 
 AREA = Area(
     "fabric_manager",
@@ -14,4 +14,5 @@ AREA = Area(
     skip=checks.skip,
     role="Start Fabric Manager on nodes with NVSwitches",
     breaks_most_jobs=True,
+    capture=capture.RULES,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...finding import Area, Comparison
 from ...system import nvidia
-from . import checks
+from . import capture, checks
 
 AREA = Area(
     "hardware",
@@ -17,4 +17,5 @@ AREA = Area(
         Comparison("hardware.gpu_drift", "gpus", "a GPU count of {}", "the number of GPUs", counts_parts=True)
     ],
     breaks_most_jobs=True,
+    capture=capture.RULES,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area, Comparison
-from . import checks
+from . import capture, checks
 
 AREA = Area(
     "iommu",
@@ -15,4 +15,5 @@ AREA = Area(
     facts=checks.facts,
     comparisons=[Comparison("iommu.drift", "iommu", "IOMMU mode {}", "the IOMMU mode")],
     role="Set the IOMMU kernel arguments, and clear ACS",
+    capture=capture.RULES,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import common, daemons, job, logins, proof, propagation
+from . import capture, common, daemons, job, logins, proof, propagation
 
 AREA = Area(
     "memlock",
@@ -22,4 +22,5 @@ AREA = Area(
     },
     skip=common.skip,
     role="Raise the locked-memory limit that logins, Slurm jobs and containers get",
+    capture=capture.RULES,
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 from typing import NamedTuple
@@ -10,7 +9,7 @@ from typing import NamedTuple
 from ...formats import dropin
 from ...formats.rlimit import Limit
 from ...formats.size import UNLIMITED, Size
-from ...node import CannotLook, Node, remembered
+from ...node import Node, recorded, remembered, unless_refused
 from ...system import host, limits, packages, slurm, systemd
 from . import limits_conf, pam
 from .limits_conf import ANYONE, ROOT, Account, Outcome, Rule
@@ -96,13 +95,19 @@ def _use_pam(node: Node, path: str, depth: int = 0) -> tuple[bool, str] | None:
     return None
 
 
+@recorded("sshd_uses_pam")
+def _sshd_uses_pam(node: Node) -> tuple[bool, str]:
+    """With the line that says so."""
+    return _use_pam(node, SSHD_CONFIG) or (not node.exists(SSHD_CONFIG), f"{SSHD_CONFIG} lacks `UsePAM yes`")
+
+
 def _sshd(node: Node, path: str) -> Door:
     configured = limits.on_disk(node, "ssh" if _is_debian(node) else "sshd")
     pid = node.value("/run/sshd.pid")
     # Behind a socket unit, sshd need not be running.
     running = pid.isdigit() and node.value(f"/proc/{pid}/comm") == "sshd"
     inherited = limits.of_process(node, pid) if running else configured.limit or limits.DEFAULT
-    used, line = _use_pam(node, SSHD_CONFIG) or (not node.exists(SSHD_CONFIG), f"{SSHD_CONFIG} lacks `UsePAM yes`")
+    used, line = _sshd_uses_pam(node)
     evidence = configured.evidence if configured.limit in (inherited, None) else []
     return Door("sshd", path, _stack(node, path), inherited, evidence, None if used else line)
 
@@ -166,6 +171,7 @@ def _table(node: Node, path: str) -> list[list[str]]:
     return [row for row in rows if len(row) >= 4 and row[2].isdecimal()]
 
 
+@recorded("limits_account")
 def _account(node: Node, domain: str) -> Account | None:
     """Someone whom the domain covers, or None if it is known to cover no person.
 
@@ -195,8 +201,8 @@ def _personal(node: Node, door: Door) -> tuple[list[Rule], list[Account]]:
     accounts = {"*": ANYONE, "root": ROOT}
     for domain in dict.fromkeys(rule.domain for rule in read):
         account = accounts.get(domain) or _account(node, domain)
-        if account:
-            accounts[domain] = account
+        if account and domain not in accounts:
+            accounts[domain] = Account(*account)  # A capture gives the fields as a list.
     return [it for it in read if it.domain in accounts or limits_conf.matches(it, ROOT)], list(accounts.values())
 
 
@@ -232,7 +238,7 @@ def profile_lines(node: Node, least: Size) -> list[str]:
     """Lines in the shells' start-up files that set a lower limit after PAM has set its own."""
     found = []
     for path in ("/etc/profile", *node.glob("/etc/profile.d/*.sh"), "/etc/bash.bashrc", "/etc/bashrc"):
-        with contextlib.suppress(CannotLook):  # A file that this user cannot read is not run for them either.
+        with unless_refused():  # A file that this user cannot read is not run for them either.
             for number, line in enumerate((node.read(path) or "").split("\n"), 1):
                 ulimit = re.match(r"[^#]*\bulimit\b[^;&|#]*\s-[SH]*l[SH]*\s+([0-9]+)", line)
                 if ulimit and int(ulimit[1]) < least.kib:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area, Comparison
-from . import job, proof, releases, settings
+from . import capture, job, proof, releases, settings
 
 AREA = Area(
     "nccl",
@@ -23,4 +23,5 @@ AREA = Area(
     facts=releases.facts,
     comparisons=[Comparison("nccl.drift", "nccl", "NCCL {}", "the NCCL release")],
     role="Pin the NCCL release, and manage /etc/nccl.conf",
+    capture=capture.RULES,
 )

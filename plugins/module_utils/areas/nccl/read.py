@@ -8,7 +8,8 @@ import stat
 from typing import NamedTuple
 
 from ...formats.package_version import dotted
-from ...node import CannotLook, Node, decode, remembered
+from ...node import CannotLook, Node, decode, recorded, remembered
+from ...node.keep import literal
 from ...policy import Policy
 from ...system import host, loader, nvidia, packages
 from . import nccl_release
@@ -95,7 +96,7 @@ def _size(node: Node, path: str) -> int | None:
 def _from_wheel(node: Node, real: str) -> tuple[Build | None, str] | None:
     """The wheels for CUDA 11, 12 and 13 overwrite one another's file, and so do people. Its size tells whose it is."""
     site = real[: -len(_WHEEL)]
-    for name in node.listdir(site) if real.endswith(_WHEEL) else ():
+    for name in node.names_like(site, "nvidia_nccl_cu*") if real.endswith(_WHEEL) else ():
         match = re.fullmatch(r"nvidia_nccl_cu([0-9]+)-(.+)\.dist-info", name)
         if not match:
             continue
@@ -119,6 +120,15 @@ def _is_packaged(node: Node, real: str, package: packages.Package) -> bool:
     return bool(build and in_place and os.path.basename(real) == f"libnccl.so.{dotted(build.release)}")
 
 
+@recorded("nccl_banner")
+def _banner(node: Node, real: str) -> str:
+    file = node.stream(real)
+    if file is None:
+        return ""
+    with file:
+        return str(nccl_release.banner(file) or "")
+
+
 @remembered
 def identify(node: Node, real: str) -> Copy:
     """The version and origin of a library, from the cheapest source that can be trusted."""
@@ -130,23 +140,17 @@ def identify(node: Node, real: str) -> Copy:
     if wheel:
         return Copy(real, *wheel)
     build = nccl_release.parse(os.path.basename(real).partition(".so.")[2])
-    file = node.stream(real) if not build and _size(node, real) else None
-    if file:
-        with file:
-            build = nccl_release.banner(file)
-    conda = node.glob(f"{_literal(os.path.dirname(os.path.dirname(real)))}/conda-meta/nccl-[0-9]*.json")
+    if not build and _size(node, real):
+        build = nccl_release.parse(_banner(node, real))
+    conda = node.glob(f"{literal(os.path.dirname(os.path.dirname(real)))}/conda-meta/nccl-[0-9]*.json")
     if conda:
         return Copy(real, build or nccl_release.parse(os.path.basename(conda[0])[5:]), "from the conda package nccl")
     return Copy(real, build, "from no package that nodemend knows")
 
 
-def _literal(path: str) -> str:
-    return re.sub(r"([*?[])", r"[\1]", path)
-
-
 def _search(node: Node, environment: str) -> tuple[list[Copy], list[str]]:
-    top = _literal(environment)
-    sites = [top, *(_literal(site) for pattern in _SITES for site in node.glob(f"{top}/{pattern}"))]
+    top = literal(environment)
+    sites = [top, *(literal(site) for pattern in _SITES for site in node.glob(f"{top}/{pattern}"))]
     patterns = [f"{site}{inside}" for site in sites for inside in (_WHEEL, "/torch/lib/libnccl*.so*")]
     found = [path for pattern in (*patterns, f"{top}/lib/{SONAME}") for path in node.glob(pattern) if _size(node, path)]
     if not found and any(node.glob(f"{site}/torch/lib/libtorch_cuda.so") for site in sites):
@@ -173,7 +177,7 @@ def _copies(node: Node, patterns: tuple[str, ...], pinned: bool) -> Copies:
     if package and package.complete and not any(copy.packaged for copy in system):
         unused.append(Copy(package.name, nccl_release.parse(package.version), "not on the loader's path", True))
     found = Copies(default, unused, [], [], [], [])
-    for pattern in (*patterns, *(map(_literal, _own_environments(node)) if host.in_job(node) else ())):
+    for pattern in (*patterns, *(map(literal, _own_environments(node)) if host.in_job(node) else ())):
         try:
             environments = node.glob(pattern)
         except CannotLook as error:

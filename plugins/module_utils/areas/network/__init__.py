@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import checks
+from . import capture, checks
 
 AREA = Area(
     "network",
@@ -12,4 +12,5 @@ AREA = Area(
     checks.CHECKS,
     skip=checks.skip,
     breaks_most_jobs=True,
+    capture=capture.RULES,
 )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ...node import Node, remembered
+from ...node import Node, recorded, remembered
 from ...system import host, snippet
 from . import nccl_filter
 
@@ -57,9 +57,14 @@ class Interface(NamedTuple):
         return f"{self.name} {self.address}{'' if self.running else ' (no link)'}"
 
 
+@recorded("interfaces")
+def _getifaddrs(node: Node) -> list[list[Any]]:
+    return list(snippet.ask(node, "getifaddrs", LIST)[0])
+
+
 @remembered
 def addresses(node: Node) -> list[Interface]:
-    return [Interface(*row) for row in snippet.ask(node, "getifaddrs", LIST)[0]]
+    return [Interface(*row) for row in _getifaddrs(node)]
 
 
 def chosen(node: Node, wanted: str | None, family: str | None, before_2_28: bool = False) -> list[Interface]:
@@ -87,7 +92,7 @@ def _has_uplink(node: Node, name: str) -> bool:
     path = f"{SYSFS}/{name}"
     if node.exists(f"{path}/device") or "DEVTYPE=vxlan" in node.value(f"{path}/uevent"):
         return True
-    below = {*node.listdir(f"{path}/brif"), *(each[6:] for each in node.listdir(path) if each.startswith("lower_"))}
+    below = {*node.listdir(f"{path}/brif"), *(each[6:] for each in node.names_like(path, "lower_*"))}
     return any(_has_uplink(node, each) for each in below)
 
 

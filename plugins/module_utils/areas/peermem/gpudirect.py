@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...node import Node
+from ...node import Node, recorded
 from ...system import kmod, nccl_env, nvidia, rdma, verbs
 
 MODULE = "nvidia_peermem"
@@ -57,6 +57,7 @@ def module_obstacle(node: Node) -> str | None:
     return None
 
 
+@recorded("peermem_loaded_by")
 def loader_at_boot(node: Node) -> str | None:
     """What will load a peer-memory module after a reboot, as far as files show."""
     for name in (MODULE, "nv_peer_mem"):

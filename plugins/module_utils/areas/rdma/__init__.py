@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area, Comparison
-from . import checks, job
+from . import capture, checks, job
 
 AREA = Area(
     "rdma",
@@ -24,4 +24,5 @@ AREA = Area(
     ],
     role="Install libibverbs and its providers, and load the RDMA kernel modules",
     breaks_most_jobs=True,
+    capture=capture.RULES,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import checks, job
+from . import capture, checks, job
 
 AREA = Area(
     "shm",
@@ -11,4 +11,5 @@ AREA = Area(
     "is too small, as Docker's 64 MiB is, or full, or closed to users; or logind emptied it when the user logged out.",
     {**checks.CHECKS, **job.CHECKS},
     role="Give jobs enough shared memory, and keep logind from removing it",
+    capture=capture.RULES,
 )

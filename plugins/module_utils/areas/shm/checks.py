@@ -111,7 +111,7 @@ def free(node: Node, policy: Policy) -> Finding:
     files = shm.largest_files(node)
     space = f"{_roughly(usage.free.bytes)} of {_roughly(usage.size.bytes)} free"
     evidence = ["no inode is free" if usage.out_of_inodes else space]
-    evidence += [f"{shm.PATH}/{name}: {_roughly(used)}, uid {uid}" for name, used, uid in files[:5]]
+    evidence += [f"{shm.PATH}/{name}: {_roughly(used)}, uid {uid}" for name, used, uid in files[: shm.NAMED_FILES]]
     segments = [used for name, used, _ in files if name.startswith("nccl-")]
     if segments:
         evidence.append(f"nccl-* segments: {len(segments)}, {_roughly(sum(segments))} in all")

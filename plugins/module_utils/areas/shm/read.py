@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...formats import fstab
 from ...formats.size import UNLIMITED, Size
-from ...node import CannotLook, Node, remembered
+from ...node import CannotLook, Node, recorded, remembered
 from ...system import docker, host
 
 PATH = "/dev/shm"
@@ -16,6 +16,8 @@ FSTAB = "/etc/fstab"
 #: As the kernel mounts it when nobody says otherwise.
 DEFAULT_SIZE = "50%"
 MODE = 0o1777
+#: How many of the largest files a finding names.
+NAMED_FILES = 5
 DOCKER_KEY = "default-shm-size"
 _CAP_SYS_ADMIN = 21
 
@@ -82,6 +84,7 @@ def is_writable(node: Node) -> bool:
     return node.may_access(PATH, "wx")
 
 
+@recorded("shm_files")
 def largest_files(node: Node) -> list[tuple[str, int, int]]:
     """Name, bytes in use and owner's uid of the files at the top, which is where segments are, largest first."""
     files = []

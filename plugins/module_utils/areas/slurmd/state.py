@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...finding import Check, Finding, Remedy, Status
 from ...formats.slurm_node import SlurmNode
 from ...maintenance import marker
-from ...node import CannotLook, Node
+from ...node import CannotLook, Node, NotRecorded
 from ...policy import Policy
 from ...system import scheduler, slurm
 
@@ -49,7 +49,7 @@ def state(node: Node, policy: Policy) -> Finding:
     try:
         states = scheduler.slurm_verdict(node, policy)
     except CannotLook as error:
-        if running and not isinstance(error, scheduler.NoSlurmClient):
+        if isinstance(error, NotRecorded) or (running and not isinstance(error, scheduler.NoSlurmClient)):
             raise
         return STATE.skipped(str(error) if running else "slurmd is not running, and Slurm does not show this node")
     finding = max((_judged(node, each) for each in states), key=lambda each: each.status)

@@ -1,0 +1,90 @@
+"""What a capture keeps of Slurm: the settings that bear on one node, its own state, and slurmd's last errors."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+
+from ..formats import slurm_conf
+from ..formats.excerpt import WITHHELD, Filter, lines, nothing, on_their_lines, safe
+from ..node import Node, keep
+from ..node.keep import Answer, Command, File, Variable
+from ..system import slurm
+
+_SETTINGS = (
+    r"(?i:ClusterName|PropagateResourceLimits(?:Except)?|UsePAM|AuthType|GresTypes|TaskPlugin|ProctrackType|SelectType"
+    r"|Slurmd(?:LogFile|SpoolDir|Timeout)|HealthCheck\w+|ReturnToService|PrologFlags|MpiDefault|SLURM_CONF|SLURM_VERSION)"
+)
+_OF_A_NODE = (
+    r"(?i:NodeName|NodeHostName|NodeAddr|Gres|CPUs|CPUTot|Boards|Sockets|CoresPerSocket|ThreadsPerCore|RealMemory|State"
+    r"|Partitions|Version|BootTime|SlurmdStartTime|AutoDetect|Name|Type|File|Count|Cores|Flags)"
+)
+_VARIABLES = (
+    "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_TASK_PID", "SLURMD_NODENAME",
+    "SLURM_STEP_GPUS", "SLURM_STEP_NUM_NODES", "SLURM_NNODES",
+)  # fmt: skip
+
+
+def _fields(pattern: str) -> Filter:
+    """Keep, of each line, the `Name=value` words that match."""
+
+    def line(text: str) -> str:
+        return safe(" ".join(re.findall(rf"(?<!\S)(?:{pattern})", text)))
+
+    return lambda text: "\n".join(map(line, text.split("\n")))
+
+
+def _value(name: str, value: str) -> str:
+    if name.lower() == "authinfo":
+        return "".join(re.findall(r"(?:^|socket=)/[^,]+", value)[:1]) or WITHHELD
+    return safe(value) if re.fullmatch(_SETTINGS, name) else WITHHELD
+
+
+def _slurm_conf(text: str) -> str:
+    """Every setting keeps its name, because Slurm refuses a file with one that it does not know."""
+    kept: dict[int, list[str]] = {}
+    for each in slurm_conf.parse("", text):
+        is_include = each.key == slurm_conf.INCLUDE
+        value = each.value if is_include else _value(each.name, each.value)
+        quoted = f'"{value}"' if " " in value else value
+        kept.setdefault(each.line, []).append(f"{each.name}{' ' if is_include else '='}{quoted}")
+    for number, line in enumerate(text.split("\n"), 1):
+        if re.match(r"(?i)\s*NodeName\s*=", line):
+            kept.setdefault(number, [_fields(rf"{_OF_A_NODE}=[^\s\\]+")(line.partition("#")[0])])
+    return on_their_lines((number, " ".join(words)) for number, words in kept.items())
+
+
+def _shown_config(text: str) -> str:
+    settings = slurm_conf.shown_by_scontrol(text).values()
+    kept = ((each.name, _value(each.name, each.value)) for each in settings)
+    return "".join(f"{name} = {value}\n" for name, value in kept if value != WITHHELD)
+
+
+def _complaint(text: str) -> str:
+    """Slurm quotes a line that it cannot parse, which may be a password under a misspelt name."""
+    return safe(re.sub(r"(?i)(\bline [0-9]+: \W*[\w.]+\s*=).*", rf"\1{WITHHELD}", text))
+
+
+def _files(node: Node) -> Iterator[keep.Rule]:
+    config = slurm.config(node)
+    for path in config.files if config else ():
+        yield File(keep.literal(path), _slurm_conf)
+    if config and config.path:
+        gres = os.path.join(os.path.dirname(config.path), "gres.conf")
+        yield File(keep.literal(gres), lines(r"^[^#]*", _fields(rf"{_OF_A_NODE}=\S+")))
+
+
+RULES: keep.Rules = (
+    *map(Variable, _VARIABLES),
+    _files,
+    Command("scontrol show config", _shown_config, _complaint),
+    Command("scontrol show aliases*", lines(r"^[\w. -]*$"), _complaint),
+    Command("scontrol show node *", _fields(rf"{_OF_A_NODE}=\S*|Reason=.*|Node \S+ not found"), _complaint),
+    Command("scontrol ping", lines(r"^Slurmctld\(\w+\)"), _complaint),
+    Command("journalctl * -u slurmd.service", lines(r"^Start(?:ed|ing) .*|\b(?:error|fatal): .*", _complaint)),
+    Answer("slurmd_log_errors", lambda errors: list(map(_complaint, errors))),
+    Command("journalctl * -u munge.service", lines(r".*Error:.*")),
+    # What it prints is a credential.
+    Command("munge --no-input*", nothing),
+)
