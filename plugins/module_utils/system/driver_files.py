@@ -11,7 +11,10 @@ from . import host, kmod
 
 #: The kernel's own drivers for these GPUs: the name on the bus, and the module's.
 RIVALS = {"nouveau": "nouveau", "NovaCore": "nova_core", "nova_core": "nova_core", "nova-core": "nova_core"}
+#: With nouveau out of the way nova would take its place, and nova_drm pulls in nova_core despite a blacklist.
+BANNED = (*dict.fromkeys(RIVALS.values()), "nova_drm")
 BLACKLIST = "/etc/modprobe.d/nodemend-nouveau.conf"
+BLACKLIST_LINES = (*(f"blacklist {name}" for name in BANNED), "options nouveau modeset=0")
 # Debian renames the module after its package, so that several can be installed.
 _MODULE = re.compile(r"^((?:[^:\n]*/)?nvidia(?:-current|-tesla(?:-[0-9]+)?)?(?:-open)?\.ko[.a-z]*):", re.MULTILINE)
 
@@ -54,7 +57,7 @@ def modules_changed_since_boot(node: Node) -> bool:
 
 def blacklist_files(node: Node) -> list[str]:
     """The files that switch a rival off, whoever wrote them."""
-    bans = (kmod.ban(node, name) for name in sorted(set(RIVALS.values())))
+    bans = (kmod.ban(node, name) for name in BANNED)
     return [ban.partition(":")[0] for ban in bans if ban and not ban.startswith("/proc/")]
 
 

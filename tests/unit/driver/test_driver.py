@@ -96,6 +96,7 @@ def test_a_blacklist_that_a_boot_has_ignored_asks_for_no_second_reboot(held):
     driver.touch(held, "/etc/modprobe.d/site.conf", driver.BEFORE_BOOT - 60)
     finding = held.finding("driver.nouveau")
     assert (finding.status, finding.remedy.role) == (Status.FAULT, None)
+    assert "`module_blacklist=nouveau,nova_core,nova_drm`" in finding.remedy.text
 
 
 def test_a_failed_rebuild_takes_the_blacklist_back(held):

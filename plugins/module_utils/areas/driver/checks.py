@@ -78,7 +78,8 @@ def _blacklisting(node: Node, seen: str, evidence: list[str]) -> Finding:
     bans = [kmod.ban(node, name) for name in sorted({driver_files.RIVALS[str(gpu.driver)] for gpu in _held(node)})]
     evidence = [*evidence, *filter(None, bans)]
     if not all(bans) or (driver_files.initramfs_is_stale(node) and driver_files.rebuild_initramfs(node)):
-        text = f"Blacklist nouveau and nova_core in {driver_files.BLACKLIST}, rebuild the initramfs and reboot"
+        lines = ", ".join(f"`{line}`" for line in driver_files.BLACKLIST_LINES)
+        text = f"Put {lines} in {driver_files.BLACKLIST}, rebuild the initramfs and reboot"
         remedy = Remedy(text, "driver", [REBOOT], [driver_files.BLACKLIST], params={"blacklist": True})
         return NOUVEAU.fault(f"{seen}, so jobs cannot use CUDA", evidence, remedy)
     if driver_files.changed_since_boot(node, [*driver_files.blacklist_files(node), *driver_files.initramfs(node)]):
@@ -89,7 +90,7 @@ def _blacklisting(node: Node, seen: str, evidence: list[str]) -> Finding:
         evidence,
         Remedy(
             "Find what loads it by name, in modules-load.d or the initramfs, or add "
-            "`module_blacklist=nouveau,nova_core` to the kernel command line. Then reboot"
+            f"`module_blacklist={','.join(driver_files.BANNED)}` to the kernel command line. Then reboot"
         ),
     )
 

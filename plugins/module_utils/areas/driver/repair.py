@@ -8,8 +8,7 @@ from ...disruption import REBOOT
 from ...formats import dropin
 from ...system import driver_files
 
-# With nouveau out of the way nova would take its place, and nova_drm pulls in nova_core despite a blacklist.
-_TEXT = f"{dropin.HEADER}blacklist nouveau\noptions nouveau modeset=0\nblacklist nova_core\nblacklist nova_drm\n"
+_TEXT = dropin.HEADER + "".join(f"{line}\n" for line in driver_files.BLACKLIST_LINES)
 
 
 def blacklist(writer: Writer) -> None:
