@@ -22,7 +22,12 @@ BOOT = Check(
     "The driver does not load it. One that was loaded by hand is gone after the next reboot, and jobs just get slower. "
     "Looks in modules-load.d, enabled units, rc.local, modprobe.d and NVIDIA's udev rules.",
 )
-_BOOT_FILE = kmod.boot_file("peermem")
+_TOPIC = "peermem"
+_BOOT_FILE = kmod.boot_file(_TOPIC)
+
+
+def _loading(text: str) -> Remedy:
+    return Remedy(text, "peermem", paths=[_BOOT_FILE], params={"names": [gpudirect.MODULE], "topic": _TOPIC})
 
 
 def _adapters(node: Node, policy: Policy) -> list[rdma.Adapter]:
@@ -64,7 +69,7 @@ def served(node: Node, policy: Policy) -> Finding:
             "or install DOCA-OFED, then rebuild the NVIDIA driver and load nvidia-peermem"
         )
         return GPUDIRECT.warn(what, [*evidence, f"no nvidia-peermem: {obstacle}"], Remedy(advice))
-    remedy = Remedy(f"Load {gpudirect.MODULE}, and list it in {_BOOT_FILE}", "peermem", paths=[_BOOT_FILE])
+    remedy = _loading(f"Load {gpudirect.MODULE}, and list it in {_BOOT_FILE}")
     return GPUDIRECT.fault(what, [*evidence, f"{gpudirect.MODULE} is installed but not loaded"], remedy)
 
 
@@ -79,7 +84,7 @@ def boot(node: Node, policy: Policy) -> Finding:
     if loader:
         return BOOT.ok("the peer-memory module is loaded at boot", [loader])
     obstacle = gpudirect.module_obstacle(node)
-    remedy = Remedy(f"List {gpudirect.MODULE} in {_BOOT_FILE}", "peermem", paths=[_BOOT_FILE])
+    remedy = _loading(f"List {gpudirect.MODULE} in {_BOOT_FILE}")
     return BOOT.warn(
         "nothing was found that loads the peer-memory module at boot, so a reboot may end GPUDirect RDMA",
         [obstacle] if obstacle else [],
