@@ -12,7 +12,7 @@
   nodemend.gpu.kernel_modules:
     run: "{{ maintenance_run }}"
     names: "{{ maintenance_todo['rdma.modules'].names }}"
-    topic: rdma
+    topic: "{{ maintenance_todo['rdma.modules'].topic }}"
   when: "'rdma.modules' in maintenance_todo"
 
 - name: Let users open /dev/infiniband

@@ -144,7 +144,7 @@ def test_missing_modules_do_not_hide_a_missing_provider(node):
     rdma.delete(node, PROVIDER)
     found = faults(node)
     assert set(found) == {"rdma.modules", "rdma.provider"}
-    assert found["rdma.modules"].remedy.params == {"names": ["mlx5_ib", "ib_uverbs"]}
+    assert found["rdma.modules"].remedy.params == {"names": ["mlx5_ib", "ib_uverbs"], "topic": "rdma"}
 
 
 def test_without_ib_uverbs_devices_are_not_listed_since_that_would_load_it(node):

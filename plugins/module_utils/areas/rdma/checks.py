@@ -10,6 +10,7 @@ from ...formats.text import distinct
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, host, kmod, packages, rdma, scheduler, verbs
+from .common import DEVICE_MODE, declaring
 
 ADAPTER = Check(
     "rdma.adapter",
@@ -60,6 +61,7 @@ _PACKAGES = {
     host.REDHAT: ["libibverbs", "libibverbs-utils", "rdma-core"],
 }
 _UVERBS = "ib_uverbs"
+_TOPIC = "rdma"
 
 
 def _broken(check: Check, demand: rdma.Demand, what: str, evidence: Iterable[str], remedy: Remedy) -> Finding:
@@ -133,10 +135,9 @@ def modules(node: Node, policy: Policy) -> Finding:
     elif obstacles:
         remedy = Remedy(f"Load {distinct(missing)} once this is put right: {'; '.join(obstacles)}")
     else:
-        path = kmod.boot_file("rdma")
-        remedy = Remedy(
-            f"Load {distinct(missing)}, and list it in {path}", "rdma", paths=[path], params={"names": missing}
-        )
+        path = kmod.boot_file(_TOPIC)
+        params = {"names": missing, "topic": _TOPIC}
+        remedy = Remedy(f"Load {distinct(missing)}, and list it in {path}", "rdma", paths=[path], params=params)
     return _broken(MODULES, demand, f"the kernel has not loaded {distinct(missing)}", obstacles, remedy)
 
 
@@ -160,7 +161,7 @@ def devices(node: Node, policy: Policy) -> Finding:
         remedy = Remedy("Pass /dev/infiniband into the container that is this node, open to all users")
     else:
         paths = [file.path for file in bad]
-        text = f"Restore {distinct(paths)} as the kernel makes it, with mode 0666"
+        text = f"Restore {distinct(paths)} as the kernel makes it, with mode {DEVICE_MODE}"
         remedy = Remedy(text, "rdma", paths=paths, params={"adapters": [file.adapter for file in bad]})
     evidence = [*(f"{file.path} {file.problem}" for file in bad), *rules]
     return _broken(DEVICES, demand, f"users cannot open {distinct(file.adapter for file in bad)}", evidence, remedy)
@@ -180,10 +181,15 @@ def _supply(node: Node, providers: Sequence[str], undeclared: bool = False) -> R
     essential = [name for name in wanted if not name.endswith(("-utils", "-core"))]
     if len(packages.installed(node, *essential)) < len(essential):
         params = {"packages": wanted, "providers": list(providers)}
-        return Remedy(f"Install {distinct(wanted)}", "rdma", [INSTALL], rdma.naming_masks(node), params)
+        text, masks = f"Install {distinct(wanted)}", rdma.naming_masks(node)
+        if masks:
+            text += f". First create an empty {distinct(masks)}, or the next boot renames the adapters"
+        # The role writes a declaration that the packages do not bring back.
+        declarations = [verbs.declaration(name) for name in providers if not verbs.is_declared(node, name)]
+        return Remedy(text, "rdma", [INSTALL], [*masks, *declarations], params)
     if undeclared:
         paths = [verbs.declaration(name) for name in providers]
-        text = "; ".join(f"Write `driver {name}` to {path}" for name, path in zip(providers, paths))
+        text = "; ".join(f"Write `{declaring(name)}` to {path}" for name, path in zip(providers, paths))
         return Remedy(text, "rdma", paths=paths, params={"packages": [], "providers": list(providers)})
     tool = "apt-get install --reinstall" if host.family(node) == host.DEBIAN else "dnf reinstall"
     return Remedy(

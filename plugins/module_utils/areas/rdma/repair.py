@@ -12,6 +12,7 @@ from ...changes.writer import Writer
 from ...formats.dropin import HEADER
 from ...system import rdma, verbs
 from ...system.packages import inventory
+from .common import DEVICE_MODE, declaring
 
 _KEEP_NAMES = HEADER + "# It hides rdma-core's rule of the same name, so that adapters stay mlx5_0, mlx5_1 and so on.\n"
 
@@ -39,7 +40,7 @@ def supply_libraries(writer: Writer, packages: Sequence[str], providers: Sequenc
     # dpkg does not bring back a configuration file that someone has deleted.
     for name in providers:
         if not verbs.is_declared(node, name) and verbs.provider_file(node, name):
-            writer.write(verbs.declaration(name), f"driver {name}\n", f"declare the {name} provider")
+            writer.write(verbs.declaration(name), f"{declaring(name)}\n", f"declare the {name} provider")
 
 
 def restore_device_files(writer: Writer, adapters: Sequence[str]) -> None:
@@ -55,11 +56,11 @@ def restore_device_files(writer: Writer, adapters: Sequence[str]) -> None:
             raise RepairError(f"{file.path} is a link to {target}, not the device file that the kernel makes")
         if file.mode is not None:
             undo = ["chmod", f"{file.mode:04o}", file.path]
-            writer.run(["chmod", "0666", file.path], f"open {file.path} to all users", undo=undo)
+            writer.run(["chmod", DEVICE_MODE, file.path], f"open {file.path} to all users", undo=undo)
             continue
         directory = os.path.dirname(file.path)
         if not node.exists(directory):
             writer.run(["mkdir", "-m", "0755", directory], f"create {directory}", undo=[])
-        mknod = ["mknod", "-m", "0666", file.path, "c", *file.number.split(":")]
+        mknod = ["mknod", "-m", DEVICE_MODE, file.path, "c", *file.number.split(":")]
         # Undo leaves it: by then it may be the kernel's own, from a later boot.
         writer.run(mknod, f"create {file.path}", undo=[])
