@@ -2,7 +2,7 @@
 - name: Set the IOMMU's kernel arguments
   nodemend.gpu.kernel_arguments:
     run: "{{ maintenance_run }}"
-    topic: iommu
+    topic: "{{ __iommu_arguments.topic }}"
     present: "{{ __iommu_arguments.present }}"
     absent: "{{ __iommu_arguments.absent }}"
   vars:

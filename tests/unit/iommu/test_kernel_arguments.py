@@ -16,9 +16,9 @@ ENTRY = "/boot/efi/loader/entries/linux.conf"
 STUB = "/etc/kernelstub/configuration"
 
 
-def set_arguments(node, present=("iommu=pt",), absent=("iommu=nopt",), check_mode=False):
+def set_arguments(node, present=("iommu=pt",), absent=("iommu=nopt",), check_mode=False, topic="iommu"):
     with node.writer(check_mode=check_mode) as writer:
-        kernel_arguments.apply(writer, "iommu", present, absent)
+        kernel_arguments.apply(writer, topic, present, absent)
     return writer.changes
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...disruption import INSTALL
 from ...finding import Check, Disruption, Finding, Remedy
+from ...formats.pci_config import ACS_CONTROL
 from ...node import Node
 from ...policy import Policy
 from ...system import host, systemd
@@ -19,6 +20,7 @@ ACS = Check(
     "unless iommu_acs is `disable`: then it must be clear now and at every boot.",
     breaks_most_jobs=True,
 )
+SETPCI_PACKAGE = "pciutils"
 
 
 def _remedy(node: Node, bridges: list[acs.Bridge]) -> Remedy:
@@ -30,13 +32,14 @@ def _remedy(node: Node, bridges: list[acs.Bridge]) -> Remedy:
             "The kernel is locked down, as under Secure Boot, and forbids setpci. Boot with "
             f"'pci=disable_acs_redir={';'.join(addresses)}' instead"
         )
-    text = "Run `setpci -s BRIDGE ECAP_ACS+0x6.w=0000` on each of these bridges, now and at every boot"
+    text = f"Run `setpci -s BRIDGE {ACS_CONTROL}=0000` on each of these bridges, now and at every boot"
     if not systemd.booted(node):
         return Remedy(text)
+    install = not node.which("setpci")
     return Remedy(
-        text,
+        f"{text}, from {acs.UNIT}" + (f". Install {SETPCI_PACKAGE} for it" if install else ""),
         role="iommu",
-        activation=[] if node.which("setpci") else [INSTALL],
+        activation=[INSTALL] if install else [],
         paths=[acs.UNIT, acs.UNIT_LINK],
         params={"bridges": addresses},
         applying=Disruption.RESTART,

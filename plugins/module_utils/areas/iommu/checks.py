@@ -9,7 +9,7 @@ from ...finding import Check, Finding, Judge, Remedy
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import boot, hardware, reboot
-from . import acs, iommu_arguments
+from . import acs, grub_defaults, iommu_arguments
 from . import read as iommu
 from .iommu_arguments import OFF, PASSTHROUGH
 
@@ -35,6 +35,7 @@ ARGUMENTS = Check(
     "Guides spread arguments that the kernel ignores, such as amd_iommu=on and intel_iommu=pt, and of two that "
     "contradict each other only one counts. Either way /proc/cmdline promises something that is not so.",
 )
+_TOPIC = "iommu"
 
 
 def _exemption(node: Node, policy: Policy) -> str | None:
@@ -66,10 +67,12 @@ def _setting(node: Node, wanted: str, activation: Sequence[str]) -> Remedy:
         refusal, loader = boot.why_not_editable(node), boot.loader(node)
         if refusal or loader is None:
             return Remedy(f"{text}. {refusal}")
-        paths = boot.files_to_edit(node, loader, "iommu")
+        paths = boot.files_to_edit(node, loader, _TOPIC)
+        if loader.kind == boot.GRUB:
+            paths += grub_defaults.overridden_drop_ins(node, _TOPIC)
     except CannotLook:
         paths = []  # The repair runs as root, and looks for itself.
-    params = {"present": change.present, "absent": change.absent}
+    params = {"topic": _TOPIC, "present": change.present, "absent": change.absent}
     return Remedy(text, role="iommu", activation=activation, paths=paths, params=params)
 
 

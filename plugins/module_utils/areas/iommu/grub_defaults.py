@@ -6,6 +6,8 @@ import re
 
 from ...formats import cmdline, grub
 from ...formats.dropin import HEADER
+from ...node import Node
+from ...system import boot
 
 _ALWAYS, _NORMAL_BOOT = "GRUB_CMDLINE_LINUX", "GRUB_CMDLINE_LINUX_DEFAULT"
 _LITERAL = re.compile(
@@ -16,6 +18,12 @@ _LITERAL = re.compile(
 )
 _COMMENT_OR_BLANK = re.compile(r"[ \t]*(#.*)?")
 _ASSIGNMENT = re.compile(r"[ \t]*(export[ \t]+)?\w+=.*", re.ASCII)
+
+
+def overridden_drop_ins(node: Node, topic: str) -> list[str]:
+    """Our own earlier drop-ins, which someone's later one now comes after."""
+    ours = node.glob(f"{boot.GRUB_DEFAULTS}.d/*nodemend-{topic}.cfg")
+    return [path for path in ours if path != boot.drop_in_path(node, topic)]
 
 
 def _is_plain(line: str) -> bool:

@@ -36,9 +36,8 @@ class _Edit:
     def grub(self) -> None:
         command = ["update-grub"] if self.node.which("update-grub") else ["grub-mkconfig", "-o", self.loader.config]
         path = boot.drop_in_path(self.node, self.topic)
-        for earlier in self.node.glob(f"{boot.GRUB_DEFAULTS}.d/*nodemend-{self.topic}.cfg"):
-            if earlier != path:
-                self.writer.remove(earlier, "remove a drop-in that another overrides", refresh=[command])
+        for earlier in grub_defaults.overridden_drop_ins(self.node, self.topic):
+            self.writer.remove(earlier, "remove a drop-in that another overrides", refresh=[command])
         self._generate(path, grub.drop_in(self.change), command)
 
     def grubby(self) -> None:

@@ -9,6 +9,7 @@ from ...changes.error import RepairError
 from ...changes.writer import Writer
 from ...formats.dropin import HEADER
 from . import read_acs as acs
+from .acs import SETPCI_PACKAGE
 
 _UNIT = """\
 [Unit]
@@ -31,7 +32,7 @@ def apply(writer: Writer, bridges: Sequence[str]) -> None:
     if strangers or not found:
         raise RepairError(f"no PCI device with ACS at {', '.join(strangers) or 'an empty list of addresses'}")
     if not node.which("setpci"):
-        packages.install(writer, ["pciutils"])
+        packages.install(writer, [SETPCI_PACKAGE])
     # The unit matters only at boot, when systemd reads it anyway. So no daemon-reload, which GPU containers may mind.
     commands = "".join(f"ExecStart={' '.join(bridge.setpci(0))}\n" for bridge in found)
     writer.write(acs.UNIT, HEADER + _UNIT.format(commands=commands), "clear ACS at every boot")
