@@ -126,7 +126,7 @@ def free(node: Node, policy: Policy) -> Finding:
 
 def mode(node: Node, policy: Policy) -> Finding:
     found, mount = node.stat(shm.PATH), host.mount_of(node, shm.PATH)
-    mounting = Remedy(f"Mount a writable tmpfs with mode=1777 on {shm.PATH}")
+    mounting = Remedy(f"Mount a writable tmpfs with mode={shm.MODE:o} on {shm.PATH}")
     if found is None:
         needed = hardware.gpus(node) and not host.in_job(node)
         return MODE.fault(f"{_ABSENT}; shm_open fails", remedy=mounting) if needed else MODE.skipped(_ABSENT)
@@ -142,7 +142,7 @@ def mode(node: Node, policy: Policy) -> Finding:
             return MODE.ok(f"{seen}, and this user can write to it")
         return MODE.fault(f"{seen}; shm_open fails with `Permission denied`", _sources(node), mounting)
     remedy = Remedy(
-        f"Run `chmod 1777 {shm.PATH}`, and correct any mode= in {shm.FSTAB}",
+        f"Run `chmod {shm.MODE:o} {shm.PATH}`, and correct any mode= in {shm.FSTAB}",
         role="shm",
         paths=[shm.FSTAB] if shm.mode_in_fstab_is_wrong(node) else [],
         applying=Disruption.RESTART,
@@ -167,7 +167,8 @@ def remove_ipc(node: Node, policy: Policy) -> Finding:
     cost = Disruption.DRAIN if verb == "restart" and logind.has_desktop(node) else Disruption.NONE
     caution = ["needs an empty node: restarting logind would end a desktop session"] if cost else []
     path = logind.drop_in(node)
-    remedy = Remedy(f"Set RemoveIPC=no in {path} and {verb} {logind.UNIT}", "shm", [step], [path], disruption=cost)
+    text = f"Set {logind.KEEP_IPC} in {path} and {verb} {logind.UNIT}"
+    remedy = Remedy(text, "shm", [step], [path], disruption=cost)
     if not logind.removes_ipc(node):
         if line and not logind.is_off(line):
             return REMOVE_IPC.warn("logind keeps shared memory now, but not after its next start", evidence, remedy)

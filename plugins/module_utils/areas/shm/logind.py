@@ -9,6 +9,7 @@ from ...node import CannotLook, Node
 from ...system import systemd
 
 UNIT = "systemd-logind"
+KEEP_IPC = "RemoveIPC=no"
 _BUS = ("org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager")
 _YES, _NO = ("1", "yes", "y", "true", "t", "on"), ("0", "no", "n", "false", "f", "off")
 

@@ -56,7 +56,7 @@ def keep_ipc(writer: Writer) -> None:
     if not logind.is_off(logind.setting(node)):
         writer.write(
             logind.drop_in(node),
-            f"{dropin.HEADER}[Login]\nRemoveIPC=no\n",
+            f"{dropin.HEADER}[Login]\n{logind.KEEP_IPC}\n",
             "keep shared memory when its owner logs out",
             activation=[logind.activation(node)],
         )
