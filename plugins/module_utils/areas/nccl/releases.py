@@ -45,6 +45,7 @@ CUDA = Check(
     "CUDA runtime version`. A newer minor version is fine, and a forward-compatibility libcuda counts.",
     in_job=True,
 )
+_DEFAULT_LOCK_LIST = "/etc/dnf/plugins/versionlock.list"
 _ABSENT = "no copy of NCCL is on the loader's path or in nccl_environments"
 
 
@@ -76,15 +77,17 @@ def _pinning(node: Node, policy: Policy, pin: Build, moves: bool = True) -> Reme
     if driver and not pin.runs_on(driver):
         limit = f"CUDA {nccl_release.cuda_of(driver)[0]}"
         return Remedy(f"Drop the CUDA suffix from nccl_version, or upgrade the driver: it runs {limit} at most")
-    text = f"Install {runtime} and {dev} {policy.nccl_version} and hold them"
+    names = dict.fromkeys([runtime, dev, *nccl.present(node)])
+    text = f"Install {' and '.join(names)} {policy.nccl_version} and hold them"
     if not moves:
         text = f"Hold {' and '.join(nccl.present(node))}"
     locks = None if packages.uses_dpkg(node) else packages.lock_list(node)
+    lacks_plugin = not (locks or packages.uses_dpkg(node))
     return Remedy(
-        text,
+        f"{text}, which takes dnf's versionlock plugin" if lacks_plugin else text,
         role="nccl" if host.family(node) else None,
-        activation=[INSTALL] if moves or not (locks or packages.uses_dpkg(node)) else [],
-        paths=[locks] if locks else [],
+        activation=[INSTALL] if moves or lacks_plugin else [],
+        paths=[locks] if locks else [_DEFAULT_LOCK_LIST] if lacks_plugin else [],
     )
 
 
