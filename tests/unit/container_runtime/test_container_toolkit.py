@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, survey
-from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import (
-    repair_repository as toolkit_repository,
-)
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_stub as cuda_stub
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import repair_toolkit as repair
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime import (
+    repository as toolkit_repository,
+)
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.container_runtime.read_toolkit import (
     CONFIG,
     PACKAGE,
@@ -130,6 +130,22 @@ def test_the_repository_is_added_with_its_key_when_no_other_has_the_toolkit(node
     entry = f"deb [signed-by={toolkit_repository.APT_KEY}] file:///srv/mirror/stable/deb/$(ARCH) /\n"
     assert node.read(toolkit_repository.APT_LIST).endswith(entry)
     assert package_versions(node) == {PACKAGE: "1.18.1-1"}
+
+
+@pytest.mark.parametrize(
+    ("arrange", "variables", "role"),
+    [
+        (lambda node: None, {}, None),
+        (lambda node: packages.apt(node, {PACKAGE: ["1.18.1-1"]}), {}, "container_runtime"),
+        (lambda node: node.put(toolkit_repository.APT_LIST, "# Managed by Puppet\n"), {}, "container_runtime"),
+        (lambda node: None, {"container_runtime_manage_repo": False}, "container_runtime"),
+    ],
+)
+def test_protected_lists_stop_the_role_only_if_it_may_add_the_repository(node, arrange, variables, role):
+    docker(node)
+    mirror(node)
+    arrange(node)
+    assert finding(node, "toolkit", nodemend_protected_paths=[LISTS], **variables).remedy.role == role
 
 
 def test_a_dry_run_shows_the_list_and_fetches_nothing(node):

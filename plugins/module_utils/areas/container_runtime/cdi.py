@@ -9,6 +9,7 @@ from ...node import Node, remembered
 from ...system import nvidia
 
 STATIC, DYNAMIC = "/etc/cdi", "/var/run/cdi"
+REFRESHED = f"{DYNAMIC}/nvidia.yaml"
 KIND = "nvidia.com/gpu"
 _REFRESH = "/etc/systemd/system/*.wants/nvidia-cdi-refresh.service"
 
@@ -58,4 +59,4 @@ def effective(node: Node) -> list[Spec]:
 
 def new_path(node: Node) -> str:
     """Where the toolkit refreshes a spec at each boot, a static one would only go stale behind it."""
-    return f"{DYNAMIC if node.glob(_REFRESH) else STATIC}/nvidia.yaml"
+    return REFRESHED if node.glob(_REFRESH) else f"{STATIC}/nvidia.yaml"

@@ -8,7 +8,7 @@ from ...policy import Policy
 from ...system import nvidia
 from . import cdi, engines
 from . import read_toolkit as toolkit
-from .common import NO_ENGINE, mend
+from .common import NO_ENGINE, mend_with_packages
 from .daemons import absent
 from .toolkit import TOOLKIT
 
@@ -35,10 +35,14 @@ _ENROOT_HOOKS = ("/etc/enroot/hooks.d", "/usr/local/etc/enroot/hooks.d")
 _EVIDENCE = 3
 
 
-def _generate(node: Node, paths: list[str]) -> Remedy:
+def _generate(node: Node, policy: Policy, paths: list[str]) -> Remedy:
     commands = " and ".join(f"`nvidia-ctk cdi generate --output={path}`" for path in paths)
     install = toolkit.lacking(node, "podman")
-    return mend(f"{'Install the toolkit, then run' if install else 'Run'} {commands}", install, paths=paths)
+    text = f"{'Install the toolkit, then run' if install else 'Run'} {commands}"
+    if install and not cdi.specs(node):
+        # The toolkit may bring its refresh service along, and `cdi.new_path` then changes.
+        paths = list(dict.fromkeys([*paths, cdi.REFRESHED]))
+    return mend_with_packages(node, policy, text, install, paths=paths)
 
 
 def podman(node: Node, policy: Policy) -> Finding:
@@ -52,7 +56,7 @@ def podman(node: Node, policy: Policy) -> Finding:
     if not nvidia.driver_version(node):
         return PODMAN.skipped(_NO_DRIVER)
     summary = f"there is no CDI spec for {cdi.KIND}, so Podman gives containers no GPU"
-    return PODMAN.fault(summary, remedy=_generate(node, [cdi.new_path(node)]))
+    return PODMAN.fault(summary, remedy=_generate(node, policy, [cdi.new_path(node)]))
 
 
 def fresh_specs(node: Node, policy: Policy) -> Finding:
@@ -66,7 +70,7 @@ def fresh_specs(node: Node, policy: Policy) -> Finding:
     if not stale:
         return CDI.ok("every file that the specs name exists", [spec.path for spec in cdi.specs(node)])
     evidence = [line for spec in stale for line in spec.stale[:_EVIDENCE]]
-    remedy = _generate(node, [spec.path for spec in stale])
+    remedy = _generate(node, policy, [spec.path for spec in stale])
     if any(spec.stale for spec in cdi.effective(node)):
         return CDI.fault("a CDI spec is stale, so containers that ask for its GPUs do not start", evidence, remedy)
     return CDI.warn(f"a CDI spec in {cdi.STATIC} is stale, though one in {cdi.DYNAMIC} hides it", evidence, remedy)

@@ -12,7 +12,7 @@ from ...policy import Policy
 from ...system import containerd, containers, daemon_options, docker, systemd
 from . import engines, runtimes
 from . import read_toolkit as toolkit
-from .common import mend
+from .common import mend, mend_with_packages
 from .runtimes import Runtimes
 from .toolkit import TOOLKIT
 
@@ -88,11 +88,14 @@ def _verdict(check: Check, node: Node, policy: Policy, daemon: _Daemon) -> Findi
     # A default that only a person can set must not keep the runtime itself from going live.
     half_done = daemon.advice and daemon.live and daemon.configured.nvidia(node) and not daemon.live.nvidia(node)
     if not on_disk or half_done:
-        remedy = mend(f"{first}{how} {unit}".capitalize(), install, steps)
+        remedy = mend_with_packages(node, policy, f"{first}{how} {unit}".capitalize(), install, steps)
         return check.pending(f"{unit} is configured, but the running daemon {now}", evidence, remedy)
     text = f"{first}register the runtime{' as the default' if default else ''} in {daemon.path}"
     text = text[0].upper() + text[1:] + (f", and {how} {unit}" if steps else "")
-    remedy = Remedy(daemon.advice) if daemon.advice else mend(text, install, steps, [daemon.path])
+    if daemon.advice:
+        remedy = Remedy(daemon.advice)
+    else:
+        remedy = mend_with_packages(node, policy, text, install, steps, [daemon.path])
     if not now:
         return check.warn(f"{unit} will lose the NVIDIA runtime when it restarts", evidence, remedy)
     return check.fault(f"{unit} {now}, so containers that rely on it get no GPU", evidence, remedy)
@@ -150,7 +153,8 @@ def docker_gpus(node: Node, policy: Policy) -> Finding:
     if not node.which(toolkit.HOOK):
         versions = toolkit.package_versions(node)
         text = f"Install {toolkit.PACKAGE}, which has the hook, and then restart docker"
-        remedy = mend(text, [toolkit.PACKAGE]) if versions and toolkit.PACKAGE not in versions else Remedy(text)
+        lacks_package = versions and toolkit.PACKAGE not in versions
+        remedy = mend_with_packages(node, policy, text, [toolkit.PACKAGE]) if lacks_package else Remedy(text)
         return DOCKER_GPUS.warn(f"{toolkit.HOOK} not found, so `docker run --gpus` fails", remedy=remedy)
     if _started_without_hook(node):
         summary = "dockerd started before the toolkit came, so `docker run --gpus` fails until it restarts"

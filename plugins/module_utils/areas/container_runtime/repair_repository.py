@@ -12,13 +12,8 @@ from ...changes.writer import Writer
 from ...formats.dropin import HEADER
 from ...node import Node
 from ...system import packages
-from . import openpgp, toolkit_sources
+from . import openpgp, repository
 
-# These are the names in NVIDIA's instructions, so that following those later cannot make a conflict.
-APT_LIST = f"{toolkit_sources.LISTS}/nvidia-container-toolkit.list"
-APT_KEY = "/usr/share/keyrings/nvidia-container-toolkit-keyring.gpg"
-DNF_REPO = "/etc/yum.repos.d/nvidia-container-toolkit.repo"
-DNF_KEY = "/etc/pki/rpm-gpg/RPM-GPG-KEY-nvidia-container-toolkit"
 _LARGEST_KEY = 1 << 20
 
 
@@ -56,15 +51,20 @@ def _signing_key(writer: Writer) -> bytes:
 def add(writer: Writer) -> None:
     node, root = writer.node, writer.policy.container_runtime_repo_url
     root = f"file://{root}" if root.startswith("/") else root
+    path, key_path = repository.files(node)
     if packages.uses_dpkg(node):
-        path, key_path, text = APT_LIST, APT_KEY, f"deb [signed-by={APT_KEY}] {root}/stable/deb/$(ARCH) /\n"
+        text = f"deb [signed-by={key_path}] {root}/stable/deb/$(ARCH) /\n"
     else:
         # The signature is on the repository's index, which holds each package's checksum.
-        settings = (f"baseurl={root}/stable/rpm/$basearch", "repo_gpgcheck=1", "gpgcheck=0", f"gpgkey=file://{DNF_KEY}")
+        settings = (
+            f"baseurl={root}/stable/rpm/$basearch",
+            "repo_gpgcheck=1",
+            "gpgcheck=0",
+            f"gpgkey=file://{key_path}",
+        )
         lines = ("[nvidia-container-toolkit]", "name=NVIDIA Container Toolkit", "enabled=1", *settings)
-        path, key_path, text = DNF_REPO, DNF_KEY, "".join(f"{line}\n" for line in lines)
-    existing = node.read(path) or ""
-    if existing.strip() and not existing.startswith(HEADER):
+        text = "".join(f"{line}\n" for line in lines)
+    if repository.is_someone_elses(node, path):
         raise RepairError(f"{path} exists, but gives no toolkit to install; correct or remove it")
     why = "trust the signing key of the toolkit's repository"
     if writer.check_mode:

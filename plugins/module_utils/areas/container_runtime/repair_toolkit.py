@@ -13,27 +13,9 @@ from ...changes.writer import Writer, must
 from ...formats import toml_edit
 from ...formats.syntax import ParseError
 from ...node import Node, decode
-from ...system import packages
-from . import cdi, toolkit_sources
+from . import cdi, repository, toolkit_sources
 from . import read_toolkit as toolkit
 from . import repair_repository as toolkit_repository
-
-
-def _choice(node: Node, names: Sequence[str], at_least: str | None) -> list[str] | None:
-    """What to ask the package manager for, or None if its lists do not have it."""
-    wanted: dict[str, str] = {}
-    for name, _, version in (each.partition("=") for each in names):
-        wanted[name] = version or wanted.get(name, "")
-    offers = {name: packages.available(node, name) for name in wanted}
-    if at_least:
-        shared = [version for version in offers[next(iter(wanted))] if all(version in each for each in offers.values())]
-        safe = [version for version in shared if toolkit.release(version) >= toolkit.release(at_least)]
-        return [f"{name}={safe[0]}" for name in wanted] if safe else None
-    have = toolkit.package_versions(node)
-    for name, version in wanted.items():
-        if not (version in (*offers[name], have.get(name)) if version else offers[name] or name in have):
-            return None
-    return [f"{name}={version}" if version else name for name, version in wanted.items()]
 
 
 def supply(writer: Writer, packages: Sequence[str], at_least: str | None, remove_old_lists: bool) -> None:
@@ -56,9 +38,10 @@ def supply(writer: Writer, packages: Sequence[str], at_least: str | None, remove
             manager.wait()
             result = manager.refresh()
             complaint = "" if result.ok else f". Fetching the package lists failed: {result.complaint}"
-        return _choice(node, packages, at_least)
+        return repository.choice(node, packages, at_least)
 
-    chosen = (None if at_least and not writer.check_mode else _choice(node, packages, at_least)) or after_refresh()
+    chosen = None if at_least and not writer.check_mode else repository.choice(node, packages, at_least)
+    chosen = chosen or after_refresh()
     if not chosen and writer.policy.container_runtime_manage_repo:
         toolkit_repository.add(writer)
         chosen = after_refresh()

@@ -12,7 +12,7 @@ from ...node import Node
 from ...policy import Policy
 from . import engines, toolkit_sources
 from . import read_toolkit as toolkit
-from .common import NO_ENGINE, mend
+from .common import NO_ENGINE, mend, mend_with_packages
 
 TOOLKIT = Check(
     "container_runtime.toolkit",
@@ -69,10 +69,12 @@ def installed(node: Node, policy: Policy) -> Finding:
         summary = f"{' and '.join(programs)} not found, so containers under {' and '.join(missing)} see no GPU"
         if set(names) <= set(versions):
             return TOOLKIT.fault(summary, evidence, Remedy(f"Reinstall {' '.join(versions)}: files of theirs are gone"))
-        return TOOLKIT.fault(summary, evidence, mend(f"Install {' and '.join(names)}", names))
+        remedy = mend_with_packages(node, policy, f"Install {' and '.join(names)}", names)
+        return TOOLKIT.fault(summary, evidence, remedy)
     if len(set(versions.values())) > 1:
         newest = max(versions.values(), key=package_version.order)
-        remedy = mend(f"Bring all of them to {newest}", [f"{name}={newest}" for name in versions])
+        install = [f"{name}={newest}" for name in versions]
+        remedy = mend_with_packages(node, policy, f"Bring all of them to {newest}", install)
         if toolkit.release(newest) >= _MUST_MATCH:
             return TOOLKIT.fault("the toolkit's packages differ in version, and from 1.18 must match", evidence, remedy)
         return TOOLKIT.warn("the toolkit's packages differ in version", evidence, remedy)
@@ -93,7 +95,7 @@ def security(node: Node, policy: Policy) -> Finding:
     return SECURITY.warn(
         f"the toolkit {dotted(release)} lacks security fixes; a crafted image can escape its container",
         lacks,
-        mend(text, names, at_least=safe) if names else Remedy(text),
+        mend_with_packages(node, policy, text, names, at_least=safe) if names else Remedy(text),
     )
 
 
@@ -114,6 +116,10 @@ def apt_lists(node: Node, policy: Policy) -> Finding:
 
 def _source(settings: Document, key: str) -> list[str]:
     return [f"{toolkit.CONFIG}:{settings.line_of(toolkit.CLI, key)} {key} = {rendered(settings.get(toolkit.CLI, key))}"]
+
+
+def _setting(key: str, value: object) -> Remedy:
+    return mend(f"Set {key} = {rendered(value)} in {toolkit.CONFIG}", paths=[toolkit.CONFIG], settings={key: value})
 
 
 def _rootful(node: Node, policy: Policy) -> list[str]:
@@ -143,8 +149,7 @@ def no_cgroups(node: Node, policy: Policy) -> Finding:
     if node.glob("/run/user/*/docker.sock") or (node.which("podman") and toolkit.oci_hooks(node)):
         advice = "A rootless engine is set up here and needs no-cgroups. Move it to CDI, then set no-cgroups = false"
         return NO_CGROUPS.warn(summary, evidence, Remedy(advice))
-    text = f"Set no-cgroups = false in {toolkit.CONFIG}"
-    return NO_CGROUPS.fault(summary, evidence, mend(text, paths=[toolkit.CONFIG], settings={"no-cgroups": False}))
+    return NO_CGROUPS.fault(summary, evidence, _setting("no-cgroups", False))
 
 
 def ldconfig(node: Node, policy: Policy) -> Finding:
@@ -163,7 +168,7 @@ def ldconfig(node: Node, policy: Policy) -> Finding:
     return LDCONFIG.fault(
         "the toolkit refuses an ldconfig that is not the host's, so no GPU container starts",
         _source(settings, "ldconfig"),
-        mend(f'Set ldconfig = "{wanted}" in {toolkit.CONFIG}', paths=[toolkit.CONFIG], settings={"ldconfig": wanted}),
+        _setting("ldconfig", wanted),
     )
 
 
