@@ -31,6 +31,8 @@ UPWARD = {
     ("survey", "maintenance.unfinished"),
 }
 WRITING = ("changes", "repairs", "maintenance")
+#: All that a capture takes from those layers: a way to save its own file, and the name of the marker.
+FOR_CAPTURES = {("capture.saving", "changes.atomic"), ("capture.rules_host", "maintenance.marker")}
 
 #: The layers that must give the same answer for a capture as for the machine.
 BEHIND_NODE = ("formats", "vocabulary", "system", "checks")
@@ -88,7 +90,7 @@ def may_import(module, target):
     if theirs == "capture":
         return ours == "capture" or module == "probe"
     if ours == "capture" and theirs in WRITING:
-        return False
+        return (module, target) in FOR_CAPTURES
     return (module, target) in UPWARD or list(LAYERS).index(theirs) <= list(LAYERS).index(ours)
 
 
@@ -134,8 +136,8 @@ def test_imports_go_down():
     assert {module: targets for module, targets in found.items() if targets} == {}
 
 
-def test_each_upward_import_that_is_allowed_is_still_made():
-    assert [pair for pair in UPWARD if pair[1] not in imports(pair[0], sources()[pair[0]])] == []
+def test_each_import_that_is_excepted_is_still_made():
+    assert [pair for pair in UPWARD | FOR_CAPTURES if pair[1] not in imports(pair[0], sources()[pair[0]])] == []
 
 
 def test_checks_and_readers_reach_the_machine_only_through_node():

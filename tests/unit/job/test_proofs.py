@@ -79,10 +79,10 @@ def test_nothing_is_tried_without_being_asked(node):
 def test_cuda_starts_and_the_sum_is_right(node):
     node.environ["NCCL_COMM_ID"] = "another-job:1"
     found = node.findings("driver.proof", "nccl.proof", nodemend_prove=True)
-    assert [(each.status, each.summary) for each in found.values()] == [
-        (Status.OK, "CUDA starts on 4 GPUs"),
-        (Status.OK, "an all-reduce over 4 GPUs gives the right sum"),
-    ]
+    assert {name: (each.status, each.summary) for name, each in found.items()} == {
+        "driver.proof": (Status.OK, "CUDA starts on 4 GPUs"),
+        "nccl.proof": (Status.OK, "an all-reduce over 4 GPUs gives the right sum"),
+    }
     assert node.trials == 2
 
 

@@ -4,11 +4,10 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import health
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
-from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Finding, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import healthcheck
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import Survey
-from support.invented import QUICK, up_to_the_reboot
+from support.invented import BYSTANDER, QUICK, up_to_the_reboot
 from support.steps import Steps
 
 pytestmark = pytest.mark.usefixtures("invented")
@@ -52,7 +51,7 @@ def test_a_drain_that_would_cost_the_node_is_withheld_by_repairs_and_by_the_heal
     assert why is None or why in plan["items"][0]["held"]
 
     node.file("/var/lib/nodemend/lock.json").unlink()
-    (said,) = health.steer(node, Policy(), Survey([Finding("driver.loaded", Status.FAULT, "seen")], {}))
+    (said,) = health.steer(node, Policy(), Survey([BYSTANDER.fault("seen")], {}))
     assert (slurm.updates, (why or "drain n1") in said) == ([] if why else ["DRAIN"], True)
 
 

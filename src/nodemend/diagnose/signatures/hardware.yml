@@ -34,7 +34,7 @@
   summary: A GPU had an uncorrectable memory error (Xid {xid})
   advice: &reset Drain the node, reset the GPU, and run `dcgmi diag -r 3`. Replace the GPU if the error returns.
   source: NVIDIA's Xid catalogue
-  examples: ["NVRM: Xid (PCI:0000:01:00 GPU-I:05): 94, pid=7062, Contained: SM (0x1). RST: No, D-RST: No"]
+  examples: ["NVRM: Xid (PCI:0000:01:00 GPU-I:05): 95, pid=7062, Uncontained: LTC TAG (0x2,0x0). RST: Yes"]
 
 - id: hardware.xid_recovery
   text: ["Xid (", Xid=, " Xid "]
