@@ -59,4 +59,4 @@ def assert_replays(node, policy):
     assert not differences(live, plain), "\n".join(differences(live, plain))
     # A variable that names a path or a host would have to be anonymised too.
     if not policy.nccl_environments:
-        assert verdicts(anonymised) == verdicts(live)
+        assert verdicts(anonymised) == verdicts(live), "\n".join(differences(live, anonymised))

@@ -16,7 +16,7 @@ _FIRST_PERSON, _NOBODY = 1000, 65534
 _NAME = r"[A-Za-z](?:[\w.-]|\[[0-9,-]+\])*"
 #: In each, the group is a list of hosts, users or groups.
 _NAMED_AFTER = (
-    r"(?i)\b(?:NodeName|NodeHostName|NodeAddr|ClusterName|Partitions|SLURM_CONF_SERVER) ?= ?(\S+)",
+    r"(?i)\b(?:NodeName|NodeHostName|NodeAddr|ClusterName|SLURM_CONF_SERVER) ?= ?(\S+)",
     r"--conf-server[=\s\0]([^\s\0]+)",
     r"\bhost \"([^\"]+)\"",
     # Who drained the node, and who built the driver.
@@ -26,7 +26,9 @@ _NAMED_AFTER = (
     r"(?m)^(?:/proc/mounts )?(?://)?([\w.,@:-]+?):?/\S* \S+ (?:nfs|cifs|smb|lustre|ceph|fuse|wekafs|beegfs)",
     r"(?m)^User=(\S+)",
 )
-_HOME = re.compile(r"(?<=/)((?:home|homes|users?|u)/)(?!kubernetes/|[0-9]+\b)([\w.@-]+)")
+#: A partition's name is often an ordinary word, such as `debug`, so it is replaced only where it is known to be one.
+_PARTITIONS = re.compile(r"(?<=\bPartitions=)\S+")
+_HOME = re.compile(r"(?<=/)((?:home|homes|users?|u)/)(?!(?:kubernetes|[0-9]+)(?![\w.@-]))([\w.@-]+)")
 _FOUR_GROUPS = r"[0-9a-f]{4}(?::[0-9a-f]{4}){3}"
 _IDENTIFIERS = re.compile(
     r"(?P<serial>\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{32}\b"
@@ -42,7 +44,10 @@ _RESERVED = """root localhost localdomain default all none null withheld unlimit
 optional include nvidia gpu slurm docker containerd cri runc linux ubuntu debian rocky centos fedora ib eth lo bond
 memlock true false yes no state error failed running active enabled loaded process down idle drain local name type
 path version node user home tmpfs overlay nfs argv rc out err uid gid size free kind message
-wall tick read run list stat"""
+wall tick read run list stat etc var log boot grub security limits profile cuda compute utility cluster debug"""
+#: The names in these directories are the system's own, unless they are in one of the site's.
+_SYSTEM = ("/sys/", "/proc/", "/dev/", "/usr/", "/lib", "/bin/", "/sbin/")
+_SITE = ("/sys/fs/", "/dev/shm/", "/dev/mapper/", "/dev/disk/", "/usr/local/", "/usr/home/")
 
 
 def _strings(value: Any) -> Iterator[str]:
@@ -98,10 +103,10 @@ def _names(document: Mapping[str, Any], text: str, node: Node) -> set[str]:
 def _vocabulary(document: Mapping[str, Any]) -> set[str]:
     """A host called `munge` cannot be told from the program, and gives nothing away."""
     paths = [path for key in ("files", "links", "absent", "directories") for path in document[key]]
-    system = [
-        path for path in paths if path.startswith(("/sys/", "/proc/", "/dev/", "/usr/", "/lib", "/bin/", "/sbin/"))
-    ]
-    fixed = [*system, *document, *document["units"], *(each["argv"][0] for each in document["commands"]), _RESERVED]
+    system = [path for path in paths if path.startswith(_SYSTEM) and not path.startswith(_SITE)]
+    programs = [each["argv"][0] for each in document["commands"]]
+    models = [gpu.get("name", "").replace("-", " ") for gpu in document.get("gpus", ())]
+    fixed = [*system, *document, *document["units"], *programs, *models, _RESERVED]
     return {word.lower() for text in fixed for word in re.findall(r"[\w-]+", text)}
 
 
@@ -129,6 +134,8 @@ def anonymised(document: Mapping[str, Any], node: Node, key: bytes) -> dict[str,
 
     identity = {name: plain.pop(name) for name in ("arch", "kernel", "binary")}
     changed = _replaced(plain, lambda text: pattern.sub(other, text))
+    for command in changed["commands"]:
+        command["out"] = _PARTITIONS.sub(lambda match: pseudonyms.name(match[0]), command["out"])
     changed["files"].update(software)
     changed["commands"] += listings
     return {"capture": changed["capture"], "anonymised": True, **identity, **changed}

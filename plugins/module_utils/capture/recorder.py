@@ -170,7 +170,8 @@ class Recorder(Node):
 
         def run() -> Result:
             self.which(argv[0])
-            return self.source.execute(argv, timeout, env)
+            # `run` shares its answer with the live checks, so that a hung nvidia-smi is started only once.
+            return self.source.execute(argv, timeout, env) if env else self.source.run(*argv, timeout=timeout)
 
         result = self.results[tuple(words)] = self._ask("run", " ".join(words), run)
         return result

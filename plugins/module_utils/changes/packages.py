@@ -34,7 +34,6 @@ from .package_steps import (
 from .writer import Writer
 
 VERSIONLOCK_PACKAGE = "python3-dnf-plugin-versionlock"
-_DEFAULT_LOCK_LIST = "/etc/dnf/plugins/versionlock.list"
 _SPEC = re.compile(r"([A-Za-z0-9](?:[\w.+-]*[\w+])?)(?:=([0-9][\w.+~:^-]*))?", re.ASCII)
 
 
@@ -70,11 +69,11 @@ def _lock(writer: Writer, versions: Mapping[str, str], hold: bool) -> None:
     if not versions:
         return
     if not node.exists(packages.VERSIONLOCK):
-        _refuse_foreign(writer, _DEFAULT_LOCK_LIST, versions)
+        _refuse_foreign(writer, packages.DEFAULT_LOCK_LIST, versions)
         install(writer, [VERSIONLOCK_PACKAGE])
     elif not packages.lock_list(node):
         raise RepairError(f"dnf cannot hold packages, because {packages.VERSIONLOCK} disables its versionlock plugin")
-    path = packages.lock_list(node) or _DEFAULT_LOCK_LIST
+    path = packages.lock_list(node) or packages.DEFAULT_LOCK_LIST
     writer.write(path, versionlock.lock(node.read(path) or "", versions), f"lock {listed(versions)}")
 
 

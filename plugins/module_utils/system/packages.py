@@ -12,6 +12,7 @@ from . import host
 
 DPKG = "/var/lib/dpkg"
 VERSIONLOCK = "/etc/dnf/plugins/versionlock.conf"
+DEFAULT_LOCK_LIST = "/etc/dnf/plugins/versionlock.list"
 _DPKG_ARCHES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
 _DPKG_FIELD = re.compile(r"\n(Package|Status|Architecture|Version): ([^\n]*)")
 _DPKG_USABLE = ("installed", "triggers-pending", "triggers-awaited")

@@ -13,6 +13,7 @@ from support import driver, shm
 @pytest.mark.filterwarnings("ignore::ResourceWarning")
 @pytest.mark.parametrize("killable", [True, False])
 def test_it_is_given_up_on_once_and_the_other_checks_still_answer(node, tmp_path, monkeypatch, killable):
+    monkeypatch.delenv("NODEMEND_REPLAY", raising=False)
     driver.healthy(node)
     shm.healthy(node)
     script, pids = tmp_path / "nvidia-smi", tmp_path / "pids"

@@ -140,12 +140,12 @@ def test_a_setting_that_did_not_take_offers_no_further_reboot(server, reboot):
 
 
 def test_an_unreadable_menu_leaves_the_fault_a_fault(server, monkeypatch):
-    def read(path, real=server.read):
+    def read(path, real=server.read_bytes):
         if path.endswith("grub.cfg"):
             raise CannotLook(f"cannot read {path}")
         return real(path)
 
-    monkeypatch.setattr(server, "read", read)
+    monkeypatch.setattr(server, "read_bytes", read)
     finding = server.finding("iommu.mode")
 
     assert (finding.status, "cannot read /boot/grub/grub.cfg" in finding.evidence[-1]) == (Status.FAULT, True)

@@ -237,13 +237,13 @@ def test_a_ulimit_in_a_shell_profile_is_named(gpu):
 
 
 def test_a_file_that_cannot_be_read_makes_the_finding_unknown(gpu, monkeypatch):
-    def read(path, read=gpu.read):
+    def read(path, read=gpu.read_bytes):
         if path == SITE:
             raise CannotLook(f"cannot read {path}")
         return read(path)
 
     healthy(gpu)
-    monkeypatch.setattr(gpu, "read", read)
+    monkeypatch.setattr(gpu, "read_bytes", read)
     assert gpu.finding(PAM).status == Status.UNKNOWN
 
 

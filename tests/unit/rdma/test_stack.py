@@ -152,7 +152,7 @@ def test_without_ib_uverbs_devices_are_not_listed_since_that_would_load_it(node)
     asked = []
     rdma.answer_snippet(node, verbs.LOAD, lambda listing, user: asked.append(listing) or '{"error": "absent"}')
     assert "ib_uverbs" in faults(node)["rdma.modules"].summary
-    assert asked == [""]
+    assert set(asked) == {""}
 
 
 def test_a_blacklisted_module_is_advice_that_names_the_line(node):

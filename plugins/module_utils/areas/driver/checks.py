@@ -6,7 +6,7 @@ import re
 
 from ...disruption import REBOOT
 from ...finding import Check, Finding, Judge, Remedy
-from ...node import CannotLook, Node
+from ...node import CannotLook, Node, NotRecorded
 from ...policy import Policy
 from ...system import driver_files, hardware, kernel_log, kmod, loader, nvidia
 
@@ -158,6 +158,8 @@ def versions(node: Node, policy: Policy) -> Finding:
 def responds(node: Node, policy: Policy) -> Finding:
     try:
         report = nvidia.smi(node)
+    except NotRecorded:
+        raise
     except CannotLook as error:
         why = f"{error}; a GPU or the driver may be hung, or slow to wake without persistence mode"
         return RESPONDS.unknown(why, kernel_log.last_words(node))

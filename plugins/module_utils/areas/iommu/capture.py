@@ -63,9 +63,14 @@ def _grub_variable(line: str) -> str:
 
 def _cpus(text: str) -> str:
     """The first processor's kind, and every processor's number."""
-    first = "".join(re.findall(rf"(?m)^(?:processor|apicid|{_CPU})\s*:.*\n?", text.partition("\n\n")[0]))
-    others = re.findall(r"(?m)^(?:processor|apicid)\s*:.*\n?", text.partition("\n\n")[2])
-    return first + "".join(f"\n{line}" if line.startswith("processor") else line for line in others)
+
+    def fields(block: str, names: str) -> str:
+        return "".join(f"{line}\n" for line in re.findall(rf"(?m)^(?:{names})\s*:.*", block))
+
+    first, *others = text.split("\n\n")
+    return "\n".join(
+        [fields(first, f"processor|apicid|{_CPU}"), *(fields(each, "processor|apicid") for each in others)]
+    )
 
 
 def _loader(node: Node) -> Iterator[keep.Rule]:

@@ -45,7 +45,6 @@ CUDA = Check(
     "CUDA runtime version`. A newer minor version is fine, and a forward-compatibility libcuda counts.",
     in_job=True,
 )
-_DEFAULT_LOCK_LIST = "/etc/dnf/plugins/versionlock.list"
 _ABSENT = "no copy of NCCL is on the loader's path or in nccl_environments"
 
 
@@ -87,7 +86,7 @@ def _pinning(node: Node, policy: Policy, pin: Build, moves: bool = True) -> Reme
         f"{text}, which takes dnf's versionlock plugin" if lacks_plugin else text,
         role="nccl" if host.family(node) else None,
         activation=[INSTALL] if moves or lacks_plugin else [],
-        paths=[locks] if locks else [_DEFAULT_LOCK_LIST] if lacks_plugin else [],
+        paths=[locks] if locks else [packages.DEFAULT_LOCK_LIST] if lacks_plugin else [],
     )
 
 

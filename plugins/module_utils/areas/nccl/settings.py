@@ -60,7 +60,9 @@ def conf_file(node: Node, policy: Policy) -> Finding:
         return CONF_FILE.skipped(f"there is no {PATH}")
     misread = nccl_conf.misreadings(text)
     if not misread:
-        return CONF_FILE.ok(f"NCCL reads {PATH} as written", map(str, nccl_conf.effective(text).values()))
+        # To NCCL an indented comment with a `=` in it is a setting, of a variable that nothing reads.
+        meant = (each for each in nccl_conf.effective(text).values() if not each.name.lstrip().startswith("#"))
+        return CONF_FILE.ok(f"NCCL reads {PATH} as written", map(str, meant))
     # Only advice: mending a line that has never had an effect would change how every job runs.
     return CONF_FILE.warn(
         f"NCCL misreads {count(len(misread), 'line')} of {PATH}",
