@@ -11,7 +11,7 @@ import stat
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..formats.excerpt import Filter, safe
+from ..formats.excerpt import WITHHELD, Filter, safe
 from ..formats.excerpt_settings import safe_values
 from ..node import Result, decode, keep
 from ..node.captured import FAILURES, FORMAT, OWN_KEYS, SPECIAL_FILES, usual_mode
@@ -19,6 +19,8 @@ from .recorder import Recorder
 
 #: The kernel makes up the times and modes of these.
 _VIRTUAL = ("/sys/", "/proc/")
+#: No rule keeps what these programs print, and a failure would quote it: repositories, and containers' variables.
+_QUOTED_OUTPUT = re.compile(r"(?s)((?:the package lists|`docker inspect` failed): ).*")
 
 
 class _FileRules:
@@ -113,10 +115,10 @@ def _units(words: Sequence[str], result: Result) -> dict[str, dict[str, str]]:
     if not result.ok or len(blocks) != len(names):
         return {}
     blocks = [re.sub(r"(?m)^(ExecStart=\{ path=\S+).*", r"\1 }", block) for block in blocks]
-    return {
-        name: dict(line.partition("=")[::2] for line in block.splitlines() if not re.match(r"ExecStart=[^{]", line))
-        for name, block in zip(names, blocks)
-    }
+    # A start command may run over several lines, and these are no properties.
+    asked = "|".join(re.findall(r"[A-Z]\w+", " ".join(words[: words.index("--")])))
+    properties = re.compile(rf"(?m)^(?!ExecStart=[^{{\n])({asked})=(.*)")
+    return {name: dict(properties.findall(block)) for name, block in zip(names, blocks)}
 
 
 def _commands(node: Recorder, rules: Sequence[keep.Command]) -> dict[str, Any]:
@@ -144,7 +146,8 @@ def _answers(node: Recorder, rules: Iterable[keep.Answer]) -> dict[str, Any]:
             found["answers"].setdefault(topic, {})[subject] = kept
     for (question, subject), error in dict(node.failures).items():
         kind = next(name for name, failure in FAILURES.items() if isinstance(error, failure))
-        found["failures"].setdefault(question, {})[subject] = {"kind": kind, "message": safe(str(error))}
+        message = safe(_QUOTED_OUTPUT.sub(rf"\1{WITHHELD}", str(error)))
+        found["failures"].setdefault(question, {})[subject] = {"kind": kind, "message": message}
     return found
 
 

@@ -138,7 +138,7 @@ RULES: keep.Rules = (
     *(functools.partial(_unit, name) for name in _UNITS),
     _systemd,
     # Only a call that fails is kept as a command. The others become `units`.
-    Command("systemctl show *", lines(r"^(?!ExecStart=).*")),
+    Command("systemctl show *", lines(r"^(?:Id|\w+State)=\S*$")),
     Answer("ulimit_in_start_script", _ulimit_line),
     File("/proc/[0-9]*/cmdline", _process_command),
     File("/proc/[0-9]*/environ", _slurm_variables, always=False),

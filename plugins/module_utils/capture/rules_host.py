@@ -15,7 +15,11 @@ from ..system import host, kernel_log, packages
 from .recorder import Recorder
 
 _MOUNT = re.compile(r"([ \t]*[^#\s]\S*[ \t]+(\S+)[ \t]+\S+[ \t]*)(\S*)([ \t0-9]*)")
-_MOUNT_VALUE = re.compile(r"(?:^|(?<=,))(?!(?:size|mode|nr_inodes|nr_blocks|uid|gid|huge|upperdir)=)([^,=]+=)[^,]*")
+#: A password may hold commas, so a word without `=` can be a part of one.
+_MOUNT_OPTION = re.compile(
+    r"(?:size|mode|nr_inodes|nr_blocks|uid|gid|huge|upperdir)=.*|r[ow]|defaults|r?bind|inode(?:32|64)|seclabel|_netdev|"
+    r"|(?:no)?(?:exec|suid|dev|auto|fail|swap|users?|(?:rel|strict|dir)?atime)"
+)
 _MODULES = r"nv|gdrdrv|nouveau|nova|mlx|ib_|iw_|rdma|efa|irdma|erdma|ionic|bnxt_re|qedr|hfi1|siw|vfio"
 _MODPROBE = lines(
     r"^\s*(?:blacklist\s+\S+|alias\s+\S+\s+off\b|install\s+\S+\s+\S*\b(?:true|false)\b"
@@ -47,7 +51,8 @@ def _mounts(node: Recorder, text: str) -> str:
         # enroot is known by its lock.
         if not mount or not (point in node.entries or point == "/.lock"):
             return ""
-        return safe(mount[1]) + _MOUNT_VALUE.sub(rf"\1{WITHHELD}", mount[3]) + mount[4]
+        options = (each if _MOUNT_OPTION.fullmatch(each) else WITHHELD for each in mount[3].split(","))
+        return safe(re.sub(r"[^\s/]+:[^\s@]*@(?!tcp|o2ib)", f"{WITHHELD}@", mount[1])) + ",".join(options) + mount[4]
 
     return "\n".join(map(line, text.split("\n")))
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ..formats import slurm_conf
 from ..formats.excerpt import WITHHELD, Filter, lines, nothing, on_their_lines, safe
 from ..node import Node, keep
-from ..node.keep import Answer, Command, File, Variable
+from ..node.keep import Command, File, Variable
 from ..system import slurm
 
 _SETTINGS = (
@@ -61,11 +61,6 @@ def _shown_config(text: str) -> str:
     return "".join(f"{name} = {value}\n" for name, value in kept if value != WITHHELD)
 
 
-def _complaint(text: str) -> str:
-    """Slurm quotes a line that it cannot parse, which may be a password under a misspelt name."""
-    return safe(re.sub(r"(?i)(\bline [0-9]+: \W*[\w.]+\s*=).*", rf"\1{WITHHELD}", text))
-
-
 def _files(node: Node) -> Iterator[keep.Rule]:
     config = slurm.config(node)
     for path in config.files if config else ():
@@ -78,12 +73,11 @@ def _files(node: Node) -> Iterator[keep.Rule]:
 RULES: keep.Rules = (
     *map(Variable, _VARIABLES),
     _files,
-    Command("scontrol show config", _shown_config, _complaint),
-    Command("scontrol show aliases*", lines(r"^[\w. -]*$"), _complaint),
-    Command("scontrol show node *", _fields(rf"{_OF_A_NODE}=\S*|Reason=.*|Node \S+ not found"), _complaint),
-    Command("scontrol ping", lines(r"^Slurmctld\(\w+\)"), _complaint),
-    Command("journalctl * -u slurmd.service", lines(r"^Start(?:ed|ing) .*|\b(?:error|fatal): .*", _complaint)),
-    Answer("slurmd_log_errors", lambda errors: list(map(_complaint, errors))),
+    Command("scontrol show config", _shown_config),
+    Command("scontrol show aliases*", lines(r"^[\w. -]*$")),
+    Command("scontrol show node *", _fields(rf"{_OF_A_NODE}=\S*|Reason=.*|Node \S+ not found")),
+    Command("scontrol ping", lines(r"^Slurmctld\(\w+\)")),
+    Command("journalctl * -u slurmd.service", lines(r"^Start(?:ed|ing) .*|\b(?:error|fatal): .*")),
     Command("journalctl * -u munge.service", lines(r".*Error:.*")),
     # What it prints is a credential.
     Command("munge --no-input*", nothing),

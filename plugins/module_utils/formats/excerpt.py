@@ -14,10 +14,12 @@ from .redaction import without_secrets
 Filter = Callable[[str], str]
 WITHHELD = "withheld"
 
-#: A mirror's URL may have a token anywhere in it, so only NVIDIA's own are kept.
-_URL = re.compile(r"""\b(?!unix:|fd:|https://(?:[\w.]+\.nvidia\.com|nvidia\.github\.io)/)(\w[\w+]{1,15}://)[^\s"']+""")
+#: A mirror's URL may have a token anywhere in it, so only NVIDIA's public ones are kept. apt names files after URLs.
+_PUBLIC = r"""https://(?:(?:developer\.download|docs)\.nvidia\.com|nvidia\.github\.io)/[\w./$()-]*(?![^\s"'])"""
+_URL = re.compile(rf"""(\b(?!unix:|fd:|{_PUBLIC})\w[\w+]{{1,15}}://|/apt/lists/)[^\s"']+""")
+#: Slurm quotes a line that it cannot parse, which may be a password under a misspelt name.
+_QUOTED_LINE = re.compile(r"""(?i)(\bline [0-9]+: (?:\W*[\w.]+\s*=|")).*""")
 _WORD = re.compile(r"""[^\s"'\0\\;&|]+""")
-_PLAIN_VALUE = re.compile(r"[\w./:=,@+${}-]*")
 _HARMLESS_WORD = re.compile(r"[-@+!:]*/[\w./-]*bin/[\w.-]+|\$\{?\w+\}?|exec|export|ulimit|prlimit|-[A-Za-z]{0,4}|--")
 
 
@@ -32,7 +34,7 @@ def nothing(text: str) -> str:
 
 def safe(text: str) -> str:
     """For free text that a rule allows, such as an error message: without URLs, and whatever looks like a secret."""
-    return without_secrets(_URL.sub(rf"\1{WITHHELD}", text))
+    return without_secrets(_URL.sub(rf"\1{WITHHELD}", _QUOTED_LINE.sub(rf"\1{WITHHELD}", text)))
 
 
 def lines(pattern: str, then: Filter = safe) -> Filter:
@@ -55,11 +57,14 @@ def on_their_lines(kept: Iterable[tuple[int, str]]) -> str:
     return "".join(f"{line}\n" for line in text)
 
 
-def arguments(options: str) -> Filter:
-    """For command lines: keep programs, the names of options, and the values of the `options` that match."""
+def arguments(options: str, values: str = r"[\w./:=,@+${}-]*") -> Filter:
+    """For command lines: keep programs, the names of options, and those `values` of the `options` that match."""
 
     def value(option: str, text: str) -> str:
-        return safe(text) if re.fullmatch(options, option) and _PLAIN_VALUE.fullmatch(text) else WITHHELD
+        # What follows `sh -c` may set a variable.
+        is_assignment = "=" in text and not option.startswith("--")
+        is_kept = re.fullmatch(options, option) and re.fullmatch(values, text) and not is_assignment
+        return safe(text) if is_kept else WITHHELD
 
     def keep(text: str) -> str:
         before = ""
@@ -84,4 +89,4 @@ def arguments(options: str) -> Filter:
 
 
 #: For a line of shell that sets a limit.
-limit_command = arguments(r"-[SH]*[lnsu][SH]*|--memlock")
+limit_command = arguments(r"-[SH]*[lnsu][SH]*|--memlock", r"(?:unlimited|hard|soft|[0-9:-])*")

@@ -19,7 +19,8 @@ _SETTINGS = toml_settings(
 )
 _LOADER_PATH = lines(r"^[^#]*")
 _EXPORTED_PATH = lines(
-    r"^[^#]*\bLD_LIBRARY_PATH=[^\s;#]*", lambda line: re.sub(r"^.*?((?:export )?LD_LIBRARY_PATH=)", r"\1", line)
+    r"^[^#]*\bLD_LIBRARY_PATH=[^\s;#]*",
+    lambda line: "; ".join(re.findall(r"(?:export )?LD_LIBRARY_PATH=[^\s;&|]*", line)),
 )
 
 

@@ -16,7 +16,7 @@ from . import read_acs
 _ARGUMENT = re.compile(r"""(?:[^\s"']|"[^"]*"?|'[^']*'?)+""")
 #: Installers and boot servers pass passwords and tokens as arguments, so only these keep their values.
 _KNOWN_ARGUMENTS = re.compile(
-    r"BOOT_IMAGE|root(?:fstype|flags)?|resume|console|crashkernel|pci\w*|\w*iommu[\w.]*|intremap|mem_encrypt|\w*hugepage\w*"
+    r"BOOT_IMAGE|root(?:fstype)?|resume|console|crashkernel|pci\w*|\w*iommu[\w.]*|intremap|mem_encrypt|\w*hugepage\w*"
     r"|(?:rd\.)?modules_load|module_blacklist|modprobe\.blacklist|rd\.(?:driver\.blacklist|lvm\.lv)|(?:nvidia|nouveau)[\w.]*"
     r"|init_on_alloc|mitigations|numa_balancing|net\.ifnames|biosdevname|loglevel|panic|selinux|vt\.handoff"
 )
@@ -26,9 +26,11 @@ _CPU = r"vendor_id|model name|flags|Features|CPU implementer|CPU part"
 
 def _arguments(text: str) -> str:
     def argument(match: re.Match[str]) -> str:
-        name, equals, _ = match[0].partition("=")
+        name, equals, value = match[0].partition("=")
         name = name.strip("\"'")
-        if not equals or _KNOWN_ARGUMENTS.fullmatch(name.replace("-", "_")):
+        # A root on the network names its server, and with iSCSI the login too.
+        is_remote = name == "root" and ":" in value
+        if not equals or (_KNOWN_ARGUMENTS.fullmatch(name.replace("-", "_")) and not is_remote):
             return safe(match[0])
         return f"{name}={WITHHELD}"
 
@@ -45,7 +47,7 @@ def _grub_config(text: str) -> str:
         if setting and setting[2] in variables:
             return setting[1] + _arguments(setting[4]) + setting[5]
         if command in ("linux", "linux16", "linuxefi"):
-            return _arguments(written)
+            return _arguments(re.sub(r"(?<=\s#).+", WITHHELD, written))
         if command in ("menuentry", "submenu"):
             return safe(re.sub(r"--users[ =]\S+", "", written))
         if re.fullmatch(r"\s*(?:### (?:BEGIN|END) \S+ ###|\}|blscfg)\s*", written):

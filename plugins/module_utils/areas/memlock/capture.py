@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from ...formats.excerpt import limit_command, lines, on_their_lines
+from ...formats.excerpt import WITHHELD, limit_command, lines, on_their_lines
 from ...node import Node, keep
-from ...node.keep import File, Under
+from ...node.keep import Answer, File, Under
 from . import limits_conf, pam
 from . import read as logins
 
@@ -38,6 +39,7 @@ RULES: keep.Rules = (
     File("*/pam.d/*", _sessions, always=False),
     File(f"{logins.LIMITS_D}/*", _limits, always=False),
     _doors,
+    Answer("sshd_uses_pam", lambda answer: [answer[0], re.sub(r"#.+", f"#{WITHHELD}", answer[1])]),
     File("/run/sshd.pid", lines(r"^[0-9]+$")),
     *(File(path, _ULIMIT) for path in ("/etc/profile", "/etc/profile.d/*.sh", "/etc/bash.bashrc", "/etc/bashrc")),
     Under({"memlock_manage_slurm_conf": True}),

@@ -16,7 +16,7 @@ def _setting(line: str) -> str:
     """NCCL sets any variable that its file names, so it may hold those of other programs."""
     name, equals, _ = line.partition("=")
     if re.match(r"[\ufeff\s]*(?:export\s+)?(?:NCCL|UCX|FI|OFI|CUDA)_", name):
-        return safe(line)
+        return safe(re.sub(r"(=.*?(?:#|\s\w+=)).+", rf"\1{WITHHELD}", line))
     return f"{name}={WITHHELD}" if equals and re.fullmatch(r"[\ufeff\w\s]+", name) else ""
 
 

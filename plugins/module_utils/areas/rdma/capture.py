@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
-from ...formats.excerpt import lines, whole
+from ...formats.excerpt import WITHHELD, lines, safe, whole
 from ...node import Node, keep, unless_refused
 from ...node.keep import File, Under, Variable
 from ...policy import Policy
@@ -43,11 +44,16 @@ def _library(node: Node) -> None:
     verbs.library(node)
 
 
+def _without_commands(rule: str) -> str:
+    return safe(re.sub(r'(\b(?:RUN|PROGRAM|IMPORT|ENV)\b[^"]*")(?:[^"\\]|\\.)*', rf"\1{WITHHELD}", rule))
+
+
+_UDEV_RULES = lines(r"^(?!\s*#)(?=.*(?:uverbs|infiniband_verbs)).*\bMODE\b.*", _without_commands)
 RULES: keep.Rules = (
     _adapters,
     _library,
     File(f"{verbs.DECLARATIONS}/*", lines(r"^[ \t]*driver[ \t]+[^ \t]+")),
-    File("/etc/udev/rules.d/*.rules", lines(r"^(?!\s*#)(?=.*(?:uverbs|infiniband_verbs)).*\bMODE\b.*"), always=False),
+    File("/etc/udev/rules.d/*.rules", _UDEV_RULES, always=False),
     *map(Variable, ("RDMAV_DRIVERS", "IBV_DRIVERS")),
     Under({"rdma_required": True}),
 )
