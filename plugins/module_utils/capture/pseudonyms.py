@@ -26,10 +26,14 @@ class Pseudonyms:
 
     def name(self, name: str) -> str:
         """A node keeps its number, so that gpu07 is still among gpu[01-16]. A name made of an address keeps nothing."""
-        holds_address = re.search(r"[0-9]+(?:[-._][0-9]+){3}|[0-9a-f]{8}|[0-9]{5}", name)
+        # Label by label, so that a host has the same name with its domain and without.
+        return ".".join(map(self._label, name.lower().split(".")))
+
+    def _label(self, label: str) -> str:
+        holds_address = re.search(r"[0-9]+(?:[-_][0-9]+){3}|[0-9a-f]{8}|[0-9]{5}|^[0-9]+$", label)
         if holds_address:
-            name = re.sub(r"[0-9]+", lambda run: self._spelt(name + run[0], string.digits, len(run[0]) + 1), name)
-        return re.sub(r"[^\W\d_]+", lambda run: self._spelt(run[0], string.ascii_lowercase, 6), name)
+            label = re.sub(r"[0-9]+", lambda run: self._spelt(label + run[0], string.digits, len(run[0]) + 1), label)
+        return re.sub(r"[^\W\d_]+", lambda run: self._spelt(run[0], string.ascii_lowercase, 6), label)
 
     def serial(self, text: str) -> str:
         """Of a UUID, GUID or MAC address too: the same punctuation, with other digits."""
