@@ -82,7 +82,8 @@ def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | 
     except CannotLook as error:
         finding = check.unknown(str(error))
     except Exception as error:
-        finding = check.unknown(f"the check crashed, which is a bug in nodemend: {error!r}")
+        cause = "a bug in nodemend" if node.is_live else "a damaged capture or a bug in nodemend"
+        finding = check.unknown(f"the check crashed, which is {cause}: {error!r}")
     reason = policy.nodemend_ignore.get(check.id)
     return finding.waive(reason) if reason and finding.status > Status.OK else finding
 
@@ -109,7 +110,7 @@ def _machine_facts(node: Node) -> list[Callable[[], dict[str, Any]]]:
 def _in_job(node: Node) -> bool:
     try:
         return host.in_job(node)
-    except CannotLook:
+    except Exception:
         return False  # Each check of the host asks again, and reports why there is no answer.
 
 

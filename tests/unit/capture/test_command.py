@@ -120,6 +120,13 @@ def test_a_bad_capture_does_not_stop_the_others(write, tmp_path, hgx_capture):
     assert len(done.stderr.splitlines()) == 4
 
 
+def test_nonsense_in_a_well_formed_capture_is_unknown(write, hgx_capture):
+    write("gpu01.json", files=dict.fromkeys(json.loads(hgx_capture)["files"], "\ud800"))
+    done, nodes = checked("gpu01.json")
+    assert (done.returncode, done.stderr, set(problems(nodes["gpu01"]).values())) == (3, "", {"unknown"})
+    assert "a damaged capture" in done.stdout
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [
