@@ -30,7 +30,7 @@ password = "{SECRET}"
 """,
     "/etc/systemd/system/slurmd.service.d/site.conf": f"[Service]\nEnvironment=SITE={SECRET}\nLimitMEMLOCK=64K\n",
     "/etc/default/slurmd": f"SLURM_SITE={SECRET}\nLICENCE={SECRET}\n",
-    "/etc/apt/sources.list.d/site.list": f"deb https://apt:{SECRET}@example.com/{SECRET}/libnvidia-container/stable /\n",
+    "/etc/apt/sources.list.d/site.list": f"deb https://apt:{SECRET}@example.com/{SECRET}/libnvidia-container /\n",
 }
 POLICY = {"memlock_limit": 8192, "container_runtime_engines": ["docker", "containerd"]}
 

@@ -1,0 +1,22 @@
+---
+# Constructed, in support/machines.py.
+ok:
+  - shm.size
+  - shm.free
+  - shm.mode
+  - driver
+  - network.interface
+  - container_runtime.cuda_stub
+  - nccl.copies
+  - nccl.cuda
+  - slurmd
+  - memlock.pam
+  - memlock.slurmd
+  - memlock.propagation
+  - rdma
+  - shm.remove_ipc
+  - peermem.gpudirect
+  - container_runtime.enroot
+  - hardware
+warn: [nccl.known_bugs]
+facts: {gpus: 1, adapters: 1, driver: "570.86.15"}

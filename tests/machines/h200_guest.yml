@@ -1,0 +1,14 @@
+---
+# Partly recorded, in support/machines.py.
+ok:
+  - shm.size
+  - shm.free
+  - shm.mode
+  - driver
+  - network.interface
+  - container_runtime.cuda_stub
+  - nccl.copies
+  - nccl.cuda
+  - hardware
+warn: [memlock.pam, shm.remove_ipc]
+facts: {gpus: 1, adapters: 0, driver: "580.178.04"}
