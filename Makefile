@@ -15,6 +15,7 @@ TEST_PACKAGES := $(shell sed 's/\#.*//' tests/packages.txt)
 SCENARIOS := $(patsubst molecule/%/molecule.yml,scenario-%,$(sort $(wildcard molecule/*/molecule.yml)))
 # The default scenario tests the lab itself.
 ROLE_SCENARIOS := $(filter-out scenario-default,$(SCENARIOS))
+AREA_TESTS := $(patsubst plugins/module_utils/areas/%/__init__.py,tests/unit/%,$(wildcard plugins/module_utils/areas/*/__init__.py))
 BENCHMARKS := $(filter-out benchmarks/score_% benchmarks/_%,$(sort $(wildcard benchmarks/*.py)))
 
 export PATH := $(BIN):$(PATH)
@@ -45,7 +46,7 @@ $(MAKE) --jobs=$(2) --keep-going --output-sync=recurse SUMMARY=$$summary $(addpr
 echo; cat $$summary; rm $$summary; exit $$status
 endef
 
-.PHONY: help demo test test-fast test-vm test-full lint unit integration scenarios scenario bench clean
+.PHONY: help demo test test-fast test-vm test-full lint unit replay integration scenarios scenario bench clean
 .PHONY: lab-and-packaging images venv tools packages lab-tools vm-tools test-tools $(SCENARIOS)
 
 help:  ## List the targets
@@ -63,8 +64,8 @@ test-fast: $(VENV) test-tools  ## Lint and unit tests: no lab
 test-vm: $(VENV) lab-tools vm-tools  ## The tests that need a real kernel and a reboot
 	$(BIN)/pytest --durations=5 -m 'not full' tests/vm
 
-test-full: tools  ## Everything: test, test-vm, and the tests of the lab and the packaging
-	$(call each,lab-and-packaging scenario-default test test-vm,1)
+test-full: tools  ## Everything: test, test-vm, replay, and the tests of the lab and the packaging
+	$(call each,lab-and-packaging scenario-default replay test test-vm,1)
 
 # No other lab may start meanwhile: it would remove the abandoned nodes that one of these tests looks for.
 lab-and-packaging: tools
@@ -83,6 +84,9 @@ lint: $(VENV)  ## ruff, mypy and ansible-lint
 
 unit: $(VENV) test-tools  ## Unit tests
 	$(BIN)/pytest -q tests/unit
+
+replay: $(VENV) test-tools  ## The checks' unit tests, each also on captures of its node
+	NODEMEND_REPLAY=1 $(BIN)/pytest -q --numprocesses=$(JOBS) $(AREA_TESTS) tests/unit/job
 
 integration: $(VENV) test-tools lab-tools  ## Tests of the installed product, most on container nodes
 	$(BIN)/pytest --durations=5 -m 'not full' --numprocesses=$(WORKERS) --dist=loadfile tests/integration
