@@ -10,10 +10,11 @@ import marshal
 import os
 import sys
 import zipimport
+from collections.abc import Callable
 from types import CodeType
 
 DIRECTORY = f"/var/cache/lab-bytecode/{sys.implementation.cache_tag}-{sys.flags.optimize}"
-compile_source = zipimport._compile_source  # type: ignore[attr-defined]
+compile_source: Callable[[str, bytes], CodeType] = zipimport._compile_source  # type: ignore[attr-defined]
 
 
 def cached(path: str, source: bytes) -> CodeType:
