@@ -15,7 +15,7 @@ from support import real_nccl
 ASK_BOTH = """
 import ctypes, os
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import interfaces
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.network import interfaces
 
 nccl, version = ctypes.CDLL(os.environ["NCCL_LIBRARY"]), ctypes.c_int()
 nccl.ncclGetVersion(ctypes.byref(version))

@@ -18,7 +18,7 @@ def take(lab, directory, *options):
     """The text of each host's capture."""
     done = lab.nodemend("capture", "-o", str(directory), *options)
     assert done.rc == 0, done.stderr
-    assert "own verdict" not in done.stderr
+    assert "own verdict" not in done.stderr, done.stderr
     files = dict(line.split(": ", 1) for line in done.stdout.splitlines())
     return {host: Path(path).read_text() for host, path in files.items()}
 

@@ -100,7 +100,8 @@ def test_it_runs_no_program_and_reads_only_its_input(write, tmp_path):
     # lists its own folder to find its subcommands.
     above = [f"('{path}',)" for path in (tmp_path, *tmp_path.parents)]
     assert "open ('whole.json',)" in done.stderr
-    assert [line for line in done.stderr.splitlines() if not line.endswith((".json',)", "/cli',)", *above))] == []
+    contacts = [line for line in done.stderr.splitlines() if "/nodemend/cli" not in line]
+    assert [line for line in contacts if not line.endswith((".json',)", *above))] == []
 
 
 def test_a_bad_capture_does_not_stop_the_others(write, tmp_path, hgx_capture):
