@@ -52,8 +52,8 @@ _IDENTIFIERS = re.compile(
 _RESERVED = """root localhost localdomain default all none null withheld unlimited infinity soft hard session required
 optional include nvidia gpu slurm docker containerd cri runc linux ubuntu debian rocky centos fedora ib eth lo bond
 memlock true false yes no state error failed running active enabled loaded process down idle drain local name type
-path version node user home tmpfs overlay nfs argv rc out err uid gid size free kind message
-wall tick read run list stat etc var log boot grub security limits profile cuda compute utility cluster debug
+path version node user home tmpfs overlay nfs err size kind message
+read run list stat etc var log boot grub security limits profile cuda compute utility cluster debug
 com org a b n id in not apt bash bashrc cache cdi cfg cm completed config control core csv daemon dnf dpkg ecc
 errors fabric format found freedesktop fstab generator gnu grubenv hooks identity ifname info input json kubernetes
 lib64 libnccl locked login login1 manager memory nccl nodemend nodename open opt pid property pt query runtimes sbin
@@ -143,7 +143,10 @@ def _vocabulary(document: Mapping[str, Any]) -> set[str]:
     system = [path for path in paths if _SYSTEM.match(path)]
     programs = [word for each in document["commands"] for word in each["argv"][:2]]
     models = [gpu.get("name", "").replace("-", " ") for gpu in document.get("gpus", ())]
-    fixed = [*system, *document, *document["answers"], *document["units"], *programs, *models, _RESERVED]
+    tables = [document, document.get("verbs", {}), *document.get("gpus", ()), *document["commands"]]
+    tables += [document[key] for key in ("answers", "failures", "clock", "units")]
+    tables += [each for key in ("units", "status", "filesystems") for each in document[key].values()]
+    fixed = [*system, *{field for table in tables for field in table}, *programs, *models, _RESERVED]
     # A name is also replaced inside a word, so a user `ml` would spoil libnvidia-ml.so.
     return set(re.findall(r"[\w-]+", " ".join(fixed).lower()) + re.findall(r"[a-z0-9]+", " ".join(fixed).lower()))
 

@@ -145,6 +145,16 @@ def test_awkward_names_do_no_harm(node, host, partition, users, gone):
     assert f"NodeName={captured['name'].partition('.')[0]} " in captured["files"][slurmd.CONF]
 
 
+def test_people_who_are_called_like_fields_of_the_format_do_no_harm(node):
+    machines.hgx_host(node)
+    fields = ("dmabuf", "devices", "mtime", "inodes", "monotonic", "mainpid", "uuid", "argv", "rc", "uid", "free")
+    node.put("/etc/passwd", "".join(f"{name}:x:{uid}:100::/:\n" for uid, name in enumerate(fields, 1000)))
+
+    text = json.dumps(anonymised(node)).lower()
+
+    assert [name for name in fields if f'"{name}":' not in text] == []
+
+
 def test_a_domain_goes_although_the_host_name_lacks_it(node):
     driver.healthy(node)
     network.healthy(node)
