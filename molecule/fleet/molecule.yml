@@ -38,4 +38,4 @@ provisioner:
         nodemend_drain_timeout: 3
 scenario:
   # The tests run the rollouts themselves, because some must fail.
-  test_sequence: [destroy, create, prepare, verify ../_shared/dry_run/test_capture.py, verify, destroy]
+  test_sequence: [destroy, create, prepare, verify, destroy]

@@ -1,6 +1,7 @@
 """A constructed NVIDIA driver on a FakeNode, with stand-ins for nvidia-smi, modinfo and dmesg."""
 
 import os
+import uuid
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import hardware
@@ -45,17 +46,22 @@ def smi(node, rows=None, fabric=("N/A", "N/A"), ecc="0"):
 
     def reply(argv):
         fields = argv[1].partition("=")[2].split(",")
+        if not argv[1].startswith("--query-gpu="):
+            return Result(3, "Not Supported\n")
         lines = []
         for gpu in hardware.gpus(node):
             overrides = (rows or {}).get(gpu.address, {})
             if gpu.driver == "nvidia" and overrides is not None:
                 row = {
+                    "uuid": f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, gpu.address)}",
                     "pci.bus_id": f"0000{gpu.address.upper()}",
                     "ecc.errors.uncorrected.volatile.total": ecc,
                     "fabric.state": fabric[0],
                     "fabric.status": fabric[1],
                     **overrides,
                 }
+                for field in (field for field in fields if field not in row):
+                    return Result(2, f'Field "{field}" is not a valid field to query.\n')
                 lines.append(", ".join(row[field] for field in fields) + "\n")
         return "".join(lines) or Result(6, "No devices were found\n")
 

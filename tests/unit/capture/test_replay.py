@@ -127,6 +127,15 @@ def test_a_capture_is_of_the_whole_node_whatever_the_run_selects(node):
     assert [captures.findings(captured)[name].status for name in ("driver.loaded", "memlock.slurmd")] == [Status.OK] * 2
 
 
+def test_the_gpus_are_recorded_with_each_field_that_the_driver_knows(hgx_capture):
+    captured = json.loads(hgx_capture)
+    assert len({gpu["uuid"] for gpu in captured["gpus"]}) == 8
+    # No check has asked this, in this order.
+    asked = CapturedNode(captured).run("nvidia-smi", "--query-gpu=pci.bus_id,power.limit", "--format=csv,noheader")
+    assert asked.out.splitlines()[0] == "00000000:18:00.0, [N/A]"
+    assert "is not a valid field" not in hgx_capture
+
+
 def test_a_proof_is_not_run_on_a_capture(hgx_capture):
     found = captures.findings(json.loads(hgx_capture), nodemend_prove=True)
     assert {each.status for name, each in found.items() if name.endswith(".proof")} == {Status.UNKNOWN}

@@ -1,0 +1,1 @@
+../../_shared/dry_run/test_capture.py
