@@ -14,7 +14,7 @@ import yaml
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, inspection
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Node
-from support import machines
+from support import captures, machines
 
 ROOT = Path(__file__).parents[3]
 PORT_STATE = "/sys/class/infiniband/mlx5_0/ports/1/state"
@@ -58,6 +58,15 @@ def test_a_wedged_adapter_costs_only_the_checks_that_read_it(impatient):
     changed = [finding for name, finding in found.items() if finding.status != healthy[name].status]
     assert "rdma" in {finding.id.partition(".")[0] for finding in changed}
     assert all(each.status == Status.UNKNOWN and PORT_STATE in each.summary for each in changed)
+
+
+def test_a_wedged_adapter_is_captured_as_one_that_does_not_answer(node):
+    machines.hgx_host(node)
+    wedge(node, PORT_STATE)
+    captured = promptly(lambda: captures.of(node, nodemend_command_timeout=2))
+    found = captures.findings(captured)
+    assert (found["rdma.link"].status, found["driver.loaded"].status) == (Status.UNKNOWN, Status.OK)
+    assert f"{PORT_STATE} did not answer" in found["rdma.link"].summary
 
 
 @pytest.mark.parametrize(
