@@ -13,6 +13,7 @@ from typing import Self, TypeVar
 
 from lab import hardware, host, images, slurm
 from lab.fleet import LABS, Lab, bytecode_files, ssh_files, write_files
+from lab.ports import free_port
 from lab.spec import NodeSpec
 
 T = TypeVar("T")
@@ -35,7 +36,6 @@ RUN_OPTIONS = (
     "--tmpfs=/run",
     "--tmpfs=/run/lock",
     "--tmpfs=/tmp",
-    "--publish=127.0.0.1::22",
 )
 PRIVILEGED_OPTIONS = ("--cap-add=NET_ADMIN,NET_RAW", "--env=privileged=yes")
 
@@ -104,7 +104,8 @@ class ContainerLab(Lab):
     def _run(self, spec: NodeSpec, addresses: dict[str, str]) -> int:
         """Start one container and return its SSH port."""
         image = image_of(spec)
-        container = host.podman(
+        port = free_port()
+        host.podman(
             "run",
             *RUN_OPTIONS,
             *images.ulimits(),
@@ -112,6 +113,7 @@ class ContainerLab(Lab):
             *(f"--add-host={name}:{address}" for name, address in addresses.items() if name != spec.name),
             f"--network={(self.directory / 'network').read_text()}",
             f"--ip={addresses[spec.name]}",
+            f"--publish=127.0.0.1:{port}:22",
             f"--hostname={spec.name}",
             f"--shm-size={spec.shm_size}",
             f"--cidfile={self.directory / f'{spec.name}.id'}",
@@ -123,7 +125,7 @@ class ContainerLab(Lab):
             "-euc",
             host.script("seed.sh") + host.script("boot-container.sh"),
         )
-        return int(host.podman("port", container, "22").rpartition(":")[2])
+        return port
 
     def _seed(self, spec: NodeSpec) -> Path:
         """Write the files that make this node differ from its image."""

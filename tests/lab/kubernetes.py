@@ -3,7 +3,6 @@
 import json
 import secrets
 import shutil
-import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +11,7 @@ from typing import Any
 
 from lab import host
 from lab.node import execute
+from lab.ports import free_port
 
 PACKAGES = ("kubernetes-server", "kubernetes-client", "etcd")
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kubectl")
@@ -28,11 +28,6 @@ def programs() -> dict[str, str] | None:
         return None
     execute(["micromamba", "create", "-qy", "-p", str(prefix), "-c", "conda-forge", *PACKAGES], check=True, timeout=900)
     return {name: str(prefix / "bin" / name) for name in PROGRAMS}
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 class Kubernetes:
@@ -57,7 +52,7 @@ class Kubernetes:
 
 @contextmanager
 def control_plane(found: dict[str, str], directory: Path) -> Iterator[Kubernetes]:
-    client, peer, port = (_free_port() for _ in range(3))
+    client, peer, port = (free_port() for _ in range(3))
     token, key, config = secrets.token_hex(), directory / "accounts.key", directory / "kubeconfig"
     (directory / "tokens").write_text(f"{token},admin,admin,system:masters\n")
     execute(["ssh-keygen", "-qt", "rsa", "-m", "PEM", "-N", "", "-f", str(key)], check=True, timeout=60)

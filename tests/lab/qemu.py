@@ -18,12 +18,6 @@ MACHINE = [
 ]
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port: int = server.getsockname()[1]
-        return port
-
-
 class Qemu:
     def __init__(self, directory: Path, disk: Path, port: int, *options: str) -> None:
         self.monitor = directory / "qmp"

@@ -16,7 +16,8 @@ from lab import host, images, slurm
 from lab.containers import remove_abandoned
 from lab.fleet import LABS, Lab, bytecode_files, ssh_files, write_files
 from lab.node import Node, execute
-from lab.qemu import MACHINE, Qemu, free_port
+from lab.ports import free_port
+from lab.qemu import MACHINE, Qemu
 from lab.spec import NodeSpec
 
 SPEC = NodeSpec("vm", slurm=("controller", "compute"))
@@ -86,7 +87,6 @@ class VirtualMachine(Node):
         return self._qemu
 
     def _power_on(self, disk: Path, *options: str) -> None:
-        # Chosen only now, or another lab could take the port while the VM is off.
         port = free_port()
         self.lab.publish([SPEC], {self.name: port}, PATIENT)
         self._qemu = Qemu(self.lab.directory, disk, port, *options)
