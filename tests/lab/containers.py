@@ -80,8 +80,8 @@ class ContainerLab(Lab):
             ports = dict(in_parallel(lambda spec: (spec.name, self._run(spec, addresses)), self.specs))
             self.publish(self.specs, ports)
             in_parallel(self._wait_for_boot, self.specs)
-            for controller in self.clusters:
-                slurm.wait_until_idle(self[controller])
+            for controller, members in self.clusters.items():
+                slurm.wait_until_idle(self[controller], members)
         except BaseException:
             self.stop()
             raise

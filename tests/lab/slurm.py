@@ -57,5 +57,8 @@ def services(spec: NodeSpec) -> list[str]:
     return ["munge", *daemons] if spec.slurm else []
 
 
-def wait_until_idle(controller: Node, timeout: float = 60) -> None:
-    controller.wait_for('states=$(sinfo -hN -o %t) && ! printf %s "$states" | grep -vx idle', timeout=timeout)
+def wait_until_idle(controller: Node, members: Sequence[NodeSpec], timeout: float = 60) -> None:
+    """Count the idle nodes, because sinfo does not list one whose address slurmctld could not resolve."""
+    compute = sum("compute" in spec.slurm for spec in members)
+    all_idle = f'states=$(sinfo -hN -o %t) && [ "$(echo "$states" | grep -cx idle)" = {compute} ]'
+    controller.wait_for(all_idle, timeout=timeout)

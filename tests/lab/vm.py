@@ -148,7 +148,7 @@ class VirtualMachine(Node):
 
     def _save_booted(self, work: Path) -> None:
         self._power_on(work / "disk.raw")
-        slurm.wait_until_idle(self, BOOT_TIMEOUT)
+        slurm.wait_until_idle(self, [SPEC], BOOT_TIMEOUT)
         self.disconnect()
         self.qemu.ask("migrate-set-parameters", **{"max-bandwidth": 1 << 40})
         self.qemu.ask("migrate", uri=f"exec:cat >{shlex.quote(str(work / 'memory'))}")

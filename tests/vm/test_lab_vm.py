@@ -14,6 +14,14 @@ def test_slurm_runs_a_job_after_the_resume(vm):
     assert vm.output("srun id -un", user="researcher") == "researcher"
 
 
+def test_slurm_starts_only_when_the_network_is_up(vm):
+    def started(unit):
+        return int(vm.output(f"systemctl show --value -p ActiveEnterTimestampMonotonic {unit}"))
+
+    assert 0 < started("systemd-networkd-wait-online") < min(started("slurmd"), started("slurmctld"))
+    assert "getaddrinfo" not in vm.output("cat /var/log/slurm/*.log")
+
+
 def test_a_reset_discards_changes(vm):
     vm.run("touch /etc/left-behind && sync")
     vm.reset()

@@ -39,6 +39,7 @@ CONF
 mkdir /etc/systemd/system/ssh.service.d
 printf '[Service]\nKillMode=mixed\n' >/etc/systemd/system/ssh.service.d/lab.conf
 
-systemctl enable systemd-networkd.service
+# Slurm resolves no name, not even its own, until eth0 has an address, and gives up after ten seconds.
+systemctl enable systemd-networkd.service systemd-networkd-wait-online.service
 systemctl disable docker.service docker.socket containerd.service
-systemctl mask serial-getty@.service systemd-networkd-wait-online.service modprobe@.service
+systemctl mask serial-getty@.service modprobe@.service
