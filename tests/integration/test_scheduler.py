@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lab import NodeSpec, wait_until
+from lab import NodeSpec, slurm, wait_until
 from support.cluster import break_slurmd, live_limit, slurm_state
 
 POLICY = ("-e", "memlock_limit=8192", "--format", "json")
@@ -47,7 +47,7 @@ def in_service(lab):
 
     with ThreadPoolExecutor() as pool:
         list(pool.map(reset, COMPUTE))
-    lab["ctl"].wait_for("! sinfo -hNo %t | grep -vx idle")
+    slurm.wait_until_idle(lab["ctl"], lab.clusters["ctl"])
 
 
 def repair(lab, *arguments):
