@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from lab import Hardware, NodeSpec
+from lab import Hardware, NodeSpec, slurm
 from support import captures, lab_captures
 
 NODEMEND = (sys.executable, "-m", "nodemend")
@@ -37,8 +37,8 @@ POLICY = {"memlock_limit": 8192, "container_runtime_engines": ["docker", "contai
 
 @pytest.fixture(scope="module")
 def lab(start_module_lab):
-    hardware, slurm = Hardware(gpus=2, adapters=1), ["controller", "compute"]
-    lab = start_module_lab(NodeSpec("gpu01", variant="docker", privileged=True, slurm=slurm, hardware=hardware))
+    hardware, roles = Hardware(gpus=2, adapters=1), ["controller", "compute"]
+    lab = start_module_lab(NodeSpec("gpu01", variant="docker", privileged=True, slurm=roles, hardware=hardware))
     for path, text in PLANTED.items():
         lab["gpu01"].put(path, text)
     lab["gpu01"].run("systemctl daemon-reload && systemctl restart containerd docker slurmd")
@@ -73,7 +73,7 @@ def test_it_gives_the_live_findings_and_none_of_the_secrets(lab, tmp_path):
 def test_an_ordinary_user_captures_what_that_user_sees(lab, launcher):
     command = f"SITE={SECRET} {launcher} python3 - -e memlock_limit=8192"
     run = {"user": "researcher", "stdin": probe(), "check": False}
-    lab["gpu01"].wait_for("sinfo -h -o %T | grep -qx idle")
+    slurm.wait_until_idle(lab["gpu01"], lab.specs)
     (live,) = lab["gpu01"].run(f"{command} --format json", **run).json()["nodes"]
 
     taken = lab["gpu01"].run(f"{command} --capture", **run)
