@@ -31,6 +31,15 @@ def groups(node, kind, unit="dmar0"):
         node.symlink(f"/sys/bus/pci/devices/{address}/iommu_group", f"/sys/kernel/iommu_groups/{number}")
 
 
+def set_control(node, address, control):
+    node.put(f"/sys/bus/pci/devices/{address}/config", config_space(control))
+
+
+def setpci(node):
+    """A stand-in for setpci that writes a bridge's ACS control register."""
+    node.answer("setpci", lambda argv: set_control(node, argv[2], int(argv[-1][-4:], 16)))
+
+
 def switch_with_two_gpus(node, acs=0):
     bridge(node, ROOT_PORT, acs)
     bridge(node, UPSTREAM, None, [ROOT_PORT])

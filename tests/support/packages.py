@@ -1,10 +1,11 @@
-"""Packages and libraries on a FakeNode, and a stand-in for apt that keeps dpkg's database."""
+"""Packages and libraries on a FakeNode, and stand-ins for apt and dnf that keep their databases."""
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import ld_cache
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result, encode
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import loader
 
 STATUS = "/var/lib/dpkg/status"
+LOCKS = "/etc/dnf/plugins/versionlock.list"
 
 
 def package(node, name, version, held=False, state="installed"):
@@ -65,3 +66,34 @@ def apt(node, offers):
     node.answer("apt-cache madison", lambda argv: "".join(
         f"{argv[-1]} | {version} | file:/srv ./ Packages\n" for version in offers.get(argv[-1], ())
     ))  # fmt: skip
+
+
+def after_install(node, effect):
+    """Give the stand-in for apt the files that its packages bring."""
+    install = node.commands["apt-get", "install"]
+
+    def with_files(argv):
+        if "--simulate" not in argv:
+            effect()
+        return install(argv)
+
+    node.answer("apt-get install", with_files)
+
+
+def dnf(node, have, offers, effect=lambda: None):
+    """A stand-in for dnf, for one transaction that brings all of `offers`."""
+
+    def install(argv):
+        rpms(node, **{**have, **offers})
+        effect()
+
+    rows = "".join(f" {name} x86_64 {version} mirror 1 k\n" for name, version in offers.items())
+    rpms(node, **have)
+    node.answer("dnf makecache")
+    node.answer("dnf repoquery", "".join(f"{name} {version}\n" for name, version in offers.items()))
+    node.answer("dnf install --assumeno", Result(1, f"Installing:\n{rows}\nTransaction Summary\n"))
+    node.answer("dnf install --assumeyes", install)
+
+
+def versionlock(node):
+    node.put("/etc/dnf/plugins/versionlock.conf", f"[main]\nlocklist = {LOCKS}\n")

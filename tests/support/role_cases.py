@@ -30,6 +30,10 @@ def case(finding_id, *agree_on, **variables):
     return register
 
 
+def chmod(node):
+    node.answer("chmod", lambda argv: node.file(argv[2]).chmod(int(argv[1], 8)))
+
+
 # memlock and slurmd
 
 
@@ -105,22 +109,10 @@ def no_uverbs(node):
 def closed_device(node):
     rdma.healthy(node)
     node.put("/dev/infiniband/uverbs0", mode=0o600)
-    node.answer("chmod", lambda argv: node.file(argv[2]).chmod(int(argv[1], 8)))
+    chmod(node)
 
 
 VERBS_PACKAGES = ("libibverbs1", "ibverbs-providers", "ibverbs-utils", "rdma-core")
-
-
-def after_install(node, effect):
-    """Give the stand-in for apt the files that its packages bring."""
-    install = node.commands["apt-get", "install"]
-
-    def with_files(argv):
-        if "--simulate" not in argv:
-            effect()
-        return install(argv)
-
-    node.answer("apt-get install", with_files)
 
 
 @case("rdma.library", *VERBS_PACKAGES, "/etc/udev/rules.d/60-rdma-persistent-naming.rules")
@@ -128,7 +120,7 @@ def no_libibverbs(node):
     rdma.adapter(node)
     rdma.verbs(node, release=None)
     packages.apt(node, {name: ["44.0-2"] for name in VERBS_PACKAGES})
-    after_install(node, lambda: rdma.verbs(node))
+    packages.after_install(node, lambda: rdma.verbs(node))
 
 
 @case("rdma.provider", "ibverbs-providers")
@@ -136,7 +128,7 @@ def no_provider_and_its_declaration_deleted(node):
     rdma.adapter(node)
     rdma.verbs(node, providers=())
     packages.apt(node, {name: ["44.0-2"] for name in VERBS_PACKAGES})
-    after_install(node, lambda: node.put(f"{rdma.LIBRARIES}/libibverbs/libmlx5-rdmav34.so"))
+    packages.after_install(node, lambda: node.put(f"{rdma.LIBRARIES}/libibverbs/libmlx5-rdmav34.so"))
 
 
 @case("rdma.provider", "driver mlx5", "/etc/libibverbs.d/mlx5.driver")
@@ -208,19 +200,12 @@ def typed_at_the_boot_menu(node):
     iommu.grub(node)
 
 
-def setpci(node):
-    def write(argv):
-        node.put(f"/sys/bus/pci/devices/{argv[2]}/config", iommu.config_space(int(argv[-1][-4:], 16)))
-
-    node.answer("setpci", write)
-
-
 @case("iommu.acs", "ECAP_ACS+0x6.w=0000", "/etc/systemd/system/nodemend-acs.service", "pciutils", iommu_acs="disable")
 def redirecting_without_setpci(node):
     iommu.switch_with_two_gpus(node, acs=0x1D)
     iommu.healthy(node)
     packages.apt(node, {"pciutils": ["3.9.0-4"]})
-    after_install(node, lambda: setpci(node))
+    packages.after_install(node, lambda: iommu.setpci(node))
 
 
 # nccl
@@ -231,7 +216,7 @@ BUILD = "2.21.5-1+cuda12.4"
 def nccl_at(node, version):
     nccl.system_package(node, version)
     packages.apt(node, {name: [version, BUILD] for name in ("libnccl2", "libnccl-dev")})
-    after_install(node, lambda: nccl.system_package(node, BUILD))
+    packages.after_install(node, lambda: nccl.system_package(node, BUILD))
     driver.loaded(node)
 
 
@@ -246,38 +231,18 @@ def built_for_a_newer_cuda(node):
     nccl_at(node, "2.28.9-1+cuda13.0")
 
 
-LOCKS = "/etc/dnf/plugins/versionlock.list"
-
-
-def dnf(node, have, offers, effect=lambda: None):
-    """A stand-in for dnf, for one transaction that brings all of `offers`."""
-
-    def install(argv):
-        packages.rpms(node, **{**have, **offers})
-        effect()
-
-    rows = "".join(f" {name} x86_64 {version} mirror 1 k\n" for name, version in offers.items())
-    packages.rpms(node, **have)
-    node.answer("dnf makecache")
-    node.answer("dnf repoquery", "".join(f"{name} {version}\n" for name, version in offers.items()))
-    node.answer("dnf install --assumeno", Result(1, f"Installing:\n{rows}\nTransaction Summary\n"))
-    node.answer("dnf install --assumeyes", install)
-
-
-def versionlock(node):
-    node.put("/etc/dnf/plugins/versionlock.conf", f"[main]\nlocklist = {LOCKS}\n")
-
-
 @case("nccl.pin", "libnccl", "versionlock", nccl_version="2.21.5")
 def unheld_without_versionlock(node):
-    dnf(node, {"libnccl": BUILD}, {"python3-dnf-plugin-versionlock": "4-1"}, lambda: versionlock(node))
+    packages.dnf(
+        node, {"libnccl": BUILD}, {"python3-dnf-plugin-versionlock": "4-1"}, lambda: packages.versionlock(node)
+    )
 
 
 @case("nccl.pin", "libnccl-devel", "libnccl-static", nccl_version="2.21.5")
 def old_static_library(node):
     names = ("libnccl", "libnccl-devel", "libnccl-static")
-    dnf(node, dict.fromkeys(names, "2.18.1-1+cuda12.1"), dict.fromkeys(names, BUILD))
-    versionlock(node)
+    packages.dnf(node, dict.fromkeys(names, "2.18.1-1+cuda12.1"), dict.fromkeys(names, BUILD))
+    packages.versionlock(node)
 
 
 @case("nccl.settings", "NCCL_DEBUG=WARN", "/etc/nccl.conf", nccl_settings={"NCCL_DEBUG": "WARN"})
@@ -296,7 +261,7 @@ OLD_LIST = "/etc/apt/sources.list.d/nvidia-docker.list"
 
 def offer_toolkit(node, offers):
     packages.apt(node, offers)
-    after_install(node, lambda: engines.toolkit(node))
+    packages.after_install(node, lambda: engines.toolkit(node))
 
 
 def signing_key(node):
@@ -324,17 +289,17 @@ def no_toolkit_and_no_repository(node):
 def no_toolkit_and_no_repository_for_dnf(node):
     engines.docker(node)
     signing_key(node)
-    dnf(node, {}, {TOOLKIT: "1.18.1-1"}, lambda: node.answer(engines.system.RUNTIME))
+    packages.dnf(node, {}, {TOOLKIT: "1.18.1-1"}, lambda: node.answer(engines.system.RUNTIME))
     added = "/etc/yum.repos.d/nvidia-container-toolkit.repo"
     node.answer("dnf repoquery", lambda _: f"{TOOLKIT} 1.18.1-1\n" if node.exists(added) else "")
 
 
-@case("container_runtime.toolkit", "1.18.1-1", LOCKS)
+@case("container_runtime.toolkit", "1.18.1-1", packages.LOCKS)
 def locked_at_different_versions(node):
     engines.healthy(node)
-    dnf(node, {TOOLKIT: "1.18.1-1", "libnvidia-container1": "1.17.8-1"}, {"libnvidia-container1": "1.18.1-1"})
-    versionlock(node)
-    node.put(LOCKS, "libnvidia-container1-0:1.17.8-1.*\n")
+    packages.dnf(node, {TOOLKIT: "1.18.1-1", "libnvidia-container1": "1.17.8-1"}, {"libnvidia-container1": "1.18.1-1"})
+    packages.versionlock(node)
+    node.put(packages.LOCKS, "libnvidia-container1-0:1.17.8-1.*\n")
 
 
 @case("container_runtime.toolkit", TOOLKIT, OLD_LIST)
@@ -402,7 +367,9 @@ def toolkit_will_bring_its_refresh_service(node):
     packages.package(node, TOOLKIT, None)
     rdma.delete(node, "/usr/bin/nvidia-ctk")
     offer_toolkit(node, {TOOLKIT: ["1.18.1-1"]})
-    after_install(node, lambda: node.put("/etc/systemd/system/multi-user.target.wants/nvidia-cdi-refresh.service"))
+    packages.after_install(
+        node, lambda: node.put("/etc/systemd/system/multi-user.target.wants/nvidia-cdi-refresh.service")
+    )
 
 
 @case("container_runtime.cdi", "/etc/cdi/site.yaml")
@@ -434,7 +401,7 @@ def small_shm(node):
 def closed_shm(node):
     shm.tmpfs(node, 256 * shm.GIB, mode=0o755)
     node.put("/etc/fstab", "tmpfs /dev/shm tmpfs mode=755 0 0\n")
-    node.answer("chmod", lambda argv: node.file(argv[2]).chmod(int(argv[1], 8)))
+    chmod(node)
 
 
 @case("shm.remove_ipc", "RemoveIPC=no", "/etc/systemd/logind.conf.d/zz-nodemend-shm.conf")

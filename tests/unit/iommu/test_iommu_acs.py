@@ -8,10 +8,6 @@ from support import iommu
 UNIT = "/etc/systemd/system/nodemend-acs.service"
 
 
-def set_control(node, address, control):
-    node.put(f"/sys/bus/pci/devices/{address}/config", iommu.config_space(control))
-
-
 def bridges_in(finding):
     return [line.split("/")[5] for line in finding.evidence]
 
@@ -21,7 +17,7 @@ def server(node):
     """Passthrough, ACS as the kernel leaves it, and a stand-in for setpci."""
     iommu.switch_with_two_gpus(node, acs=0x1D)
     iommu.healthy(node)
-    node.answer("setpci", lambda argv: set_control(node, argv[2], int(argv[-1][-4:], 16)))
+    iommu.setpci(node)
     return node
 
 
@@ -49,7 +45,7 @@ def test_only_bridges_between_the_devices_count(server):
 
 def test_source_validation_alone_redirects_nothing(server):
     for port in iommu.DOWNSTREAM:
-        set_control(server, port, 0x11)
+        iommu.set_control(server, port, 0x11)
     assert server.finding("iommu.acs").status == Status.OK
 
 
@@ -80,7 +76,7 @@ def test_acs_is_left_on_where_clearing_is_unsafe_or_forbidden(server, plant, adv
 
 def test_clearing_by_hand_does_not_last_unless_the_site_has_a_unit_for_it(server):
     for port in iommu.DOWNSTREAM:
-        set_control(server, port, 0)
+        iommu.set_control(server, port, 0)
     assert "next boot" in server.finding("iommu.acs", iommu_acs="disable").summary
 
     server.put("/etc/systemd/system/multi-user.target.wants/disable-acs.service")

@@ -7,7 +7,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journa
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.system.packages import Package, installed
-from support.packages import STATUS, apt, package, rpms
+from support.packages import STATUS, apt, package, rpms, versionlock
 
 
 @pytest.fixture(autouse=True)
@@ -158,7 +158,7 @@ def test_an_undo_that_fails_half_way_keeps_the_hold(node):
 def test_a_failed_dnf_transaction_leaves_the_version_locks_as_they_were(node):
     locks = "/etc/dnf/plugins/versionlock.list"
     rpms(node, tool="2-1")
-    node.put("/etc/dnf/plugins/versionlock.conf", f"[main]\nlocklist = {locks}\n")
+    versionlock(node)
     node.put(locks, "tool-0:2-1.*\n")
     node.answer("dnf install --assumeno", Result(1, "Downgrading:\n tool x86_64 1-1 r 1 k\n\nTransaction Summary\n"))
     node.answer("dnf install --assumeyes", lambda argv: rpms(node, tool="1-1") or Result(1, err="Transaction failed"))
@@ -198,7 +198,7 @@ def test_stale_dnf_metadata_is_refreshed_and_only_the_real_transaction_is_journa
 def test_a_lock_list_that_another_tool_owns_stops_dnf_before_it_installs(node):
     rpms(node)
     node.answer("dnf install --assumeno", Result(1, "Installing:\n tool x86_64 1-1 r 1 k\n\nTransaction Summary\n"))
-    node.put("/etc/dnf/plugins/versionlock.conf", "[main]\nlocklist = /etc/dnf/plugins/versionlock.list\n")
+    versionlock(node)
     node.put("/etc/dnf/plugins/versionlock.list", "# Managed by Puppet\n")
     with pytest.raises(RepairError, match=r"(?s)managed by Puppet.*\+tool-0:1-1"):
         install(node, "tool", hold=True)
@@ -210,7 +210,7 @@ def test_the_versionlock_plugin_is_installed_when_a_hold_needs_it(node):
 
     def plugin(argv):
         rpms(node, **{"tool": "1-1", packages.VERSIONLOCK_PACKAGE: "4-1"})
-        node.put("/etc/dnf/plugins/versionlock.conf", "[main]\nlocklist = /etc/dnf/plugins/versionlock.list\n")
+        versionlock(node)
 
     table = f"Installing:\n {packages.VERSIONLOCK_PACKAGE} noarch 4-1 baseos 60 k\n\nTransaction Summary\n"
     node.answer("dnf install --assumeno", Result(1, table))
