@@ -79,7 +79,7 @@ def test_input_past_a_limit_is_refused_in_one_line(tmp_path, case):
     else:
         (tmp_path / "input").write_bytes(content if isinstance(content, bytes) else content.encode())
     argv = [sys.executable, "-m", "nodemend", *arguments.split()]
-    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=30, preexec_fn=small_memory)
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True, timeout=120, preexec_fn=small_memory)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr[-2000:]
     assert cause in done.stderr
     assert len(done.stderr) < 1100

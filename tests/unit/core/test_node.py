@@ -35,12 +35,14 @@ def test_glob_sorts_by_bytes_and_hides_dot_files(node):
     assert node.glob("/d/*.conf") == ["/d/10.conf", "/d/9.conf", "/d/Z.conf", "/d/b.conf"]
 
 
-def test_a_hung_command_times_out_and_is_not_started_again(tmp_path):
-    machine, command = Node(timeout=0.5), ("sh", "-c", f"echo >>{tmp_path}/starts; sleep 600")
+def test_a_hung_command_times_out_and_is_not_started_again(tmp_path, hang):
+    starts = tmp_path / "starts"
+    hang.commands(once=lambda: starts.exists() and starts.read_text())
+    machine, command = Node(), ("sh", "-c", f"echo >>{starts}; sleep 600")
     for _ in range(2):
         with pytest.raises(CannotLook, match="did not answer within"):
             machine.run(*command)
-    assert (tmp_path / "starts").read_text() == "\n"
+    assert starts.read_text() == "\n"
 
 
 def test_a_program_below_a_root_does_not_start_the_hosts_namesake(tmp_path):

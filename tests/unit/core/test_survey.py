@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
@@ -40,11 +38,8 @@ def test_a_check_that_fails_is_unknown_and_leaves_the_others_standing(judge, err
     assert said in found[FIRST.id].summary
 
 
-def test_an_area_that_hangs_is_unknown_and_holds_up_no_other(judge, monkeypatch):
-    monkeypatch.setattr("ansible_collections.nodemend.gpu.plugins.module_utils.survey.AREA_TIMEOUT_FACTOR", 1)
-    stuck = threading.Event()
-    found = judge(lambda *_: stuck.wait() and FIRST.ok("late"), nodemend_command_timeout=1)
-    stuck.set()
+def test_an_area_that_hangs_is_unknown_and_holds_up_no_other(judge, hang):
+    found = judge(lambda *_: hang.here())
     assert (found[FIRST.id].status, found[OTHER.id].status) == (Status.UNKNOWN, Status.OK)
 
 

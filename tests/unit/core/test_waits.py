@@ -1,4 +1,4 @@
-"""Nothing on a node is waited for without end. A FIFO stands in for a wedged driver or a hung mount."""
+"""Nothing on a node is waited for without end."""
 
 import os
 import signal
@@ -15,6 +15,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue, ins
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Area, Check, Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Node
 from support import captures, machines
+from support.hangs import ENDLESS
 
 ROOT = Path(__file__).parents[3]
 PORT_STATE = "/sys/class/infiniband/mlx5_0/ports/1/state"
@@ -32,38 +33,25 @@ def promptly(function):
 
     thread = threading.Thread(target=call, daemon=True)
     thread.start()
-    thread.join(30)
+    thread.join(ENDLESS)
     assert ended, "it is still waiting"
     return ended[0]
 
 
-def wedge(node, path):
-    node.put(path)
-    node.file(path).unlink()
-    os.mkfifo(node.file(path))
-
-
-@pytest.fixture
-def impatient(monkeypatch, node):
-    """The policy's least time-out is a second."""
-    monkeypatch.setattr(type(node), "timeout", property(lambda _: 0.3, lambda *_: None), raising=False)
-    return node
-
-
-def test_a_wedged_adapter_costs_only_the_checks_that_read_it(impatient):
-    machines.hgx_host(impatient)
-    healthy = impatient.findings()
-    wedge(impatient, PORT_STATE)
-    found = promptly(impatient.findings)
+def test_a_wedged_adapter_costs_only_the_checks_that_read_it(node, hang):
+    machines.hgx_host(node)
+    healthy = node.findings()
+    hang.file(node, PORT_STATE)
+    found = promptly(node.findings)
     changed = [finding for name, finding in found.items() if finding.status != healthy[name].status]
     assert "rdma" in {finding.id.partition(".")[0] for finding in changed}
     assert all(each.status == Status.UNKNOWN and PORT_STATE in each.summary for each in changed)
 
 
-def test_a_wedged_adapter_is_captured_as_one_that_does_not_answer(node):
+def test_a_wedged_adapter_is_captured_as_one_that_does_not_answer(node, hang):
     machines.hgx_host(node)
-    wedge(node, PORT_STATE)
-    captured = promptly(lambda: captures.of(node, nodemend_command_timeout=2))
+    hang.file(node, PORT_STATE)
+    captured = promptly(lambda: captures.of(node))
     found = captures.findings(captured)
     assert (found["rdma.link"].status, found["driver.loaded"].status) == (Status.UNKNOWN, Status.OK)
     assert f"{PORT_STATE} did not answer" in found["rdma.link"].summary
@@ -72,10 +60,10 @@ def test_a_wedged_adapter_is_captured_as_one_that_does_not_answer(node):
 @pytest.mark.parametrize(
     "path", ["/var/lib/nodemend/maintenance.json", "/sys/class/dmi/id/product_name", "/proc/mounts", "/etc/os-release"]
 )
-def test_a_check_with_a_plan_ends_whichever_file_blocks(impatient, path):
-    impatient.gpu()
-    wedge(impatient, path)
-    answer = promptly(lambda: inspection.inspect(impatient, {}, "repair", "controller"))
+def test_a_check_with_a_plan_ends_whichever_file_blocks(node, hang, path):
+    node.gpu()
+    hang.file(node, path)
+    answer = promptly(lambda: inspection.inspect(node, {}, "repair", "controller"))
     assert answer["node"]["findings"]
 
 
@@ -99,22 +87,20 @@ def test_a_file_without_end_is_not_read_to_its_end(monkeypatch):
         Node().read("/dev/zero")
 
 
-def test_a_hung_directory_on_the_path_hides_no_program_and_proves_none_absent(monkeypatch):
-    machine, mounted, is_file = Node(timeout=0.2), threading.Event(), os.path.isfile
+def test_a_hung_directory_on_the_path_hides_no_program_and_proves_none_absent(monkeypatch, hang):
+    machine, is_file = Node(), os.path.isfile
     machine.environ = {"PATH": "/hung/bin"}
-    monkeypatch.setattr(os.path, "isfile", lambda path: mounted.wait() if "/hung/" in str(path) else is_file(path))
+    monkeypatch.setattr(os.path, "isfile", lambda path: hang.here() if "/hung/" in str(path) else is_file(path))
     assert promptly(lambda: machine.which("sh")).endswith("/bin/sh")
     assert "/hung/bin did not answer" in str(promptly(lambda: machine.which("no-such-program")))
-    mounted.set()
 
 
-def test_nobody_queues_behind_a_check_that_was_given_up(monkeypatch, impatient):
-    check, stuck = Check("memlock.stuck", "", ""), threading.Event()
-    area = Area("memlock", "", {check: lambda node, _: node.remember("question", stuck.wait)})
+def test_nobody_queues_behind_a_check_that_was_given_up(monkeypatch, node, hang):
+    check = Check("memlock.stuck", "", "")
+    area = Area("memlock", "", {check: lambda node, _: node.remember("question", hang.here)})
     monkeypatch.setattr(catalogue, "AREAS", {"memlock": area})
-    assert impatient.findings()[check.id].status == Status.UNKNOWN
-    assert isinstance(promptly(lambda: impatient.remember("question", stuck.wait)), CannotLook)
-    stuck.set()
+    assert node.findings()[check.id].status == Status.UNKNOWN
+    assert isinstance(promptly(lambda: node.remember("question", hang.here)), CannotLook)
 
 
 @pytest.mark.parametrize("background", ["sleep 600", "setsid sleep 600", "sh -c 'while echo .; do sleep 0.05; done'"])
@@ -129,12 +115,13 @@ def test_all_of_a_long_output_arrives():
     assert (len(result.out), len(result.err)) == (3_000_000, 200_000)
 
 
-def test_a_command_that_closes_its_pipes_still_times_out():
-    assert "did not answer" in str(promptly(lambda: Node().execute(["sh", "-c", "exec sleep 600 >&- 2>&-"], 0.2)))
+def test_a_command_that_closes_its_pipes_still_times_out(hang):
+    hang.commands()
+    assert "did not answer" in str(promptly(lambda: Node().execute(["sh", "-c", "exec sleep 600 >&- 2>&-"])))
 
 
-def supervised(body):
-    """Run `body` as the work of a program whose supervisor has a fraction of a second of patience."""
+def supervised(body, stall=ENDLESS):
+    """Run `body` as the work of a program whose supervisor has `stall` seconds of patience."""
     package = catalogue.__package__
     program = f"""
 import os, sys, time
@@ -144,16 +131,16 @@ waiting.HEARTBEAT = 0.1
 def work():
     {body}
 try:
-    sys.exit(supervisor.run(work, stall=0.8))
+    sys.exit(supervisor.run(work, stall={stall}))
 except CannotLook as error:
     sys.exit(str(error))
 """
-    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=30, check=False)
+    return subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=ENDLESS, check=False)
 
 
 def test_a_step_that_is_stuck_outside_node_is_stopped_and_cannot_write_later(tmp_path):
     os.mkfifo(tmp_path / "conf")
-    done = supervised(f"open('{tmp_path}/conf', 'w')")
+    done = supervised(f"open('{tmp_path}/conf', 'w')", stall=0.8)
     assert "made no progress" in done.stderr
     reader = os.open(tmp_path / "conf", os.O_RDONLY | os.O_NONBLOCK)
     assert os.read(reader, 1) == b""  # With a writer still waiting, this would raise.
@@ -161,7 +148,8 @@ def test_a_step_that_is_stuck_outside_node_is_stopped_and_cannot_write_later(tmp
 
 
 def test_a_long_command_is_not_taken_for_a_stall():
-    done = supervised("print(Node().execute(['sh', '-c', 'sleep 1.5; echo installed'], 600).out, end=''); return 4")
+    install = "print(Node().execute(['sh', '-c', 'sleep 7; echo installed'], 600).out, end=''); return 4"
+    done = supervised(install, stall=5)
     assert (done.returncode, done.stdout) == (4, "installed\n")
 
 

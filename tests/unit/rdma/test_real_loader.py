@@ -23,8 +23,8 @@ def test_a_damaged_library_on_the_jobs_path_is_reported_in_the_loaders_words(job
     assert f"{tmp_path}/libibverbs.so.1" in library.error
 
 
-def test_a_load_that_hangs_times_out(job, tmp_path):
+def test_a_load_that_hangs_times_out(job, tmp_path, hang):
     os.mkfifo(tmp_path / "libibverbs.so")
-    job.timeout = 0.3
+    hang.commands()
     with pytest.raises(CannotLook, match=r"libibverbs.*did not answer"):
         verbs.library(job)
