@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from support.progress import without_progress
+
 LOCAL = f"ansible_connection=local ansible_become=false ansible_python_interpreter={sys.executable}"
 CHECK = ("nodemend", "check", "--only", "shm", "-e", "shm_size=1P", "--format", "json")
 
@@ -78,7 +80,7 @@ def test_a_check_of_this_machine_uses_the_projects_policy_and_names_its_inventor
     done = run(project, *CHECK)
     (summary,) = summaries(done).values()
     assert "mine" in summary
-    assert done.stderr.endswith("add -i inventories/prod.ini\n")
+    assert without_progress(done.stderr).endswith("add -i inventories/prod.ini\n")
 
 
 def test_the_vault_password_is_asked_for_once_where_ansible_cfg_says_to_ask(project):
