@@ -62,8 +62,8 @@ def test_a_wrong_variable_on_one_host_changes_no_host(lab, broken, tmp_path):
     (tmp_path / "more.yml").write_text("all: {hosts: {gpu01: {nccl_version: 2.20}}}\n")
     result = lab.nodemend("repair", "--yes", "-i", str(tmp_path / "more.yml"), *LIMIT)
     assert (result.rc, result.stdout) == (2, "")
-    (message,) = without_progress(result.stderr).splitlines()
-    assert message.startswith("nodemend: gpu01: nccl_version is 2.2: YAML read it as a number")
+    said = without_progress(result.stderr)
+    assert re.fullmatch(r"nodemend: gpu01: nccl_version is 2\.2: YAML read it as a number[^\n]*\n", said)
     assert not broken.succeeds("test -e /var/lib/nodemend")
 
 
