@@ -5,11 +5,11 @@ A short time-out would apply to the healthy work too, which on a busy machine th
 
 import os
 import threading
-import time
 from pathlib import Path
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import waiting
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import live
+from lab import wait_until
 
 FASTER = 100
 #: Seconds after which a test takes a wait for endless. No healthy work comes near it.
@@ -64,8 +64,7 @@ class Hangs:
         output = waiting.output
 
         def hurried(process, seconds):
-            while not once() and process.poll() is None:
-                time.sleep(_POLL)
+            wait_until(lambda: once() or process.poll() is not None, "the command to start", ENDLESS, _POLL)
             return output(process, seconds / FASTER)
 
         self._monkeypatch.setattr(waiting, "output", hurried)

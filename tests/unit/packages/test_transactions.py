@@ -7,7 +7,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.changes import journa
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.system.packages import Package, installed
-from support.packages import STATUS, apt, package, rpms, versionlock
+from support.packages import LOCKS, STATUS, apt, package, rpms, versionlock
 
 
 @pytest.fixture(autouse=True)
@@ -156,15 +156,14 @@ def test_an_undo_that_fails_half_way_keeps_the_hold(node):
 
 
 def test_a_failed_dnf_transaction_leaves_the_version_locks_as_they_were(node):
-    locks = "/etc/dnf/plugins/versionlock.list"
     rpms(node, tool="2-1")
     versionlock(node)
-    node.put(locks, "tool-0:2-1.*\n")
+    node.put(LOCKS, "tool-0:2-1.*\n")
     node.answer("dnf install --assumeno", Result(1, "Downgrading:\n tool x86_64 1-1 r 1 k\n\nTransaction Summary\n"))
     node.answer("dnf install --assumeyes", lambda argv: rpms(node, tool="1-1") or Result(1, err="Transaction failed"))
     with pytest.raises(RepairError, match="Transaction failed"), node.writer() as writer:
         packages.install(writer, ["tool=1-1"])
-    assert node.read(locks) == "tool-0:2-1.*\n"
+    assert node.read(LOCKS) == "tool-0:2-1.*\n"
     assert ["tool from 2-1 to 1-1" in change["summary"] for change in writer.changes] == [True]
 
 
@@ -199,7 +198,7 @@ def test_a_lock_list_that_another_tool_owns_stops_dnf_before_it_installs(node):
     rpms(node)
     node.answer("dnf install --assumeno", Result(1, "Installing:\n tool x86_64 1-1 r 1 k\n\nTransaction Summary\n"))
     versionlock(node)
-    node.put("/etc/dnf/plugins/versionlock.list", "# Managed by Puppet\n")
+    node.put(LOCKS, "# Managed by Puppet\n")
     with pytest.raises(RepairError, match=r"(?s)managed by Puppet.*\+tool-0:1-1"):
         install(node, "tool", hold=True)
     assert not [command for command in node.ran if "--assumeyes" in command]
