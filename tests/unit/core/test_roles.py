@@ -1,7 +1,7 @@
 """Each role's apply.yml against the remedies that reach it.
 
 A planted fault goes through the survey and the plan. Ansible evaluates the tasks, and each module's own argument spec
-and function then run on the fake node. A new remedy with a role needs a `@case` in support/role_cases.py.
+and function then run on the fake node. A new remedy with a role needs a `@case` in support/role_cases/.
 """
 
 import ast
