@@ -25,12 +25,15 @@ def delete(node, *paths):
     node.forget()
 
 
-def register(node, name, device=None, layer="InfiniBand", link=ACTIVE, gbps=400):
+def register(node, name, device=None, layer="InfiniBand", link=ACTIVE, gbps=400, firmware=None, board=None):
     """An RDMA device with one port, below the PCI directory `device`. Without one it is soft-RoCE."""
     top, index = f"/sys/class/infiniband/{name}", len(node.listdir("/sys/class/infiniband"))
     port = {"state": link[0], "phys_state": link[1], "link_layer": layer, "rate": f"{gbps} Gb/sec (4X)"}
     for key, value in port.items():
         node.put(f"{top}/ports/1/{key}", f"{value}\n")
+    for key, value in {"fw_ver": firmware, "board_id": board}.items():
+        if value:
+            node.put(f"{top}/{key}", f"{value}\n")
     if device:
         node.symlink(f"{top}/device", device)
     else:
@@ -42,12 +45,26 @@ def register(node, name, device=None, layer="InfiniBand", link=ACTIVE, gbps=400)
 
 
 def adapter(node, name="mlx5_0", address="0000:18:00.0", layer="InfiniBand", behind=(), driver="mlx5_core", **port):
-    """A ConnectX-7. With no `name` the kernel has not registered it. Returns its PCI directory."""
+    """A ConnectX-7, with `port` as for `register`. With no `name` it is not registered. Returns its PCI directory."""
     path = node.pci(address, 0x15B3, 0x1021, 0x020700 if layer == "InfiniBand" else 0x020000, driver, behind)
     if name:
         register(node, name, path, layer, **port)
         node.mkdir("/sys/module/mlx5_ib")
     return path
+
+
+def nvswitch_bridge(node, names=("mlx5_0", "mlx5_1", "mlx5_2", "mlx5_3"), card="0000:05:00", vpd=True):
+    """The ConnectX-7 that manages a B200's NVSwitches, with a function for each name. Returns their PCI directories.
+
+    Only the first two functions carry the marker. Without `vpd` there is no product data at all.
+    """
+    paths = [adapter(node, name, f"{card}.{index}", gbps=100) for index, name in enumerate(names)]
+    for index, path in enumerate(paths if vpd else ()):
+        marker = b":SMDL=SW_MNG" if index < 2 else b""
+        node.put(
+            f"{path}/vpd", b"\x82\x0a\x00ConnectX-7\x90\x30\x00SN\x0cMT2400SERIALVA\x13MLX:MN=MLNX" + marker + b"x"
+        )
+    return paths
 
 
 def provider(node, name):

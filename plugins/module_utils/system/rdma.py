@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,7 +15,6 @@ EFA = "the EFA installer"
 OFED = "MLNX_OFED or DOCA"
 #: Slower Ethernet cards are a server's ordinary network.
 _FABRIC_GBPS = 100
-_INFINIBAND_CLASSES = (0x0207, 0x0C06)
 _NAMING_RULE = "udev/rules.d/60-rdma-persistent-naming.rules"
 _PASSED_THROUGH = re.compile(r"vfio|pci-stub|pciback|uio")
 
@@ -88,6 +86,10 @@ class Adapter:
     ports: tuple[Port, ...]
     pci: hardware.Device | None
     driver: Driver | None
+    #: Such as `28.41.1000`; empty if the driver gives none.
+    firmware: str = ""
+    #: The card's model, such as `MT_0000000838`. Firmware is comparable only within one.
+    board: str = ""
 
     def __str__(self) -> str:
         return ",".join(self.names) or (self.pci.address if self.pci else "")
@@ -99,7 +101,7 @@ class Adapter:
     @property
     def card(self) -> str:
         """The same for the functions of one card."""
-        return self.pci.address.partition(".")[0] if self.pci else str(self)
+        return self.pci.card if self.pci else str(self)
 
     @property
     def connectx(self) -> bool:
@@ -113,7 +115,7 @@ class Adapter:
     def infiniband(self) -> bool:
         if self.ports:
             return any(port.layer == "InfiniBand" for port in self.ports)
-        return self.pci is not None and self.pci.kind in _INFINIBAND_CLASSES
+        return self.pci is not None and self.pci.kind in hardware.INFINIBAND_CLASSES
 
 
 class Demand(NamedTuple):
@@ -129,8 +131,7 @@ def _attribute(node: Node, path: str) -> str:
     return ""
 
 
-@remembered
-def ports(node: Node) -> list[Port]:
+def _ports_of(node: Node, names: list[str]) -> list[Port]:
     def read(adapter: str, number: str) -> Port:
         path = f"{hardware.INFINIBAND}/{adapter}/ports/{number}"
         state = node.value(f"{path}/state").rpartition(" ")[2]
@@ -139,18 +140,26 @@ def ports(node: Node) -> list[Port]:
         layer = _attribute(node, f"{path}/link_layer")
         return Port(adapter, int(number), state, physical, layer, float(rate[0]) if rate else 0)
 
-    return [
-        read(adapter, number)
-        for adapter in node.listdir(hardware.INFINIBAND)
-        for number in node.listdir(f"{hardware.INFINIBAND}/{adapter}/ports")
-    ]
+    return [read(name, number) for name in names for number in node.listdir(f"{hardware.INFINIBAND}/{name}/ports")]
+
+
+@remembered
+def ports(node: Node) -> list[Port]:
+    """All but `bridge_ports`."""
+    return _ports_of(node, hardware.rdma_devices(node))
+
+
+@remembered
+def bridge_ports(node: Node) -> list[Port]:
+    """Those of the NVSwitch bridges. They lead to no other node, but NCCL takes them for InfiniBand like any other."""
+    return _ports_of(node, hardware.nvswitch_bridge_names(node))
 
 
 def _not_the_hosts(node: Node, device: hardware.Device) -> bool:
     """Bound for a guest or for DPDK, or a virtual function that the host only hands out."""
     if _PASSED_THROUGH.search(device.driver or node.value(f"{device.path}/driver_override")):
         return True
-    return node.readlink(f"{device.path}/physfn") is not None and not host.is_container(node)
+    return hardware.is_virtual_function(node, device) and not host.is_container(node)
 
 
 def _pci_driver(device: hardware.Device) -> Driver | None:
@@ -177,15 +186,20 @@ def adapters(node: Node) -> list[Adapter]:
     """The adapters that are this system's own to use."""
 
     def adapter(names: list[str], pci: hardware.Device | None, driver: Driver | None) -> Adapter:
-        return Adapter(tuple(names), tuple(port for port in ports(node) if port.adapter in names), pci, driver)
+        own_ports = tuple(port for port in ports(node) if port.adapter in names)
+        firmware, board = (
+            _attribute(node, f"{hardware.INFINIBAND}/{names[0]}/{name}") if names and pci else ""
+            for name in ("fw_ver", "board_id")
+        )
+        return Adapter(tuple(names), own_ports, pci, driver, firmware, board)
 
     found = []
     on_bus: dict[str, list[str]] = {device.address: [] for device in hardware.adapters(node)}
-    for name in node.listdir(hardware.INFINIBAND):
+    for name in hardware.rdma_devices(node):
         # A ConnectX-8's management device shares its function, and is never offered to programs.
         if re.fullmatch(r"smi[0-9]+", name):
             continue
-        parent = os.path.basename(node.realpath(f"{hardware.INFINIBAND}/{name}/device"))
+        parent = hardware.rdma_device_address(node, name)
         # Older kernels hang soft-RoCE below the Ethernet card that carries it.
         if parent in on_bus and not node.exists(f"{hardware.INFINIBAND}/{name}/parent"):
             on_bus[parent].append(name)
