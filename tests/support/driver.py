@@ -23,6 +23,15 @@ def loaded(node, version=VERSION, open_module=True):
     for module in ("nvidia", "nvidia_uvm"):
         node.put(f"/sys/module/{module}/version", f"{version}\n")
         node.put(f"/sys/module/{module}/initstate", "live\n")
+    device_files(node)
+
+
+def device_files(node):
+    """Those of the GPUs that the node has so far, made at boot."""
+    driven = [gpu for gpu in hardware.gpus(node) if gpu.driver == "nvidia"]
+    for name in ("nvidiactl", "nvidia-uvm", *(f"nvidia{minor}" for minor in range(len(driven)))):
+        node.put(f"/dev/{name}", mode=0o666)
+        touch(node, f"/dev/{name}", BOOTED + 20)
 
 
 def on_disk(node, version=VERSION, kernel=None, name="nvidia.ko"):
