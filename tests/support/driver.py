@@ -1,10 +1,9 @@
-"""A constructed NVIDIA driver on a FakeNode, with stand-ins for nvidia-smi, modinfo and dmesg."""
+"""A constructed NVIDIA driver on a FakeNode, with stand-ins for modinfo and dmesg."""
 
 import os
-import uuid
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import hardware
+from support.smi import smi
 
 VERSION = "550.127.05"
 BOOTED = 1_700_000_000
@@ -48,33 +47,6 @@ def libraries(node, version=VERSION, top=None):
     for name in ("libnvidia-ml", "libcuda"):
         node.put(f"{top}/{name}.so.{version}")
         node.symlink(f"{top}/{name}.so.1", f"{name}.so.{version}")
-
-
-def smi(node, rows=None, fabric=("N/A", "N/A"), ecc="0"):
-    """nvidia-smi lists every GPU that the driver has. `rows` overrides fields by address, or with None hides one."""
-
-    def reply(argv):
-        fields = argv[1].partition("=")[2].split(",")
-        if not argv[1].startswith("--query-gpu="):
-            return Result(3, "Not Supported\n")
-        lines = []
-        for gpu in hardware.gpus(node):
-            overrides = (rows or {}).get(gpu.address, {})
-            if gpu.driver == "nvidia" and overrides is not None:
-                row = {
-                    "uuid": f"GPU-{uuid.uuid5(uuid.NAMESPACE_OID, gpu.address)}",
-                    "pci.bus_id": f"0000{gpu.address.upper()}",
-                    "ecc.errors.uncorrected.volatile.total": ecc,
-                    "fabric.state": fabric[0],
-                    "fabric.status": fabric[1],
-                    **overrides,
-                }
-                for field in (field for field in fields if field not in row):
-                    return Result(2, f'Field "{field}" is not a valid field to query.\n')
-                lines.append(", ".join(row[field] for field in fields) + "\n")
-        return "".join(lines) or Result(6, "No devices were found\n")
-
-    node.answer("nvidia-smi", reply)
 
 
 def kernel_log(node, *lines):

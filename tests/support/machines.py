@@ -229,15 +229,16 @@ def _replay_sysfs(node):
     node.put(f"/proc/driver/nvidia/gpus/{address}/information", (RECORDED / "proc-driver-nvidia-gpus.txt").read_text())
 
 
-def _replay_smi(argv):
-    rows = csv.DictReader((RECORDED / "nvidia-smi-query.csv").read_text().splitlines(), skipinitialspace=True)
-    return "".join(", ".join(row[field] for field in argv[1].partition("=")[2].split(",")) + "\n" for row in rows)
+def _replay_smi(node):
+    """The recorded fields. The others are the stand-in's."""
+    (row,) = csv.DictReader((RECORDED / "nvidia-smi-query.csv").read_text().splitlines(), skipinitialspace=True)
+    driver.smi(node, every=row)
 
 
 def h200_guest(node):
     """A virtual machine with one H200 of an HGX board, and none of its switches. Recorded, up to the blank line."""
     _replay_sysfs(node)
-    node.answer("nvidia-smi", _replay_smi)
+    _replay_smi(node)
     libraries = re.findall(r"=> (\S+)", (RECORDED / "ldconfig.txt").read_text())
     packages.ldconfig(node, *libraries)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 #: The exit code for a program that is not installed.
@@ -64,6 +64,11 @@ class Result(NamedTuple):
         """What a failed command had to say, on one line."""
         lines = (self.err.strip() or self.out.strip()).splitlines()
         return "; ".join(line.strip() for line in lines[-3:] if line.strip()) or f"exit code {self.rc}"
+
+
+def in_short(argv: Sequence[str]) -> str:
+    """A command, for a message: without its values, which can be long."""
+    return " ".join(word.partition("=")[0] for word in argv[:2])
 
 
 def decode(data: bytes) -> str:

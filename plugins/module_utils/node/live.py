@@ -17,7 +17,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, Callable, TypeVar, cast
 
 from .. import waiting
-from .answers import MAX_LINKS, NOT_FOUND, CannotLook, Clock, Forbidden, LinkLoop, Result, decode, encode
+from .answers import MAX_LINKS, NOT_FOUND, CannotLook, Clock, Forbidden, LinkLoop, Result, decode, encode, in_short
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -331,5 +331,5 @@ class Node:
             # No wait follows: a process that is stuck in a driver ignores even SIGKILL.
             with contextlib.suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
-            raise CannotLook(f"`{' '.join(argv[:2])}` did not answer within {seconds:g} s")
+            raise CannotLook(f"`{in_short(argv)}` did not answer within {seconds:g} s")
         return Result(process.returncode, *map(decode, printed))

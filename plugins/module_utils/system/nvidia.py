@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from ..node import NOT_FOUND, Node, remembered, unless_refused
+from ..formats import smi as smi_format
+from ..formats.smi import Gpu as Gpu
+from ..formats.smi import Report
+from ..node import NOT_FOUND, Node, Result, remembered, unless_refused
 from . import hardware, host
 
 VERSION_FILE = "/proc/driver/nvidia/version"
@@ -17,35 +20,7 @@ NOT_LOADED = "the NVIDIA driver is not loaded"
 VGA = 0x0300
 _FOR_GUESTS = ("vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci")
 _CLOUD_SMI = "/usr/local/nvidia/bin/nvidia-smi"
-_FIELDS = ("pci.bus_id", "ecc.errors.uncorrected.volatile.total")
-#: A driver that predates these refuses the whole query.
-_FABRIC_FIELDS = ("fabric.state", "fabric.status")
 _UNUSABLE = re.compile("GPU is lost|GPU requires reset")
-_ADDRESS = re.compile(r"0*([0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7])")
-
-
-class Gpu(NamedTuple):
-    """One row of nvidia-smi. A value that the GPU does not support is empty."""
-
-    address: str
-    #: Uncorrected ECC errors since the driver was loaded.
-    ecc_errors: str = ""
-    fabric_state: str = ""
-    fabric_status: str = ""
-
-
-class Report(NamedTuple):
-    gpus: list[Gpu]
-    #: What nvidia-smi printed besides its rows, such as the name of a GPU that it cannot reach.
-    complaints: list[str]
-    ok: bool
-
-    def says(self, words: str) -> bool:
-        return any(words.lower() in line.lower() for line in self.complaints)
-
-    @property
-    def evidence(self) -> list[str]:
-        return [f"nvidia-smi: {line}" for line in self.complaints[:8]]
 
 
 def _banner(node: Node) -> str:
@@ -103,19 +78,6 @@ def switches(node: Node) -> list[hardware.Device]:
     ]
 
 
-def _parse(text: str, ok: bool) -> Report:
-    report = Report([], [], ok)
-    for line in filter(None, map(str.strip, text.splitlines())):
-        first, *cells = (cell.strip() for cell in line.split(",", len(Gpu._fields) - 1))
-        address = _ADDRESS.fullmatch(first.lower())
-        if address:
-            values = ("" if cell.strip("[]") in ("N/A", "Not Supported") else cell for cell in cells)
-            report.gpus.append(Gpu(address[1], *values))
-        else:
-            report.complaints.append(line)
-    return report
-
-
 def smi_command(node: Node) -> tuple[str, ...]:
     """The GPU Operator and some cloud images keep nvidia-smi off the host's PATH."""
     if not node.which("nvidia-smi"):
@@ -126,17 +88,40 @@ def smi_command(node: Node) -> tuple[str, ...]:
     return ("nvidia-smi",)
 
 
+def query(node: Node, names: Sequence[str], option: str = "--query-gpu") -> tuple[list[str], Result]:
+    """The fields that the driver knows, and its answer. It refuses the whole query for any other, and names that."""
+    known = list(names)
+    while True:
+        result = node.run(*smi_command(node), f"{option}={','.join(known)}", "--format=csv,noheader")
+        refused = smi_format.refused_field(result.out + result.err)
+        if refused not in known[1:]:
+            return known, result
+        known.remove(refused)
+
+
+def _report(node: Node, fields: Sequence[smi_format.Field], option: str) -> Report | None:
+    known, result = query(node, [field.name for field in fields], option)
+    if result.rc == NOT_FOUND:
+        return None
+    return smi_format.parse(f"{result.out}\n{result.err}", [it for it in fields if it.name in known], result.ok)
+
+
 @remembered
 def smi(node: Node) -> Report | None:
     """What nvidia-smi says, or None if there is none to ask. One that hangs raises `CannotLook`."""
+    version = driver_version(node)
     # Without a driver nvidia-smi would load one, and a check changes nothing.
-    if driver_version(node) is None:
+    if version is None:
         return None
-    for fields in (_FIELDS + _FABRIC_FIELDS, _FIELDS):
-        result = node.run(*smi_command(node), f"--query-gpu={','.join(fields)}", "--format=csv,noheader")
-        if "not a valid field" not in result.out + result.err:
-            break
-    return None if result.rc == NOT_FOUND else _parse(f"{result.out}\n{result.err}", result.ok)
+    report = _report(node, smi_format.fields_of(version), "--query-gpu")
+    # Each refusal costs a live node another run. A capture refuses nothing, and so is asked for all that it has.
+    return _report(node, smi_format.FIELDS, "--query-gpu") if report and report.gpus and not node.is_live else report
+
+
+def remapped_rows(node: Node) -> list[Gpu]:
+    """Rows with only the address and the state of row remapping, from the drivers whose `smi` lacks that."""
+    report = _report(node, smi_format.REMAP_FIELDS, "--query-remapped-rows")
+    return report.gpus if report else []
 
 
 def memory_in_use(node: Node) -> list[int]:

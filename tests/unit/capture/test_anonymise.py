@@ -71,13 +71,7 @@ def site(tmp_path_factory):
     node.put(f"{ADAPTER}/node_guid", f"{GUID}\n")
     node.put(f"{ADAPTER}/ports/1/gids/0", f"fe80:0000:0000:0000:{GUID}\n")
     node.put(f"{ADAPTER}/fw_ver", "227.0.134.0\n")
-    smi, row = node.commands["nvidia-smi",], {"uuid": UUID, "serial": SERIAL}
-
-    def described(argv):
-        fields = argv[1].partition("=")[2].split(",")
-        return ", ".join(row.get(field, "0") for field in fields) if "serial" in fields else smi(argv)
-
-    node.answer("nvidia-smi", lambda argv: described(argv) if argv[1].startswith("--query-gpu") else "")
+    driver.smi(node, every={"uuid": UUID, "serial": SERIAL})
     return node
 
 

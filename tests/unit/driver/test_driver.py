@@ -165,11 +165,3 @@ def test_an_nvidia_smi_that_fails_is_one_fault(node):
     driver.healthy(node)
     node.answer("nvidia-smi", Result(255, "Failed to initialize NVML: Unknown Error\n"))
     assert broken(node) == {"driver.responds": "fault"}
-
-
-def test_an_old_driver_is_asked_again_without_the_fabric(node):
-    driver.healthy(node, "470.256.02", open_module=False)
-    refusal = Result(2, 'Field "fabric.state" is not a valid field to query.\n')
-    node.answer("nvidia-smi", lambda argv: refusal if "fabric" in argv[1] else "00000000:17:00.0, 0\n0000:B3:00.0, 0\n")
-    assert broken(node) == {}
-    assert node.finding("hardware.ecc").status == Status.OK

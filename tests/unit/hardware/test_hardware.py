@@ -129,7 +129,7 @@ def test_virtual_functions_are_not_lost_gpus(node):
 
 
 def test_a_warning_that_names_a_working_gpu_does_not_lose_it(node):
-    rows = "00000000:17:00.0, 0, N/A, N/A\n00000000:B3:00.0, 0, N/A, N/A\n"
-    node.answer("nvidia-smi", Result(14, f"{rows}WARNING: infoROM is corrupted at gpu 0000:B3:00.0\n"))
+    rows, warning = node.commands["nvidia-smi",], "WARNING: infoROM is corrupted at gpu 0000:B3:00.0\n"
+    node.answer("nvidia-smi", lambda argv: Result(14, it + warning) if isinstance(it := rows(argv), str) else it)
     findings = node.findings("driver", "hardware")
     assert (findings["hardware.gpus"].status, findings["driver.responds"].status) == (Status.OK, Status.WARN)

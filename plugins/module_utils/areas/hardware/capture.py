@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
+from ...formats import smi
 from ...formats.excerpt import whole
 from ...node import CannotLook, Node, keep, recorded
 from ...node.keep import Command, File
@@ -17,21 +17,15 @@ _ATTRIBUTES = (
 )  # fmt: skip
 _SLOWDOWNS = ("hw_slowdown", "hw_thermal_slowdown", "hw_power_brake_slowdown", "sw_thermal_slowdown", "sw_power_cap")
 _GPU_FIELDS = (
-    "index", "name", "pci.bus_id", "uuid", "serial", "driver_version", "vbios_version", "compute_mode", "pstate",
-    "persistence_mode", "gpu_recovery_action", "memory.total", "temperature.gpu", "power.limit", "power.max_limit",
-    "mig.mode.current", "mig.mode.pending", "fabric.state", "fabric.status", "ecc.mode.current", "ecc.mode.pending",
+    "pci.bus_id", "index", "serial", "driver_version", "compute_mode", "memory.total", "temperature.gpu", "power.limit",
+    "power.max_limit", "mig.mode.pending", "ecc.mode.current", "ecc.mode.pending", "remapped_rows.correctable",
     *(f"ecc.errors.{kind}.{span}.total" for kind in ("corrected", "uncorrected") for span in ("volatile", "aggregate")),
-    *(f"remapped_rows.{name}" for name in ("correctable", "uncorrectable", "pending", "failure")),
-    *(f"retired_pages.{name}" for name in ("sbe", "dbe", "pending")),
-    *(f"pcie.link.{what}.{when}" for what in ("gen", "width") for when in ("current", "max")),
-    *(f"clocks.{when}.{what}" for when in ("current", "max") for what in ("graphics", "sm", "memory")),
+    *(f"pcie.link.gen.{when}" for when in ("current", "max")),
+    *(f"clocks.{when}.{what}" for when in ("current", "max") for what in ("sm", "memory")),
     *(f"clocks_{word}_reasons.{name}" for word in ("event", "throttle") for name in _SLOWDOWNS),
+    *(field.name for field in smi.FIELDS),
 )  # fmt: skip
-_MORE = (
-    ("nvlink", "--status"),
-    ("topo", "--matrix"),
-    ("--query-remapped-rows=gpu_bus_id,remapped_rows.pending,remapped_rows.failure", "--format=csv,noheader"),
-)
+_MORE = (("nvlink", "--status"), ("topo", "--matrix"))
 
 
 def _pci(node: Node) -> Iterator[keep.Rule]:
@@ -46,15 +40,8 @@ def _pci(node: Node) -> Iterator[keep.Rule]:
 
 @recorded("gpus")
 def _gpus(node: Node) -> list[dict[str, str]]:
-    """A driver refuses the whole query for one field that it does not know, and names that field."""
-    fields = list(_GPU_FIELDS)
-    while True:
-        result = node.run(*nvidia.smi_command(node), f"--query-gpu={','.join(fields)}", "--format=csv,noheader")
-        unknown = re.search(r'"([^"]+)" is not a valid field', result.out + result.err)
-        if not unknown or unknown[1] not in fields:
-            break
-        fields.remove(unknown[1])
-    rows = [[cell.strip() for cell in line.split(",")] for line in result.out.splitlines()]
+    fields, result = nvidia.query(node, list(dict.fromkeys(_GPU_FIELDS)))
+    rows = [[cell.strip() for cell in line.split(",", len(fields) - 1)] for line in result.out.splitlines()]
     gpus = [dict(zip(fields, row)) for row in rows if len(row) == len(fields)]
     if not gpus:
         raise CannotLook(f"nvidia-smi does not describe the GPUs: {result.complaint}")
@@ -67,6 +54,7 @@ def _state(node: Node) -> None:
     if nvidia.answering_gpus(node):
         for words in _MORE:
             node.run(*nvidia.smi_command(node), *words)
+        nvidia.remapped_rows(node)
         _gpus(node)
 
 
