@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Callable, Generic, TypeVar, cast
 
 from .finding import Disruption
-from .formats import values
+from .formats import expected, values
 from .formats.size import Size
 from .node import Node
 
@@ -91,6 +91,11 @@ class Policy:
         values.location, "The signing key, as a URL or a path on the node, if not `gpgkey` in the repository."
     )
     shm_size = _unset(values.finite_size, "The least acceptable size of /dev/shm, in KiB or as a size with a unit.")
+    hardware_expected = Variable(
+        expected.read,
+        {},
+        "The GPUs, ports, versions, CPUs and memory that a node must have. `nodemend baseline` writes it.",
+    )
 
     nodemend_only = Variable(values.words, [], "Areas or finding ids to check and repair. Empty means all.")
     nodemend_skip = Variable(values.words, [], "Areas or finding ids to leave out.")

@@ -165,10 +165,15 @@ def nccl_version(value: object) -> str:
     return match[1]
 
 
+def mapping(value: object, example: str) -> Mapping[Any, Any]:
+    given = _structure(value)
+    if not isinstance(given, Mapping):
+        raise ValueError(f"give a mapping such as {example}")
+    return given
+
+
 def nccl_settings(value: object) -> dict[str, str | None]:
-    settings = _structure(value)
-    if not isinstance(settings, Mapping):
-        raise ValueError("give a mapping such as {NCCL_DEBUG: WARN}")
+    settings = mapping(value, "{NCCL_DEBUG: WARN}")
     for name, setting in settings.items():
         if not re.fullmatch(r"[A-Z][A-Z0-9_]*", str(name)):
             raise ValueError(f"{name!r} is not the name of a setting")

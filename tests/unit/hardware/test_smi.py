@@ -28,7 +28,7 @@ def test_a_field_that_the_driver_lacks_costs_that_value_alone(node):
     driver.healthy(node, "580.95.05")
     (whole, _) = nvidia.answering_gpus(node)
     driver.smi(node, lacks=["vbios_version", "gpu_recovery_action"])
-    assert whole.vbios and whole.recovery_action
+    assert (whole.vbios, whole.recovery_action) == ("96.00.A5.00.03", "None")
     assert nvidia.answering_gpus(node)[0] == whole._replace(vbios="", recovery_action="")
 
 
