@@ -172,7 +172,7 @@ def arm_node(node):
     memlock.stock(node, pam=None)
     memlock.limits(node, "* soft memlock unlimited", "* hard memlock unlimited")
     slurmd.healthy(node)
-    tools = dict.fromkeys(("libnvidia-container-tools", "libnvidia-container1"), "1.17.8-1")
+    tools = dict.fromkeys(("libnvidia-container-tools", "libnvidia-container1"), "1.19.1-1")
     packages.rpms(node, pam="1.5.1-19.el9", libnccl="2.25.1-1+cuda12.8", **tools)
     node.put("/usr/lib64/libnccl.so.2.25.1", nccl.library("2.25.1+cuda12.8"))
     node.symlink("/usr/lib64/libnccl.so.2", "libnccl.so.2.25.1")

@@ -17,7 +17,7 @@ import tempfile
 from email.utils import formatdate
 from pathlib import Path
 
-RELEASES = ("1.16.1", "1.18.1")
+RELEASES = ("1.16.1", "1.19.1")
 SETTINGS = "etc/nvidia-container-runtime/config.toml"
 CTK = r"""[ "$1" = --version ] && exec echo "NVIDIA Container Toolkit CLI version @"
 [ "$1 $2" = "cdi generate" ] || exit 1

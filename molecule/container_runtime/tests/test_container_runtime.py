@@ -48,7 +48,7 @@ def test_the_runtime_keeps_the_kubelets_cgroup_driver(node):
 
 @engines
 def test_apt_works_again_and_verifies_the_mirror(host):
-    assert host.package("nvidia-container-toolkit").version == "1.18.1-1"
+    assert host.package("nvidia-container-toolkit").version == "1.19.1-1"
     assert host.run("apt-get update --error-on=any").succeeded
     assert "trusted" not in host.file("/etc/apt/sources.list.d/nvidia-container-toolkit.list").content_string
 
@@ -64,7 +64,7 @@ def test_the_loader_gives_the_driver_and_not_the_stub(node):
 
 @pytest.mark.on("dnf")
 def test_dnf_installs_the_toolkit_and_podman_gets_a_spec(node):
-    assert node.output("rpm -q --qf '%{EVR}' nvidia-container-toolkit") == "1.18.1-1"
+    assert node.output("rpm -q --qf '%{EVR}' nvidia-container-toolkit") == "1.19.1-1"
     assert "hostPath: /usr/lib/libcuda.so.550.90.07" in node.read("/etc/cdi/nvidia.yaml")
 
 

@@ -13,14 +13,14 @@ from ..formats.excerpt import arguments, limit_command, lines, on_their_lines, s
 from ..formats.excerpt_settings import json_output, json_settings, pruned, toml_settings
 from ..node import Node, keep
 from ..node.keep import Answer, Command, File
-from ..system import containerd, daemon_options, docker, limits, systemd
+from ..system import containerd, daemon_options, docker, docker_snap, kubelet, limits, systemd
 
 _UNITS = (*systemd.COMMON, "ssh", "sshd", "getty@", "nvidia-persistenced")
 #: The options of dockerd, containerd, the kubelet and Slurm's daemons whose values a check needs.
 _COMMAND_LINE = arguments(
     r"--(?:config-file|add-runtime|default-(?:runtime|ulimit|shm-size)|exec-opt|live-restore|containerd|host)|-H"
     r"|--(?:config|address|state)|-[ca]"
-    r"|--(?:container-runtime-endpoint|cgroup-driver)"
+    r"|--(?:container-runtime-endpoint|cgroup-driver|config-dir|root-dir)"
     r"|--conf-server|-[A-Za-z]{0,4}[fN]|SLURM_CONF(?:_SERVER)?"
 )
 _PLAIN_SETTING = re.compile(
@@ -28,7 +28,7 @@ _PLAIN_SETTING = re.compile(
     r"|WantedBy"
 )
 _ASSIGNMENT = re.compile(r"""^[ \t]*(\w+)[ \t]*=[ \t]*("[^"]*"|'[^']*'|(?:\\\n|.)*)""", re.MULTILINE)
-_RUNTIME_KEYS = (("runtime_type",), ("runtimeType",), ("options", "BinaryName"), ("options", "SystemdCgroup"))
+_RUNTIME_KEYS = (("runtime_type",), ("runtimeType",), ("options", "BinaryName"), ("options", "[Ss]ystemd[Cc]group"))
 _CRI = (
     *(("containerd", "runtimes", "*", *keys) for keys in _RUNTIME_KEYS),
     *(("containerd", key) for key in ("default_runtime_name", "defaultRuntimeName")),
@@ -118,6 +118,18 @@ def _containerd(node: Node) -> Iterator[keep.Rule]:
     yield from (File(keep.literal(path), _CONTAINERD) for path in containerd.config(node).read)
 
 
+def _kubelet_settings(text: str) -> str:
+    """EKS writes JSON, which may all be on one line."""
+    setting = re.compile("|".join(map(kubelet.assignment, kubelet.FLAGS)))
+    numbered = ((number, line) for number, line in enumerate(text.split("\n"), 1) if not line.lstrip().startswith("#"))
+    kept = ((number, ",".join(safe(found[0]) for found in setting.finditer(line))) for number, line in numbered)
+    return on_their_lines((number, line) for number, line in kept if line)
+
+
+def _kubelet(node: Node) -> Iterator[keep.Rule]:
+    yield from (File(keep.literal(path), _kubelet_settings) for path in kubelet.config_files(node))
+
+
 def _ulimit_line(line: str | None) -> str | None:
     """`FILE:LINE COMMAND`, of a script that may set anything else on that line."""
     found = line and re.fullmatch(r"(?s)(.*?:[0-9]+ (?:ExecStart=)?)(.*)", line)
@@ -147,5 +159,7 @@ RULES: keep.Rules = (
     _containerd,
     Command("containerd --version", whole),
     Answer("cri", lambda config: pruned(config, _CRI)),
-    File("/var/lib/kubelet/config.yaml", lines(r"^cgroupDriver:[^#]*")),
+    File(docker_snap.DAEMON_JSON, _DAEMON_JSON),
+    _kubelet,
+    *(Command(f"{program} --version", whole) for program in ("kubelet", "cri-dockerd", "runc", "systemctl")),
 )

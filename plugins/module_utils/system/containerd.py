@@ -96,8 +96,7 @@ def config(node: Node) -> Config:
     return Config(main, documents, read=list(documents))
 
 
-def _merges_imports(node: Node) -> bool:
-    """containerd 1 replaces a plugin's whole section with the last import's."""
+def is_2_or_later(node: Node) -> bool:
     return not re.search(r"\sv?1\.\d", node.run("containerd", "--version").out)
 
 
@@ -106,7 +105,8 @@ def runtime_settings(node: Node) -> dict[str, Any]:
     settings = config(node)
     paths = settings.cri_files
     found: dict[str, Any] = {}
-    for path in paths if len(paths) > 1 and _merges_imports(node) else paths[-1:]:
+    # containerd 1 replaces a plugin's whole section with the last import's.
+    for path in paths if len(paths) > 1 and is_2_or_later(node) else paths[-1:]:
         found = _merged(found, settings.documents[path].get("plugins", settings.plugin(path), "containerd") or {})
     return found
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..formats import json_file
 from ..formats.syntax import ParseError
-from ..node import CannotLook, Node, remembered
+from ..node import CannotLook, Node, recorded, remembered
 from . import daemon_options, systemd
 
 UNIT = "docker"
@@ -59,12 +59,17 @@ class Config:
         return daemon_options.values(self.argv, *_spellings(key))
 
     def is_flag(self, key: str) -> bool:
-        """dockerd refuses to start or reload with a key that is also on its command line."""
+        """dockerd refuses to start or reload with a key that is also on its command line, except `runtimes`."""
         return bool(self.flag(key) or daemon_options.values(self.live_argv, *_spellings(key)))
 
     @property
     def duplicates(self) -> list[str]:
-        return [key for key in self.data if self.is_flag(key)]
+        return [key for key in self.data if key != "runtimes" and self.is_flag(key)]
+
+    @property
+    def reload_drops_runtimes(self) -> bool:
+        """A start merges the file's runtimes with those of the flags. A reload keeps only the file's."""
+        return "runtimes" in self.data and self.is_flag("runtimes")
 
     def source(self, *keys: str) -> list[str]:
         """Evidence for one harmless setting: its line in the file, and its flags."""
@@ -130,3 +135,12 @@ def containers(node: Node) -> list[dict[str, Any]]:
     """`docker inspect` of the running and paused containers."""
     ids = _ask(node, "ps", "--quiet").split() if running(node) else []
     return list(_ask_json(node, "inspect", "--type=container", *ids)) if ids else []
+
+
+def name_of(container: Mapping[str, Any]) -> str:
+    return str(container.get("Name") or container.get("Id", "")[:12]).lstrip("/")
+
+
+@recorded("docker_runtimes_in_use")
+def runtimes_in_use(node: Node) -> list[str]:
+    return sorted({(each.get("HostConfig") or {}).get("Runtime") or "runc" for each in containers(node)})

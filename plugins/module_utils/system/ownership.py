@@ -7,7 +7,7 @@ import re
 
 from ..node import Node, recorded
 from ..policy import Policy
-from . import file_kind, host
+from . import docker, docker_snap, file_kind, host
 
 _HEADER_LINES = 20
 _MARK = re.compile(
@@ -49,6 +49,8 @@ def objection(node: Node, policy: Policy, path: str) -> str | None:
     for tree, owner in _TREES.items():
         if any(_within(name, tree) for name in names):
             return f"{path} is managed by {owner}"
+    if path == docker.DAEMON_JSON and docker_snap.in_service(node):
+        return f"Docker's snap reads {docker_snap.DAEMON_JSON} in place of {path}"
     # A remedy may name a device file, which it mends with chmod or mknod. The writer refuses those by itself.
     is_device_file = path.startswith("/dev/")
     obstacle = None if is_device_file else file_kind.obstacle(node, path)

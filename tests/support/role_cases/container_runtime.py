@@ -30,7 +30,7 @@ def toolkit_only_in_the_mirror(node):
     offers = {}
     offer_toolkit(node, offers)
     signing_key(node)
-    in_mirror = {name: ["1.18.1-1"] for name in engines.system.PACKAGES}
+    in_mirror = {name: ["1.19.1-1"] for name in engines.system.PACKAGES}
     node.answer("apt-get update", lambda _: offers.update(in_mirror if node.exists(APT_LIST) else {}))
 
 
@@ -45,15 +45,15 @@ def no_toolkit_and_no_repository(node):
 def no_toolkit_and_no_repository_for_dnf(node):
     engines.docker(node)
     signing_key(node)
-    packages.dnf(node, {}, {TOOLKIT: "1.18.1-1"}, lambda: node.answer(engines.system.RUNTIME))
+    packages.dnf(node, {}, {TOOLKIT: "1.19.1-1"}, lambda: node.answer(engines.system.RUNTIME))
     added = "/etc/yum.repos.d/nvidia-container-toolkit.repo"
-    node.answer("dnf repoquery", lambda _: f"{TOOLKIT} 1.18.1-1\n" if node.exists(added) else "")
+    node.answer("dnf repoquery", lambda _: f"{TOOLKIT} 1.19.1-1\n" if node.exists(added) else "")
 
 
-@case("container_runtime.toolkit", "1.18.1-1", packages.LOCKS)
+@case("container_runtime.toolkit", "1.19.1-1", packages.LOCKS)
 def locked_at_different_versions(node):
     engines.healthy(node)
-    packages.dnf(node, {TOOLKIT: "1.18.1-1", "libnvidia-container1": "1.17.8-1"}, {"libnvidia-container1": "1.18.1-1"})
+    packages.dnf(node, {TOOLKIT: "1.19.1-1", "libnvidia-container1": "1.17.8-1"}, {"libnvidia-container1": "1.19.1-1"})
     packages.versionlock(node)
     node.put(packages.LOCKS, "libnvidia-container1-0:1.17.8-1.*\n")
 
@@ -62,7 +62,7 @@ def locked_at_different_versions(node):
 @case("container_runtime.apt_lists", OLD_LIST)
 def old_list_breaks_apt(node):
     engines.docker(node)
-    offer_toolkit(node, {TOOLKIT: ["1.18.1-1"]})
+    offer_toolkit(node, {TOOLKIT: ["1.19.1-1"]})
     node.put(OLD_LIST, "deb file:/srv/old/$(ARCH) /\n")
     complaint = "E: Conflicting values set for option Signed-By regarding source file:/srv/old/amd64/ /: a != "
     node.answer("apt-get indextargets", Result(100, err=complaint))
@@ -93,7 +93,7 @@ def no_hook(node):
     engines.healthy(node)
     packages.package(node, TOOLKIT, None)
     rdma.delete(node, f"/usr/bin/{engines.system.HOOK}")
-    offer_toolkit(node, {TOOLKIT: ["1.18.1-1"]})
+    offer_toolkit(node, {TOOLKIT: ["1.19.1-1"]})
 
 
 @case("container_runtime.containerd", engines.CONFIG_TOML)
@@ -122,7 +122,7 @@ def toolkit_will_bring_its_refresh_service(node):
     no_spec(node)
     packages.package(node, TOOLKIT, None)
     rdma.delete(node, "/usr/bin/nvidia-ctk")
-    offer_toolkit(node, {TOOLKIT: ["1.18.1-1"]})
+    offer_toolkit(node, {TOOLKIT: ["1.19.1-1"]})
     packages.after_install(
         node, lambda: node.put("/etc/systemd/system/multi-user.target.wants/nvidia-cdi-refresh.service")
     )

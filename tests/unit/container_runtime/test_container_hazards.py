@@ -6,23 +6,9 @@ from ansible_collections.nodemend.gpu.plugins.module_utils import disruption
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.system import containers, cri
-from support.container_runtime import container, containerd, docker
+from support.container_runtime import ALL, GPUS, HOOKED, allowing, container, containerd, docker, task
 
-GPUS = [{"Driver": "", "Count": -1, "Capabilities": [["gpu"]]}]
-ALL = ["NVIDIA_VISIBLE_DEVICES=all"]
 DEVICES = [{"PathOnHost": "/dev/nvidiactl"}, {"PathOnHost": "/dev/nvidia0"}]
-TASK = "/run/containerd/io.containerd.runtime.v2.task/{}/0123456789abcdef"
-HOOKED = {
-    "process": {"env": ALL},
-    "hooks": {"prestart": [{"path": "/usr/bin/nvidia-container-runtime-hook"}]},
-    "linux": {"cgroupsPath": "kubepods.slice:cri-containerd:0123", "resources": {"devices": [{"allow": False}]}},
-}
-
-
-def task(node, spec, namespace="k8s.io"):
-    node.put(f"{TASK.format(namespace)}/config.json", json.dumps(spec))
-    node.put(f"{TASK.format(namespace)}/init.pid", "77")
-    node.mkdir("/proc/77")
 
 
 @pytest.mark.parametrize(
@@ -56,7 +42,9 @@ def test_a_reload_needs_a_drain_only_for_gpus_that_the_hook_granted(node, step, 
         ({"cgroupsPath": "/kubepods/0123"}, False),
         ({"resources": {"devices": [{"allow": True, "access": "rwm"}]}}, False),
         ({"resources": {"devices": [{"allow": True, "type": "c", "access": "m"}]}}, True),
-        ({"resources": {"devices": [{"allow": True, "major": 195, "minor": 255, "access": "rw"}]}}, False),
+        (allowing(255, 0), False),
+        (allowing(255), True),
+        (allowing(-1), False),
     ],
 )
 def test_pods_are_judged_by_their_bundles(node, linux, exposed):

@@ -20,9 +20,10 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from support import packages
-from support.container_runtime import docker, healthy, toolkit
+from support.container_runtime import containerd, docker, healthy, planned, toolkit
 
 LISTS = "/etc/apt/sources.list.d"
+NO_CGROUPS = "[nvidia-container-cli]\nno-cgroups = true\n"
 KEY = b"\x99stand-in key"
 STUBS, DRIVER = "/usr/local/cuda/lib64/stubs", "/usr/lib/x86_64-linux-gnu/libcuda.so.1"
 
@@ -62,6 +63,7 @@ def spec(version):
 def podman(node):
     toolkit(node)
     node.answer("podman")
+    node.mkdir("/var/lib/containers/storage")
     node.put("/usr/lib/libcuda.so.570.86.10")
     node.answer(
         "nvidia-ctk cdi generate", lambda argv: str(Path(argv[-1].partition("=")[2]).write_text(spec("570.86.10")))
@@ -83,7 +85,7 @@ def test_a_node_without_an_engine_needs_no_toolkit(node):
 def test_an_enroot_node_needs_only_the_cli(node):
     node.answer("enroot")
     assert finding(node, "toolkit").remedy.params["toolkit"] == ["libnvidia-container-tools"]
-    node.answer("nvidia-container-cli", "cli-version: 1.17.8\n")
+    node.answer("nvidia-container-cli", "cli-version: 1.19.1\n")
     assert {each.status for each in node.findings("container_runtime").values()} == {Status.OK, Status.SKIPPED}
     node.put("/etc/enroot/hooks.d/10-devices.sh")
     assert finding(node, "enroot").status == Status.FAULT
@@ -92,7 +94,7 @@ def test_an_enroot_node_needs_only_the_cli(node):
 def test_the_release_is_a_fact(node):
     healthy(node)
     policy = catalogue.policy_from({"nodemend_only": ["container_runtime"]})
-    assert survey.survey(node, policy).facts["toolkit"] == "1.18.1"
+    assert survey.survey(node, policy).facts["toolkit"] == "1.19.1"
 
 
 @pytest.mark.parametrize(("newest", "status"), [("1.18.0-1", Status.FAULT), ("1.17.10-1", Status.WARN)])
@@ -107,12 +109,16 @@ def test_packages_that_differ_are_brought_to_the_newest(node, newest, status):
     assert set(package_versions(node).values()) == {newest}
 
 
-@pytest.mark.parametrize(("version", "lacking"), [("1.16.1-1", 5), ("1.17.4-1", 1), ("1.17.8-1", 0), ("1.20.0-1", 0)])
+@pytest.mark.parametrize(
+    ("version", "lacking"),
+    [("1.16.1-1", 6), ("1.17.4-1", 2), ("1.17.8-1", 1), ("1.19.0-1", 1), ("1.19.1-1", 0), ("1.20.0-1", 0)],
+)
 def test_an_old_release_is_a_warning_that_lists_the_fixes_it_lacks(node, version, lacking):
     healthy(node)
     toolkit(node, version)
     found = finding(node, "security")
     assert (found.status, len(found.evidence)) == (Status.WARN if lacking else Status.OK, lacking)
+    assert not lacking or found.remedy.params["at_least"] == "1.19.1"
 
 
 def test_an_upgrade_takes_the_newest_release_that_all_packages_have(node):
@@ -227,6 +233,62 @@ def test_no_cgroups_is_left_to_rootless_engines(node, sign):
     node.put(sign)
     found = finding(node, "no_cgroups")
     assert (found.status, found.remedy.role) == (Status.WARN, None)
+
+
+@pytest.mark.parametrize(
+    ("sign", "status"),
+    [
+        ("/home/researcher/.config/systemd/user/docker.service", Status.WARN),
+        ("/usr/bin/dockerd-rootless.sh", Status.WARN),
+        ("/usr/local/bin/containerd-rootless.sh", Status.WARN),
+        ("/home/researcher/.bashrc", Status.FAULT),
+    ],
+)
+def test_no_cgroups_is_never_switched_off_unasked_under_a_user_who_is_logged_out(node, sign, status):
+    healthy(node)
+    node.put(CONFIG, NO_CGROUPS)
+    node.put(sign, mode=0o755)
+    found = node.findings("container_runtime")["container_runtime.no_cgroups"]
+    assert found.status == status
+    assert "no-cgroups = false" in found.remedy.text
+    assert planned(node, "container_runtime") == []
+    assert planned(node, "container_runtime.no_cgroups") == ["container_runtime.no_cgroups"]
+
+
+@pytest.mark.parametrize(
+    ("version", "mode", "status"),
+    [
+        ("1.17.8-1", "auto", Status.FAULT),
+        ("1.18.0-1", "auto", Status.OK),
+        ("1.19.1-1", "legacy", Status.FAULT),
+        ("1.17.8-1", "cdi", Status.OK),
+        ("1.17.8-1", "jit-cdi", Status.OK),
+    ],
+)
+def test_no_cgroups_matters_to_pods_only_while_the_runtime_calls_the_hook(node, version, mode, status):
+    toolkit(node, version)
+    containerd(node)
+    node.put(CONFIG, f'{NO_CGROUPS}[nvidia-container-runtime]\nmode = "{mode}"\n')
+    assert finding(node, "no_cgroups").status == status
+
+
+@pytest.mark.parametrize(("version", "status"), [("29.1.5", Status.FAULT), ("29.2.0", Status.OK)])
+def test_no_cgroups_does_not_matter_to_a_docker_that_serves_gpus_from_a_spec(node, version, status):
+    toolkit(node)
+    docker(node, ServerVersion=version, CDISpecDirs=["/etc/cdi"])
+    node.put("/etc/cdi/nvidia.yaml", spec("570.86.10"))
+    node.put(CONFIG, NO_CGROUPS)
+    assert finding(node, "no_cgroups").status == status
+
+
+def test_a_podman_that_came_along_gets_a_spec_only_on_request(node):
+    podman(node)
+    node.file("/var/lib/containers/storage").rmdir()
+    found = finding(node, "podman")
+    assert found.status == Status.WARN
+    assert "after each driver upgrade" in found.remedy.text
+    assert planned(node, "container_runtime") == []
+    assert planned(node, "container_runtime", container_runtime_engines=["podman"]) == ["container_runtime.podman"]
 
 
 @pytest.mark.parametrize(("refreshed", "path"), [(False, "/etc/cdi/nvidia.yaml"), (True, "/var/run/cdi/nvidia.yaml")])

@@ -18,7 +18,10 @@ from support.container_runtime import (
     container,
     containerd,
     docker,
+    google_a3,
     healthy,
+    kubelet,
+    planned,
     toolkit,
 )
 
@@ -26,6 +29,7 @@ DOCKER, CONTAINERD = "container_runtime.docker", "container_runtime.containerd"
 CAPTURES = Path(__file__).parent / "captures"  # Written by nvidia-ctk 1.20.
 V2, V3 = "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime"
 BINARY = "/usr/bin/nvidia-container-runtime"
+HOOK, SETTINGS = f"{BINARY}-hook", "/etc/nvidia-container-runtime/config.toml"
 
 
 @pytest.fixture
@@ -75,6 +79,72 @@ def test_the_name_nvidia_is_no_proof_and_only_the_path_is_corrected(node, path):
     register(node, "docker")
     expected = {"runtimes": {"nvidia": {"path": "nvidia-container-runtime", "runtimeArgs": ["--debug"]}}}
     assert json.loads(node.read(DAEMON_JSON)) == expected
+
+
+def test_docker_with_only_the_gpus_flag_is_left_alone_unless_named(node):
+    google_a3(node)
+    finding = node.finding(DOCKER)
+    assert (finding.status, planned(node, "container_runtime")) == (Status.WARN, [])
+    assert "`--gpus` works" in finding.summary
+    assert planned(node, DOCKER) == [DOCKER]
+
+
+@pytest.mark.parametrize(
+    ("arrange", "variables"),
+    [
+        (lambda node: None, {"container_runtime_default": True}),
+        (lambda node: None, {"container_runtime_engines": ["docker"]}),
+        (lambda node: docker(node, {"default-runtime": "nvidia"}), {}),
+        (lambda node: docker(node, containers=[container(Runtime="nvidia")]), {}),
+        (lambda node: kubelet(node, flags="--container-runtime-endpoint=unix:///run/cri-dockerd.sock"), {}),
+        (lambda node: node.file(HOOK).unlink(), {}),
+        (lambda node: node.put(SETTINGS, '[nvidia-container-runtime]\nmode = "cdi"\n'), {}),
+    ],
+)
+def test_docker_needs_the_runtime_if_something_refers_to_it_or_nothing_else_works(node, arrange, variables):
+    google_a3(node)
+    arrange(node)
+    assert node.finding(DOCKER, **variables).status == Status.FAULT
+
+
+@pytest.mark.parametrize(
+    ("info", "runtime", "gpus"),
+    [
+        ({"ServerVersion": "29.2.0", "CDISpecDirs": ["/etc/cdi"]}, Status.WARN, Status.OK),
+        ({"ServerVersion": "28.5.2", "CDISpecDirs": ["/etc/cdi"]}, Status.WARN, Status.WARN),
+        ({"ServerVersion": "29.2.0", "CDISpecDirs": []}, Status.FAULT, Status.WARN),
+    ],
+)
+def test_a_cdi_spec_stands_in_for_the_hook_as_far_as_docker_reads_it(node, info, runtime, gpus):
+    docker(node, **info)
+    node.file(HOOK).unlink()
+    node.put("/var/run/cdi/nvidia.yaml", "kind: nvidia.com/gpu\n")
+    assert (node.finding(DOCKER).status, node.finding("container_runtime.docker_gpus").status) == (runtime, gpus)
+
+
+def test_a_runtime_that_the_engine_knows_by_its_path_need_not_be_on_path(node):
+    entry = {"nvidia": {"path": "/opt/site/bin/nvidia-container-runtime"}}
+    docker(node, {"runtimes": entry}, Runtimes=entry)
+    node.file(BINARY).unlink()
+    assert node.finding("container_runtime.toolkit").status == Status.FAULT
+    node.put(entry["nvidia"]["path"], mode=0o755)
+    assert node.finding("container_runtime.toolkit").status == node.finding(DOCKER).status == Status.OK
+
+
+def test_runtimes_may_be_both_flags_and_in_the_file_but_then_docker_is_not_reloaded(node):
+    site = {"runtimes": {"kata": {"path": "/usr/bin/kata"}}}
+    docker(node, site, flags=f"--add-runtime nvidia={BINARY}", Runtimes=REGISTERED)
+    assert node.finding(DOCKER).status == Status.OK
+    assert node.finding(DOCKER, container_runtime_default=True).remedy.activation == ["restart:docker"]
+    assert node.finding("shm.docker").remedy.role is None
+
+
+def test_a_missing_runtime_beside_flags_and_a_key_is_not_blamed_on_the_file(node):
+    docker(node, {"runtimes": {"kata": {"path": "/usr/bin/kata"}}}, flags="--add-runtime runsc=/usr/bin/runsc")
+    finding = node.finding(DOCKER, container_runtime_engines=["docker"])
+    assert finding.summary.startswith("docker has no NVIDIA runtime, so ")
+    assert f"Pass --add-runtime nvidia={BINARY}" in finding.remedy.text
+    assert register(node, "docker") == []
 
 
 def test_a_runtime_that_is_live_but_not_on_disk_is_a_warning(node):
@@ -248,7 +318,7 @@ def test_the_gpu_operators_runtime_is_skipped_even_when_asked_for(node):
     node.file(BINARY).unlink()
     docker(node, {"runtimes": {"nvidia": {"path": "/usr/local/nvidia/toolkit/nvidia-container-runtime"}}})
     findings = node.findings("container_runtime", container_runtime_engines=["docker"])
-    assert {each.status for each in findings.values()} == {Status.SKIPPED}
+    assert [each.id for each in findings.values() if each.status != Status.SKIPPED] == ["container_runtime.reload"]
 
 
 def test_an_engine_that_the_policy_names_must_be_installed(node):

@@ -7,7 +7,7 @@ from ...formats.package_version import dotted
 from ...node import Node
 from ...policy import Policy
 from ...system import nvidia
-from . import capture, daemonless, daemons, job, stub, toolkit
+from . import capture, cgroup_driver, daemonless, daemons, job, reload, snap, stub, toolkit
 from .read_toolkit import oldest_release
 
 
@@ -25,7 +25,16 @@ AREA = Area(
     "A container sees no GPU (`could not select device driver`, `Unknown runtime specified nvidia`), may not open it "
     "(`Failed to initialize NVML: Unknown Error`), or gets `CUDA driver is a stub library`. The NVIDIA Container "
     "Toolkit is missing, the engine has not been told of it, or a stub libcuda comes first on the loader's path.",
-    {**toolkit.CHECKS, **daemons.CHECKS, **daemonless.CHECKS, **stub.CHECKS, **job.CHECKS},
+    {
+        **toolkit.CHECKS,
+        **daemons.CHECKS,
+        **snap.CHECKS,
+        **cgroup_driver.CHECKS,
+        **daemonless.CHECKS,
+        **reload.CHECKS,
+        **stub.CHECKS,
+        **job.CHECKS,
+    },
     skip=_skip,
     facts=_facts,
     comparisons=[

@@ -39,6 +39,8 @@ def _generate(node: Node, policy: Policy, paths: list[str]) -> Remedy:
     commands = " and ".join(f"`nvidia-ctk cdi generate --output={path}`" for path in paths)
     install = toolkit.lacking(node, "podman")
     text = f"{'Install the toolkit, then run' if install else 'Run'} {commands}"
+    if any(path.startswith(cdi.STATIC) for path in paths):
+        text += f". Nothing renews a spec in {cdi.STATIC}, so repeat that after each driver upgrade"
     if install and not cdi.specs(node):
         # The toolkit may bring its refresh service along, and `cdi.new_path` then changes.
         paths = list(dict.fromkeys([*paths, cdi.REFRESHED]))
@@ -56,7 +58,11 @@ def podman(node: Node, policy: Policy) -> Finding:
     if not nvidia.driver_version(node):
         return PODMAN.skipped(_NO_DRIVER)
     summary = f"there is no CDI spec for {cdi.KIND}, so Podman gives containers no GPU"
-    return PODMAN.fault(summary, remedy=_generate(node, policy, [cdi.new_path(node)]))
+    remedy = _generate(node, policy, [cdi.new_path(node)])
+    if engines.podman_is_wanted(node, policy):
+        return PODMAN.fault(summary, remedy=remedy)
+    # A spec that nobody asked for does harm: once it is stale, it breaks the `--gpus` of Docker 29.2 and later.
+    return PODMAN.warn(summary, ["root has never used Podman here"], remedy)
 
 
 def fresh_specs(node: Node, policy: Policy) -> Finding:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...disruption import DAEMON_RELOAD
 from ...finding import Check, Finding, Judge, Remedy
-from ...node import CannotLook, Node
+from ...node import CannotLook, Node, NotRecorded
 from ...policy import Policy
 from ...system import containerd, containers, daemon_options, docker, systemd
+from . import docker_gpus as gpus
 from . import engines, runtimes
 from . import read_toolkit as toolkit
 from .common import mend, mend_with_packages
@@ -20,13 +22,15 @@ DOCKER = Check(
     "container_runtime.docker",
     "Docker has the NVIDIA runtime",
     "Without it `docker run --runtime=nvidia` fails with `Unknown runtime specified nvidia`. `docker info` is asked, "
-    "and the runtime's program must exist. With container_runtime_default it must also be the default.",
+    "and the runtime's program must exist. With container_runtime_default it must also be the default. "
+    "While `--gpus` or CDI works and nothing asks for the runtime, its absence is only a warning.",
 )
 DOCKER_GPUS = Check(
     "container_runtime.docker_gpus",
-    "`docker run --gpus` finds NVIDIA's hook",
+    "`docker run --gpus` finds NVIDIA's hook, or a CDI spec",
     "dockerd looks for the hook once, as it starts; without it `--gpus` fails with `could not select device driver`. "
-    "The daemon does not tell what it found, so its start is compared with the toolkit's first installation.",
+    "The daemon does not tell what it found, so its start is compared with the toolkit's first installation. "
+    "From Docker 29.2 a CDI spec and nvidia-cdi-hook will do.",
 )
 CONTAINERD = Check(
     "container_runtime.containerd",
@@ -50,6 +54,8 @@ class _Daemon(NamedTuple):
     errors: Sequence[str] = ()
     #: What a person must do instead, if an edit of the file cannot help.
     advice: str | None = None
+    #: The option that gives containers GPUs here, if nothing needs the runtime.
+    other_way: str | None = None
 
 
 def _gap(node: Node, have: Runtimes, default: bool) -> str | None:
@@ -62,24 +68,19 @@ def _gap(node: Node, have: Runtimes, default: bool) -> str | None:
     return f"has {have.default} as its default runtime, not NVIDIA's" if default and have.default not in names else None
 
 
-def _listing(label: str, have: Runtimes) -> str:
-    entries = (f"{name} ({binary})" if binary else name for name, binary in sorted(have.binaries.items()))
-    return f"{label}: {', '.join(entries) or 'no runtimes'}; default {have.default}"
-
-
 def _verdict(check: Check, node: Node, policy: Policy, daemon: _Daemon) -> Finding:
     unit, default = daemon.unit, policy.container_runtime_default
-    install, steps = toolkit.lacking(node, unit), daemon.steps if systemd.service(node, unit).running else []
+    install, steps = runtimes.lacking(node, unit), daemon.steps if systemd.service(node, unit).running else []
     on_disk = _gap(node, daemon.configured, default)
     now = _gap(node, daemon.live, default) if daemon.live else on_disk
-    evidence = [_listing(f"{unit} reports", daemon.live)] if daemon.live else []
+    evidence = [daemon.live.listing(f"{unit} reports")] if daemon.live else []
     if daemon.errors:
         remedy = Remedy(f"Correct that by hand; nodemend leaves a file alone that {unit} would not accept")
-        if daemon.live and not now:
+        if daemon.live and (not now or daemon.other_way):
             return check.warn(f"{unit} would not start again with its configuration", daemon.errors, remedy)
         summary = f"{unit} {now if daemon.live else 'is down'}, and its configuration is not valid"
         return check.fault(summary, [*daemon.errors, *evidence], remedy)
-    evidence.append(_listing(daemon.path, daemon.configured))
+    evidence.append(daemon.configured.listing(daemon.path))
     if not on_disk and not now:
         if install:
             return check.skipped(f"the runtime is registered, but its program is missing; see {TOOLKIT.id}")
@@ -98,6 +99,8 @@ def _verdict(check: Check, node: Node, policy: Policy, daemon: _Daemon) -> Findi
         remedy = mend_with_packages(node, policy, text, install, steps, [daemon.path])
     if not now:
         return check.warn(f"{unit} will lose the NVIDIA runtime when it restarts", evidence, remedy)
+    if daemon.other_way:
+        return check.warn(f"{unit} {now}: `{daemon.other_way}` works, but `--runtime=nvidia` fails", evidence, remedy)
     return check.fault(f"{unit} {now}, so containers that rely on it get no GPU", evidence, remedy)
 
 
@@ -114,7 +117,7 @@ def absent(check: Check, node: Node, policy: Policy, engine: str) -> Finding | N
 
 def _started_without_hook(node: Node) -> bool:
     service = systemd.service(node, docker.UNIT)
-    return service.running and (bool(toolkit.lacking(node, "docker")) or toolkit.came_after(node, service))
+    return service.running and (bool(runtimes.lacking(node, "docker")) or toolkit.came_after(node, service))
 
 
 def _docker_steps(node: Node) -> list[str]:
@@ -124,7 +127,32 @@ def _docker_steps(node: Node) -> list[str]:
         return [DAEMON_RELOAD, _RESTART_DOCKER] if service["NeedDaemonReload"] == "yes" else [_RESTART_DOCKER]
     # A reload registers the runtime, but only a restart enables --gpus. That is worth no container's life.
     enables_gpus = _started_without_hook(node) and not containers.restart_hazards(node, docker.UNIT)
-    return [_RESTART_DOCKER if enables_gpus or service["CanReload"] == "no" else _RELOAD_DOCKER]
+    can_reload = service["CanReload"] != "no" and not config.reload_drops_runtimes
+    return [_RELOAD_DOCKER if can_reload and not enables_gpus else _RESTART_DOCKER]
+
+
+def _needs_runtime(node: Node, policy: Policy) -> bool:
+    """Whether the site has asked for Docker's NVIDIA runtime, or something on the node refers to it."""
+    if policy.container_runtime_default or policy.container_runtime_engines != "auto":
+        return True
+    have = runtimes.docker_configured(node)
+    # A file that does not parse may well name it.
+    if docker.config(node).error or runtimes.NAME in (*have.binaries, have.default):
+        return True
+    if engines.serves_kubelet(node, docker.UNIT):
+        return True  # The kubelet cannot pass `--gpus`.
+    with contextlib.suppress(NotRecorded):
+        return runtimes.NAME in docker.runtimes_in_use(node)
+    return False
+
+
+def _flag_advice(config: docker.Config, have_runtime: bool) -> str:
+    if have_runtime:
+        flag, why = "--default-runtime=nvidia", f"dockerd would refuse it in {config.path}"
+    else:
+        flag, why = f"--add-runtime nvidia={runtimes.BINARY}", f"a reload would keep only those in {config.path}"
+    passed = "this setting as a flag" if have_runtime else "runtimes as flags"
+    return f"docker.service passes {passed}, so {why}. Pass {flag} there, and restart docker"
 
 
 def docker_runtime(node: Node, policy: Policy) -> Finding:
@@ -133,14 +161,11 @@ def docker_runtime(node: Node, policy: Policy) -> Finding:
     config, have = docker.config(node), runtimes.docker_configured(node)
     errors = [config.error] if config.error else []
     errors += [f"{config.path} sets {key}, which is also a flag on docker.service" for key in config.duplicates]
-    advice = None
-    if not runtimes.docker_edits(node, policy.container_runtime_default):
-        flag = "--default-runtime=nvidia" if have.nvidia(node) else f"--add-runtime nvidia={runtimes.BINARY}"
-        advice = (
-            f"docker.service passes this setting as a flag, so dockerd would refuse it in {config.path}. "
-            f"Pass {flag} there, and restart docker"
-        )
-    daemon = _Daemon("docker", config.path, have, runtimes.docker_live(node), _docker_steps(node), errors, advice)
+    registered, live = bool(have.nvidia(node)), runtimes.docker_live(node)
+    advice = None if runtimes.docker_edits(node, policy.container_runtime_default) else _flag_advice(config, registered)
+    may_do_without = not (registered or toolkit.lacking(node, "docker") or _needs_runtime(node, policy))
+    other_way = gpus.way_without_runtime(node) if may_do_without else None
+    daemon = _Daemon("docker", config.path, have, live, _docker_steps(node), errors, advice, other_way)
     return _verdict(DOCKER, node, policy, daemon)
 
 
@@ -148,7 +173,9 @@ def docker_gpus(node: Node, policy: Policy) -> Finding:
     why = engines.why_not(node, policy, "docker")
     if why or not docker.running(node):
         return DOCKER_GPUS.skipped(why or "docker is not running")
-    if toolkit.lacking(node, "docker"):
+    if gpus.flag_uses_cdi(node):
+        return DOCKER_GPUS.ok("dockerd serves `--gpus` from a CDI spec")
+    if runtimes.lacking(node, "docker"):
         return DOCKER_GPUS.skipped(f"the toolkit is missing; see {TOOLKIT.id}")
     if not node.which(toolkit.HOOK):
         versions = toolkit.package_versions(node)

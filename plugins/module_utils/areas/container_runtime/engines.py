@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from ...node import Node, remembered
 from ...policy import Policy
-from ...system import containerd, daemon_options, docker, systemd
-from . import runtimes
+from ...system import containerd, docker, docker_snap, kubelet, scheduler, systemd
+from . import owners
 
 NAMES = ("docker", "containerd", "podman", "enroot")
-_OPERATOR_TOOLKIT = "/usr/local/nvidia/toolkit"
-_RANCHER = {"k3s": "k3s", "k3s-agent": "k3s", "rke2-server": "RKE2", "rke2-agent": "RKE2"}
 
 
 def installed(node: Node, engine: str) -> bool:
@@ -18,32 +16,28 @@ def installed(node: Node, engine: str) -> bool:
     return containerd.installed(node) if engine == "containerd" else node.which(engine) is not None
 
 
-def _in_service(node: Node, unit: str) -> bool:
-    service = systemd.service(node, unit)
-    return service.running or service.enabled
+def any_installed(node: Node) -> bool:
+    """Whether anything here may run containers through runc, whoever manages it."""
+    has_own = any(installed(node, engine) for engine in ("docker", "containerd", "podman"))
+    return has_own or docker_snap.in_service(node) or bool(scheduler.running_kubelets(node))
 
 
-def _owner(node: Node, engine: str) -> str | None:
-    readers = {"docker": runtimes.docker_configured, "containerd": runtimes.containerd_configured}
-    if engine in readers and installed(node, engine) and readers[engine](node).from_operator:
-        return "the GPU Operator"
-    if engine != "enroot" and node.listdir(_OPERATOR_TOOLKIT):
-        return "the GPU Operator"
-    if engine == "containerd" and node.exists("/home/kubernetes/bin/nvidia"):
-        return "GKE"
-    if engine == "containerd":
-        return next((tool for unit, tool in _RANCHER.items() if _in_service(node, unit)), None)
-    return None
+def serves_kubelet(node: Node, engine: str) -> bool:
+    return systemd.service(node, kubelet.UNIT).running and kubelet.engine(node) == engine
+
+
+def podman_is_wanted(node: Node, policy: Policy) -> bool:
+    """RHEL's server install brings Podman along, so it counts only once it is named, or root has used it."""
+    return policy.container_runtime_engines != "auto" or node.exists("/var/lib/containers/storage")
 
 
 def _containerd_idle(node: Node) -> str | None:
     """Only CRI clients, in practice the kubelet, use containerd's list of runtimes."""
     if containerd.config(node).cri_disabled:
         return "containerd's CRI plugin is disabled, so it needs no runtime entry"
-    if _in_service(node, "kubelet"):
-        endpoint = "".join(daemon_options.values(daemon_options.live(node, "kubelet"), "--container-runtime-endpoint"))
-        return "the kubelet does not use containerd" if "crio" in endpoint or "docker" in endpoint else None
-    if docker.installed(node) or node.which("nerdctl"):
+    if kubelet.in_service(node):
+        return None if kubelet.engine(node) == containerd.UNIT else "the kubelet does not use containerd"
+    if docker.installed(node) or docker_snap.in_service(node) or node.which("nerdctl"):
         return "containerd serves no kubelet here, and Docker and nerdctl need no runtime entry in it"
     return None
 
@@ -54,17 +48,20 @@ def why_not(node: Node, policy: Policy, engine: str) -> str | None:
     auto = policy.container_runtime_engines == "auto"
     if not auto and engine not in policy.container_runtime_engines:
         return f"{engine} is not in container_runtime_engines"
+    if engine == "docker" and docker_snap.in_service(node):
+        return "Docker comes from a snap; see container_runtime.snap"
     if auto and engine != "containerd" and not installed(node, engine):
         return f"{engine} is not installed"
-    owner = _owner(node, engine)
+    owner = owners.owner(node, engine)
     if owner:
         return f"{owner} manages the NVIDIA runtime of {engine}"
-    # RHEL's server install brings Podman along.
-    if auto and engine == "podman" and not (node.which("nvidia-ctk") or node.exists("/var/lib/containers/storage")):
+    if auto and engine != "enroot" and owners.awaits_operator(node):
+        return "this Kubernetes node has no driver yet, and the GPU Operator may bring the toolkit with it"
+    if engine == "podman" and not (node.which("nvidia-ctk") or podman_is_wanted(node, policy)):
         return "root has never used Podman here; name it in container_runtime_engines if jobs do"
     if not auto or engine in ("podman", "enroot"):
         return None
-    if not _in_service(node, engine):
+    if not owners.in_service(node, engine):
         return f"{engine} is {'neither running nor enabled' if installed(node, engine) else 'not installed'}"
     return _containerd_idle(node) if engine == "containerd" else None
 

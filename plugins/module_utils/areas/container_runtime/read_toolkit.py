@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 
 from ...formats.toml import Document
 from ...node import Node, remembered
-from ...system import packages, systemd
+from ...system import nvidia_runtime, packages, systemd
 
 PACKAGE, TOOLS_PACKAGE = "nvidia-container-toolkit", "libnvidia-container-tools"
-PACKAGES = (PACKAGE, "nvidia-container-toolkit-base", TOOLS_PACKAGE, "libnvidia-container1")
-RUNTIME, HOOK = "nvidia-container-runtime", "nvidia-container-runtime-hook"
+PACKAGES = (PACKAGE, nvidia_runtime.PACKAGE, TOOLS_PACKAGE, "libnvidia-container1")
+RUNTIME, HOOK, CDI_HOOK = nvidia_runtime.PROGRAM, "nvidia-container-runtime-hook", "nvidia-cdi-hook"
 CTK, CLI = "nvidia-ctk", "nvidia-container-cli"
 #: The program that each engine calls, and the package to install for it.
 NEEDS = {
@@ -19,8 +20,8 @@ NEEDS = {
     "podman": (CTK, PACKAGE),
     "enroot": (CLI, TOOLS_PACKAGE),
 }
-CONFIG_DIRECTORY = "/etc/nvidia-container-runtime"
-CONFIG = f"{CONFIG_DIRECTORY}/config.toml"
+CONFIG = nvidia_runtime.CONFIG
+CONFIG_DIRECTORY = os.path.dirname(CONFIG)
 
 
 def release(version: str) -> tuple[int, ...]:
@@ -58,12 +59,12 @@ def settings(node: Node) -> Document:
     return Document(node.read(CONFIG) or "")
 
 
-def came_after(node: Node, service: systemd.Service) -> bool:
-    """Whether the hook was first installed after a running service started.
+def came_after(node: Node, service: systemd.Service, program: str = HOOK) -> bool:
+    """Whether a hook was first installed after a running service started.
 
     An upgrade replaces the hook, but the directory of its settings keeps its time of birth.
     """
-    hook = node.which(HOOK)
+    hook = node.which(program)
     status = node.stat(hook) if hook and service.started else None
     if status is None:
         return False

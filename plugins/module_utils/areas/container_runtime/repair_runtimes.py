@@ -51,7 +51,7 @@ def _register_containerd(writer: Writer, default: bool) -> None:
 
 
 def register(writer: Writer, engine: str) -> None:
-    if toolkit.lacking(writer.node, engine) and not writer.check_mode:
+    if runtimes.lacking(writer.node, engine) and not writer.check_mode:
         raise RepairError(f"{toolkit.RUNTIME} is not installed, so it was not registered with {engine}")
     edit = _register_docker if engine == docker.UNIT else _register_containerd
     edit(writer, writer.policy.container_runtime_default)

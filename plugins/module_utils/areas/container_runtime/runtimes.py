@@ -13,13 +13,16 @@ from . import read_toolkit as toolkit
 NAME = "nvidia"
 BINARY = f"/usr/bin/{toolkit.RUNTIME}"
 _RUNC = {"runtime_type": "io.containerd.runc.v2"}
-_OPERATOR_PREFIX = "/usr/local/nvidia/"
+#: The GPU Operator's default `toolkit.installDir`, and the layout that it makes below any other.
+_OPERATOR_PREFIX, _OPERATOR_LAYOUT = "/usr/local/nvidia/", f"/toolkit/{toolkit.RUNTIME}"
 
 
 class Runtimes(NamedTuple):
     #: The program behind each name. Empty stands for runc.
     binaries: Mapping[str, str]
     default: str
+    #: containerd's `SystemdCgroup`, for each runtime of runc's kind. None where it is not set.
+    systemd_cgroup: Mapping[str, bool | None] = {}
 
     def nvidia(self, node: Node) -> list[str]:
         """The names that lead to NVIDIA's runtime, or will once the toolkit is installed. A name alone is no proof."""
@@ -36,7 +39,11 @@ class Runtimes(NamedTuple):
 
     @property
     def from_operator(self) -> bool:
-        return any(binary.startswith(_OPERATOR_PREFIX) for binary in self.binaries.values())
+        return any(each.startswith(_OPERATOR_PREFIX) or _OPERATOR_LAYOUT in each for each in self.binaries.values())
+
+    def listing(self, label: str) -> str:
+        entries = (f"{name} ({binary})" if binary else name for name, binary in sorted(self.binaries.items()))
+        return f"{label}: {', '.join(entries) or 'no runtimes'}; default {self.default}"
 
 
 def _table(value: object) -> dict[str, Any]:
@@ -47,16 +54,26 @@ def _paths(runtimes: object) -> dict[str, str]:
     return {name: str(_table(entry).get("path") or "") for name, entry in _table(runtimes).items()}
 
 
-def _binary_names(runtimes: object) -> dict[str, str]:
-    options = {name: _table(_table(entry).get("options")) for name, entry in _table(runtimes).items()}
-    return {name: str(each.get("BinaryName") or "") for name, each in options.items()}
+def _of_containerd(runtimes: object, default: object) -> Runtimes:
+    binaries, systemd_cgroup = {}, {}
+    for name, value in _table(runtimes).items():
+        entry = _table(value)
+        options = _table(entry.get("options"))
+        binaries[name] = str(options.get("BinaryName") or "")
+        if ".runc." in str(entry.get("runtime_type") or entry.get("runtimeType") or ".runc."):
+            systemd_cgroup[name] = next((on for key, on in options.items() if key.lower() == "systemdcgroup"), None)
+    return Runtimes(binaries, str(default or "runc"), systemd_cgroup)
+
+
+def in_daemon_json(settings: Mapping[str, Any]) -> Runtimes:
+    return Runtimes(_paths(settings.get("runtimes")), str(settings.get("default-runtime") or "runc"))
 
 
 def docker_configured(node: Node) -> Runtimes:
+    """Of a runtime that is both a flag and in the file, dockerd takes the file's."""
     config = docker.config(node)
-    flags = dict(value.partition("=")[::2] for value in config.flag("runtimes"))
-    default = [config.get("default-runtime") or "runc", *config.flag("default-runtime")][-1]
-    return Runtimes({**_paths(config.get("runtimes")), **flags}, str(default))
+    flags, in_file = dict(value.partition("=")[::2] for value in config.flag("runtimes")), in_daemon_json(config.data)
+    return Runtimes({**flags, **in_file.binaries}, [in_file.default, *config.flag("default-runtime")][-1])
 
 
 def docker_live(node: Node) -> Runtimes | None:
@@ -80,7 +97,7 @@ def docker_edits(node: Node, default: bool) -> dict[tuple[str, ...], object]:
 
 def containerd_configured(node: Node) -> Runtimes:
     settings = containerd.runtime_settings(node)
-    return Runtimes(_binary_names(settings.get("runtimes")), str(settings.get("default_runtime_name", "runc")))
+    return _of_containerd(settings.get("runtimes"), settings.get("default_runtime_name"))
 
 
 def containerd_live(node: Node) -> Runtimes | None:
@@ -89,7 +106,25 @@ def containerd_live(node: Node) -> Runtimes | None:
     if config is None:
         return None
     settings = _table(config.get("containerd"))
-    return Runtimes(_binary_names(settings.get("runtimes")), settings.get("defaultRuntimeName", "runc"))
+    return _of_containerd(settings.get("runtimes"), settings.get("defaultRuntimeName"))
+
+
+def configured(node: Node, engine: str) -> Runtimes:
+    """Nothing for an engine that is not installed, or has no list of runtimes."""
+    if engine == docker.UNIT and docker.installed(node):
+        return docker_configured(node)
+    if engine == containerd.UNIT and containerd.installed(node):
+        return containerd_configured(node)
+    return Runtimes({}, "runc")
+
+
+def lacking(node: Node, engine: str) -> list[str]:
+    """As `toolkit.lacking`, but a runtime that the engine knows by its path need not be on PATH."""
+    packages = toolkit.lacking(node, engine)
+    if not packages:
+        return []
+    have = configured(node, engine)
+    return [] if any(node.which(have.binaries[name]) for name in have.nvidia(node)) else packages
 
 
 def _leaves(keys: tuple[str, ...], table: Mapping[str, Any]) -> dict[tuple[str, ...], object]:

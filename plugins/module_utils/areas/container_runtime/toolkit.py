@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...finding import Check, Finding, Judge, Remedy
 from ...formats import package_version
 from ...formats.package_version import dotted
@@ -10,7 +12,8 @@ from ...formats.toml import Document
 from ...formats.toml_edit import rendered
 from ...node import Node
 from ...policy import Policy
-from . import engines, toolkit_sources
+from ...system import nvidia_runtime
+from . import docker_gpus, engines, rootless, runtimes, toolkit_sources
 from . import read_toolkit as toolkit
 from .common import NO_ENGINE, mend, mend_with_packages
 
@@ -36,7 +39,8 @@ NO_CGROUPS = Check(
     "container_runtime.no_cgroups",
     "The toolkit may grant devices to containers that root starts",
     "`no-cgroups = true` in the toolkit's config.toml is for rootless engines. Under a rootful one the container sees "
-    "the GPUs but may not open them: `Failed to initialize NVML: Unknown Error`.",
+    "the GPUs but may not open them: `Failed to initialize NVML: Unknown Error`. Only NVIDIA's hook reads it. "
+    "Somebody has chosen it, so it is repaired only if named in --only.",
 )
 LDCONFIG = Check(
     "container_runtime.ldconfig",
@@ -51,12 +55,13 @@ _FIXES = {
     (1, 17, 3): "CVE-2024-0135, CVE-2024-0136, CVE-2024-0137",
     (1, 17, 4): "CVE-2025-23359",
     (1, 17, 8): "CVE-2025-23266, CVE-2025-23267",
+    (1, 19, 1): "CVE-2026-24260",
 }
 _MUST_MATCH, _HOST_LDCONFIG_ONLY = (1, 18), (1, 17, 3)
 
 
 def _missing(node: Node, policy: Policy) -> list[str]:
-    return [engine for engine in engines.in_use(node, policy) if toolkit.lacking(node, engine)]
+    return [engine for engine in engines.in_use(node, policy) if runtimes.lacking(node, engine)]
 
 
 def installed(node: Node, policy: Policy) -> Finding:
@@ -132,6 +137,10 @@ def _not_read(node: Node, policy: Policy) -> str | None:
     return None if node.exists(toolkit.CONFIG) else f"there is no {toolkit.CONFIG}"
 
 
+def _calls_hook(node: Node, engine: str) -> bool:
+    return nvidia_runtime.uses_hook(node) or (engine == "docker" and docker_gpus.flag_uses_hook(node))
+
+
 def no_cgroups(node: Node, policy: Policy) -> Finding:
     if why := _not_read(node, policy):
         return NO_CGROUPS.skipped(why)
@@ -142,14 +151,22 @@ def no_cgroups(node: Node, policy: Policy) -> Finding:
         return NO_CGROUPS.fault(summary, [error.at(toolkit.CONFIG)], Remedy(f"Correct line {error.line} by hand"))
     if settings.get(toolkit.CLI, "no-cgroups") is not True:
         return NO_CGROUPS.ok("no-cgroups is off")
-    rootful, evidence = _rootful(node, policy), _source(settings, "no-cgroups")
-    if settings.get(toolkit.RUNTIME, "mode") == "cdi" and "docker" not in rootful:
+    evidence = _source(settings, "no-cgroups")
+    hooked = [engine for engine in _rootful(node, policy) if _calls_hook(node, engine)]
+    if not hooked:
         return NO_CGROUPS.ok("no-cgroups has no effect in CDI mode", evidence)
-    summary = f"no-cgroups is on, so containers that root starts under {' and '.join(rootful)} may not open their GPUs"
-    if node.glob("/run/user/*/docker.sock") or (node.which("podman") and toolkit.oci_hooks(node)):
+    summary = f"no-cgroups is on, so containers that root starts under {' and '.join(hooked)} may not open their GPUs"
+    if rootless.in_use(node):
         advice = "A rootless engine is set up here and needs no-cgroups. Move it to CDI, then set no-cgroups = false"
         return NO_CGROUPS.warn(summary, evidence, Remedy(advice))
-    return NO_CGROUPS.fault(summary, evidence, _setting("no-cgroups", False))
+    remedy = _setting("no-cgroups", False)
+    remedy = replace(remedy, text=f"{remedy.text}, unless somebody runs a rootless engine here, which needs it")
+    if rootless.installed(node):
+        return NO_CGROUPS.warn(summary, [*evidence, "a rootless engine is installed"], remedy)
+    # `true` is never the default, and a rootless engine can hide in a home that root may not read.
+    if NO_CGROUPS.id not in policy.nodemend_only:
+        remedy = Remedy(f"{remedy.text}. `nodemend repair --only {NO_CGROUPS.id}` sets it")
+    return NO_CGROUPS.fault(summary, evidence, remedy)
 
 
 def ldconfig(node: Node, policy: Policy) -> Finding:

@@ -204,6 +204,9 @@ def docker_default(node: Node, policy: Policy) -> Finding:
         params={"size": option},
         applying=Disruption.RESTART,
     )
+    if config.reload_drops_runtimes:
+        why = "a reload would drop the runtimes that docker.service passes"
+        remedy = Remedy(f'Set "{shm.DOCKER_KEY}": "{option}" in {config.path} and restart Docker; {why}')
     if config.is_flag(shm.DOCKER_KEY):
         remedy = Remedy(f"Change --{shm.DOCKER_KEY} to {option} on docker.service, and restart Docker")
     return DOCKER.warn(f"containers get only {given} of {shm.PATH} unless given --shm-size", evidence, remedy)
