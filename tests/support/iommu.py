@@ -48,6 +48,30 @@ def switch_with_two_gpus(node, acs=0):
         node.gpu(gpu, behind=[ROOT_PORT, UPSTREAM, port])
 
 
+def geforce_pair(node, model="NVIDIA GeForce RTX 4090"):
+    """Two graphics cards that NVIDIA's driver has, each behind a root port with ACS as the kernel sets it."""
+    for port, card in zip((ROOT_PORT, "0000:00:06.0"), GPUS, strict=True):
+        bridge(node, port, 0x001D)
+        node.pci(card, 0x10DE, 0x2684, 0x030000, "nvidia", [port])
+        node.put(f"/proc/driver/nvidia/gpus/{card}/information", f"Model: \t\t {model}\n")
+
+
+def peer_access(node, status, gpus=2):
+    """A stand-in for `nvidia-smi topo -p2p r` with this status for every pair: OK, or CNS as for current GeForce."""
+    names = [f"GPU{index}" for index in range(gpus)]
+    rows = [f" {row}\t" + "".join(f"{'X' if row == column else status}\t" for column in names) for row in names]
+    legend = [
+        "Legend:",
+        "",
+        "  X    = Self",
+        "  OK   = Status Ok",
+        "  CNS  = Chipset not supported",
+        "  U    = Unknown",
+    ]
+    header = " \t\x1b[4m" + "".join(f"{name}\t" for name in names) + "\x1b[0m"
+    node.answer("nvidia-smi topo -p2p r", "\n".join([header, *rows, "", *legend, ""]))
+
+
 def healthy(node):
     """Passthrough for the devices that the node has so far."""
     groups(node, "identity")

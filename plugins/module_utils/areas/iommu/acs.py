@@ -8,6 +8,7 @@ from ...formats.pci_config import ACS_CONTROL
 from ...node import Node
 from ...policy import Policy
 from ...system import host, systemd
+from . import peer_access
 from . import read as iommu
 from . import read_acs as acs
 
@@ -46,10 +47,13 @@ def _remedy(node: Node, bridges: list[acs.Bridge]) -> Remedy:
     )
 
 
-def _reported(bridges: list[acs.Bridge]) -> Finding:
+def _reported(node: Node, policy: Policy, bridges: list[acs.Bridge]) -> Finding:
     redirecting = [bridge for bridge in bridges if bridge.redirects]
     if not redirecting:
         return ACS.ok("no bridge between GPUs and adapters redirects peer traffic", map(str, bridges))
+    # Other GPUs nearly always have peer access, so a run of nvidia-smi would seldom change the verdict.
+    if peer_access.only_geforce(node) and peer_access.offered(node, policy) is False:
+        return ACS.ok(f"ACS redirects peer traffic, which does no harm: {peer_access.NONE_OFFERED}")
     return ACS.warn(
         "ACS sends traffic between GPUs and adapters through the CPU, which can slow or hang it",
         map(str, redirecting),
@@ -86,4 +90,4 @@ def redirection(node: Node, policy: Policy) -> Finding:
     bridges = acs.between(node, devices)
     if not bridges:
         return ACS.ok("no bridge between GPUs and adapters has ACS")
-    return _enforced(node, bridges) if policy.iommu_acs == "disable" else _reported(bridges)
+    return _enforced(node, bridges) if policy.iommu_acs == "disable" else _reported(node, policy, bridges)

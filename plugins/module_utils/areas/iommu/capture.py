@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 
 from ...formats import boot_entry
-from ...formats.excerpt import WITHHELD, lines, safe
+from ...formats.excerpt import WITHHELD, lines, safe, whole
 from ...node import Node, keep
-from ...node.keep import File, Under
+from ...node.keep import Command, File, Under
 from ...system import boot
+from . import peer_access, read_acs
 from . import read as iommu
-from . import read_acs
 
 _ARGUMENT = re.compile(r"""(?:[^\s"']|"[^"]*"?|'[^']*'?)+""")
 #: Installers and boot servers pass passwords and tokens as arguments, so only these keep their values.
@@ -97,6 +97,7 @@ RULES: keep.Rules = (
     *(File(f"{top}/loader/*.conf", _ENTRY, always=False) for top in ("/boot", "/efi", "/boot/efi")),
     _loader,
     _bridges,
+    Command(" ".join(("nvidia-smi", *peer_access.QUESTION)), whole),
     File(read_acs.UNIT, lines(r"^\[Service\]|^ExecStart=setpci -s \S+ -d \S+ \S+$")),
     Under({"iommu_mode": "passthrough", "iommu_acs": "disable"}),
     Under({"iommu_mode": "off"}),

@@ -9,7 +9,7 @@ from ...finding import Check, Finding, Judge, Remedy
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import boot, hardware, reboot
-from . import acs, grub_defaults, iommu_arguments
+from . import acs, grub_defaults, iommu_arguments, peer_access
 from . import read as iommu
 from .iommu_arguments import OFF, PASSTHROUGH
 
@@ -18,9 +18,9 @@ MODE = Check(
     "The IOMMU does not translate the addresses of GPUs and adapters",
     "With translation on, copies from one PCIe device to another can vanish without an error, so the first collective "
     "hangs. Each GPU's and adapter's iommu_group/type decides: `identity` or no group is right, `DMA` and `DMA-FQ` are "
-    "not. `auto` asks this of x86 bare metal with two GPUs, or a GPU and an RDMA adapter. An explicit iommu_mode holds "
-    "on any x86 node; without such devices all PCI devices are judged. The finding is pending while the next boot "
-    "entry has the arguments and the running kernel does not.",
+    "not. `auto` asks this of x86 bare metal with a GPU and an RDMA adapter, or two GPUs between which the driver "
+    "offers peer access. An explicit iommu_mode holds on any x86 node; without such devices all PCI devices are "
+    "judged. The finding is pending while the next boot entry has the arguments and the running kernel does not.",
     breaks_most_jobs=True,
 )
 NEXT_BOOT = Check(
@@ -117,6 +117,21 @@ def _unmet(node: Node, policy: Policy, seen: str, evidence: list[str], harmful: 
     return configured or (MODE.fault if harmful else MODE.warn)(seen, evidence, _setting(node, wanted, [REBOOT]))
 
 
+def _translating(node: Node, policy: Policy, whom: str, evidence: list[str]) -> Finding:
+    """Passthrough gives up the guard against stray DMA, so `auto` asks for it only where there are peer copies."""
+    seen = f"the IOMMU translates addresses for {whom}"
+    has_peers = policy.iommu_mode != "auto" or peer_access.offered(node, policy)
+    if has_peers is False:
+        return MODE.ok(f"{seen}, which does no harm: {peer_access.NONE_OFFERED}", evidence)
+    if has_peers is None and peer_access.only_geforce(node):
+        return MODE.warn(
+            f"{seen}; peer copies could hang, but few GeForce cards make any",
+            evidence,
+            Remedy("If `nvidia-smi topo -p2p r` shows OK for a pair, repair with iommu_mode set to `passthrough`"),
+        )
+    return _unmet(node, policy, f"{seen}, so peer copies can hang", evidence)
+
+
 def mode(node: Node, policy: Policy) -> Finding:
     """The command line does not prove the state, so the groups decide."""
     exemption = _exemption(node, policy)
@@ -132,7 +147,7 @@ def mode(node: Node, policy: Policy) -> Finding:
     if served and policy.iommu_mode == OFF:
         return _unmet(node, policy, f"the IOMMU is on for {whom}, and iommu_mode is off", list(served))
     if translated:
-        return _unmet(node, policy, f"the IOMMU translates addresses for {whom}, so peer copies can hang", translated)
+        return _translating(node, policy, whom, translated)
     odd = [line for line, kind in served.items() if kind != iommu.IDENTITY]
     if odd:
         return MODE.unknown("the kernel does not say whether an IOMMU group translates addresses", odd)

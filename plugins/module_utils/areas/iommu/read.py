@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from ...node import Node
 from ...policy import Policy
-from ...system import hardware, rdma
+from ...system import hardware, host, nvidia, rdma
 from ...system.hardware import Device
 from . import virtualization
 from .iommu_arguments import AMD, INTEL
@@ -31,9 +30,16 @@ def _under_software_rdma(node: Node) -> list[Device]:
     return [device for device in hardware.pci_devices(node) if device.address in addresses]
 
 
+def job_gpus(node: Node) -> list[Device]:
+    """The GPUs that NVIDIA's driver has. Until it has any, the compute GPUs, which are good for nothing else."""
+    gpus = hardware.gpus(node)
+    return [gpu for gpu in gpus if gpu.driver == "nvidia"] or [gpu for gpu in gpus if gpu.kind != nvidia.VGA]
+
+
 def endpoints(node: Node) -> list[Device]:
     """The devices that move a job's data: GPUs, and adapters or else the cards that stand in for them."""
-    return hardware.gpus(node) + (hardware.adapters(node) or _under_software_rdma(node))
+    gpus = [gpu for gpu in hardware.gpus(node) if not nvidia.only_for_display(node, gpu)]
+    return gpus + (hardware.adapters(node) or _under_software_rdma(node))
 
 
 def domain(node: Node, device: Device) -> str | None:
@@ -51,21 +57,35 @@ def driver(node: Node) -> str:
     return AMD if virtualization.first_cpu(node).get("vendor_id") in ("AuthenticAMD", "HygonGenuine") else INTEL
 
 
+def _split_for_guests(node: Node) -> list[str]:
+    """vGPU leaves a GPU and its virtual functions with the driver `nvidia`, and need not make mediated devices."""
+    gpus = hardware.gpus(node)
+    if "nvidia_vgpu_vfio" in host.loaded_modules(node):
+        return [gpu.address for gpu in gpus]
+    return [gpu.address for gpu in gpus if node.readlink(f"{gpu.path}/physfn") or _has_functions(node, gpu)]
+
+
+def _has_functions(node: Node, device: Device) -> bool:
+    return node.value(f"{device.path}/sriov_numvfs") not in ("", "0")
+
+
 def vfio_devices(node: Node) -> list[str]:
-    """Devices that are set aside for guests or user-space drivers, whole or as mediated slices."""
+    """Devices that are set aside for guests or user-space drivers, whole or in slices."""
     whole = [device.address for device in hardware.pci_devices(node) if "vfio" in (device.driver or "")]
-    return whole + node.listdir("/sys/bus/mdev/devices")
+    return list(dict.fromkeys([*whole, *_split_for_guests(node), *node.listdir("/sys/bus/mdev/devices")]))
 
 
 def why_not_advised(node: Node, policy: Policy) -> str | None:
     """Why NVIDIA's advice for x86 bare metal with peer traffic does not cover this x86 node."""
-    gpus = hardware.gpus(node)
-    if not gpus:
+    if not hardware.gpus(node):
         return "no NVIDIA GPU"
     if virtualization.guest(node):
         return f"a virtual machine ({virtualization.guest(node)}), which needs the IOMMU and ACS as its host set them"
     if vfio_devices(node):
         return "a VFIO host, whose guests need the IOMMU and ACS"
+    gpus = job_gpus(node)
+    if not gpus:
+        return "NVIDIA's driver has none of the graphics cards, so there is no peer traffic"
     if len(gpus) == 1 and not rdma.demand(node, policy).adapters:
         return "one GPU and no RDMA adapter, so there is no peer traffic"
     return None
@@ -81,8 +101,7 @@ def lost_when_off(node: Node) -> list[str]:
             lost.append(f"{beyond} of {len(ids)} CPUs, whose APIC ids need interrupt remapping")
     if vfio_devices(node):
         lost.append(f"VFIO, which has {', '.join(vfio_devices(node))}")
-    split = [path for path in node.glob(f"{hardware.PCI}/*/sriov_numvfs") if node.value(path) not in ("", "0")]
+    split = [device.address for device in hardware.pci_devices(node) if _has_functions(node, device)]
     if split:
-        owners = ", ".join(os.path.basename(os.path.dirname(path)) for path in split)
-        lost.append(f"VFIO for the SR-IOV functions of {owners}")
+        lost.append(f"VFIO for the SR-IOV functions of {', '.join(split)}")
     return lost
