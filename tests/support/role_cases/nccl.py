@@ -1,6 +1,6 @@
 """Faults that the nccl role repairs."""
 
-from support import driver, nccl, packages
+from support import driver, nccl, packages, rdma
 from support.role_cases.case import case
 
 BUILD = "2.21.5-1+cuda12.4"
@@ -16,6 +16,7 @@ def nccl_at(node, version):
 @case("nccl.pin", "libnccl2", "libnccl-dev", "2.21.5", nccl_version="2.21.5")
 @case("nccl.known_bugs", "libnccl2", "2.21.5", nccl_version="2.21.5")
 def old_release(node):
+    rdma.adapter(node)
     nccl_at(node, "2.18.1-1+cuda12.1")
 
 

@@ -8,9 +8,19 @@ in X" alone would flag them all, and a release that is newer than this list is n
 
 from __future__ import annotations
 
+import enum
 from typing import NamedTuple
 
 _TAG = "https://github.com/NVIDIA/nccl/releases/tag/"
+
+
+class Needs(enum.Enum):
+    """What a node must have to meet a bug. `exposure.py` looks for each."""
+
+    ADAPTER_PER_GPU = "an RDMA adapter for each GPU"
+    INFINIBAND = "InfiniBand"
+    CUDA_12_6 = "a driver for CUDA 12.6 or later"
+    RTX_BLACKWELL = "an RTX 50 or RTX PRO Blackwell card"
 
 
 class Bug(NamedTuple):
@@ -19,11 +29,12 @@ class Bug(NamedTuple):
     first: tuple[int, int, int]
     fixed_in: tuple[int, int, int]
     symptom: str
-    #: Whether ordinary jobs meet it, which makes it a fault. The others are warnings.
+    #: Whether ordinary jobs meet it, which makes it a fault. Where the hardware can be seen, `needs` decides instead.
     common: bool
     #: Settings for nccl.conf, each of which avoids it.
     workarounds: tuple[str, ...]
     source: str
+    needs: Needs | None = None
 
 
 BUGS = (
@@ -44,6 +55,7 @@ BUGS = (
         common=True,
         workarounds=("NCCL_PROTO=^LL128", "NCCL_IB_PCI_RELAXED_ORDERING=0"),
         source=f"{_TAG}v2.18.3-1",
+        needs=Needs.ADAPTER_PER_GPU,
     ),
     Bug(
         name="sharp",
@@ -53,6 +65,7 @@ BUGS = (
         common=False,
         workarounds=(),
         source=f"{_TAG}v2.18.3-1",
+        needs=Needs.INFINIBAND,
     ),
     Bug(
         name="split_socket",
@@ -71,6 +84,17 @@ BUGS = (
         common=False,
         workarounds=("NCCL_CUMEM_HOST_ENABLE=0",),
         source=f"{_TAG}v2.26.3-1",
+        needs=Needs.CUDA_12_6,
+    ),
+    Bug(
+        name="rtx_blackwell",
+        first=(2, 25, 1),
+        fixed_in=(2, 26, 2),
+        symptom="fails on RTX 50 and RTX PRO Blackwell cards, which have less shared memory than it asks for",
+        common=False,
+        workarounds=(),
+        source=f"{_TAG}v2.26.2-1",
+        needs=Needs.RTX_BLACKWELL,
     ),
     Bug(
         name="graph_capture",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import IO, NamedTuple, Tuple
 
 from ...formats.package_version import dotted, order
@@ -19,6 +19,8 @@ _DRIVERS = {
     495: (11, 5), 510: (11, 6), 515: (11, 7), 520: (11, 8), 525: (12, 0), 530: (12, 1), 535: (12, 2), 545: (12, 3),
     550: (12, 4), 555: (12, 5), 560: (12, 6), 570: (12, 8), 575: (12, 9), 580: (13, 0), 590: (13, 1),
 }  # fmt: skip
+#: The oldest compute capability that a major version of CUDA compiles for. Its drivers still run older GPUs.
+_OLDEST_GPU = {13: (7, 5)}
 
 
 class Build(NamedTuple):
@@ -32,6 +34,14 @@ class Build(NamedTuple):
 
     def satisfies(self, pin: Build) -> bool:
         return self.release == pin.release and pin.revision in ("", self.revision) and pin.cuda in ((), self.cuda)
+
+    def lacks_code_for(self, gpus: Iterable[Numbers]) -> list[Numbers]:
+        """Those of the compute capabilities that are too old for this build. What is not known is not refused."""
+        oldest = max((gpu for major, gpu in _OLDEST_GPU.items() if self.cuda >= (major,)), default=())
+        return [gpu for gpu in gpus if gpu and gpu < oldest]
+
+    def suits_none_of(self, gpus: Sequence[Numbers]) -> bool:
+        return bool(gpus) and len(self.lacks_code_for(gpus)) == len(gpus)
 
     def runs_on(self, driver: int | None) -> bool:
         """From CUDA 11 on, a driver runs every minor version of its major one. What is not known is not refused."""
@@ -67,8 +77,10 @@ def banner(file: IO[bytes]) -> Build | None:
     return None
 
 
-def choose(versions: Iterable[str], pin: Build, driver: int | None, present: Numbers = ()) -> str | None:
-    """The package version for `pin` that suits the driver best, staying with the `present` CUDA major if it can."""
+def choose(
+    versions: Iterable[str], pin: Build, driver: int | None, present: Numbers = (), gpus: Sequence[Numbers] = ()
+) -> str | None:
+    """The package version for `pin` that suits the GPUs and the driver best, in the `present` CUDA major if it can."""
     builds = {version: build for version in versions if (build := parse(version)) and build.satisfies(pin)}
 
     def merit(version: str) -> tuple[object, ...]:
@@ -76,6 +88,7 @@ def choose(versions: Iterable[str], pin: Build, driver: int | None, present: Num
         native = bool(cuda) and driver is not None and cuda <= cuda_of(driver)
         # The newest that the driver knows in full; failing that the oldest, which asks least of it.
         nearness = cuda if native else tuple(-number for number in cuda)
-        return cuda[:1] == present[:1] != (), native, nearness, order(version)
+        return not builds[version].lacks_code_for(gpus), cuda[:1] == present[:1] != (), native, nearness, order(version)
 
-    return max((version for version in builds if builds[version].runs_on(driver)), key=merit, default=None)
+    usable = (version for version, build in builds.items() if build.runs_on(driver) and not build.suits_none_of(gpus))
+    return max(usable, key=merit, default=None)

@@ -11,9 +11,10 @@ from ...formats.package_version import dotted
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import host, nccl_env, packages
-from . import nccl_release
+from . import exposure, nccl_release
 from . import read as nccl
 from .bugs import BUGS, Bug
+from .exposure import Exposure
 from .nccl_release import Build
 
 PIN = Check(
@@ -21,7 +22,7 @@ PIN = Check(
     "The NCCL packages are at `nccl_version`, and held",
     "Ranks on different releases fail or hang, and an ordinary upgrade moves an unheld package to the newest release "
     "and CUDA version. The runtime and development packages must be at one version that matches the pin and that the "
-    "driver can run, and be held by apt or by dnf's versionlock.",
+    "driver and the GPUs can run, and be held by apt or by dnf's versionlock.",
 )
 COPIES = Check(
     "nccl.copies",
@@ -35,14 +36,16 @@ KNOWN_BUGS = Check(
     "nccl.known_bugs",
     "No copy of NCCL that jobs use has a known bug",
     "Compares each copy in use with the bugs whose first and last releases are known. One that ordinary jobs meet is a "
-    "fault; a rare one, or one whose workaround is set, is a warning. A release newer than the list is not a bad one.",
+    "fault, and a rare one a warning. One that needs other hardware than this node's, or whose workaround is set, does "
+    "not count. A release newer than the list is not a bad one.",
     in_job=True,
 )
 CUDA = Check(
     "nccl.cuda",
-    "The driver can run the CUDA version that NCCL was built for",
+    "The driver and the GPUs can run the CUDA version that NCCL was built for",
     "A build for a newer major version of CUDA than the driver's fails with `CUDA driver version is insufficient for "
-    "CUDA runtime version`. A newer minor version is fine, and a forward-compatibility libcuda counts.",
+    "CUDA runtime version`. A newer minor version is fine, and a forward-compatibility libcuda counts. A build for "
+    "CUDA 13 has no code for GPUs before Turing, such as V100 and P100, though driver 580 still runs them.",
     in_job=True,
 )
 _ABSENT = "no copy of NCCL is on the loader's path or in nccl_environments"
@@ -50,6 +53,10 @@ _ABSENT = "no copy of NCCL is on the loader's path or in nccl_environments"
 
 def _bugs(build: Build | None) -> list[Bug]:
     return [bug for bug in BUGS if build and bug.first <= build.release < bug.fixed_in]
+
+
+def _common_bugs(node: Node, policy: Policy, build: Build) -> list[Bug]:
+    return [bug for bug in _bugs(build) if exposure.to(node, policy, bug) is Exposure.COMMON]
 
 
 def _off_pin(node: Node, pin: Build) -> str | None:
@@ -62,6 +69,8 @@ def _off_pin(node: Node, pin: Build) -> str | None:
         return f"{name} is at {present[name].version}"
     if not build.runs_on(nccl.driver_branch(node)):
         return f"{name} is built for CUDA {dotted(build.cuda)}, which the driver cannot run"
+    if build.suits_none_of(exposure.capabilities(node)):
+        return f"{name} is built for CUDA {dotted(build.cuda)}, which has no code for GPUs as old as these"
     for package in present.values():
         if not package.complete:
             return f"{package.name} is only half installed"
@@ -76,6 +85,8 @@ def _pinning(node: Node, policy: Policy, pin: Build, moves: bool = True) -> Reme
     if driver and not pin.runs_on(driver):
         limit = f"CUDA {nccl_release.cuda_of(driver)[0]}"
         return Remedy(f"Drop the CUDA suffix from nccl_version, or upgrade the driver: it runs {limit} at most")
+    if pin.suits_none_of(exposure.capabilities(node)):
+        return Remedy(f"Drop the CUDA suffix from nccl_version: CUDA {pin.cuda[0]} has no code for these GPUs")
     names = dict.fromkeys([runtime, dev, *nccl.present(node)])
     text = f"Install {' and '.join(names)} {policy.nccl_version} and hold them"
     if not moves:
@@ -90,14 +101,14 @@ def _pinning(node: Node, policy: Policy, pin: Build, moves: bool = True) -> Reme
     )
 
 
-def _obstacles(node: Node, pin: Build) -> list[str]:
+def _obstacles(node: Node, policy: Policy, pin: Build) -> list[str]:
     """What someone should know before the pin is installed."""
-    lines = [f"the pinned release has a known bug: it {bug.symptom}" for bug in _bugs(pin) if bug.common]
+    lines = [f"the pinned release has a known bug: it {bug.symptom}" for bug in _common_bugs(node, policy, pin)]
     try:
         offered = packages.available(node, nccl.names(node).runtime)
     except CannotLook:
         return lines
-    if not nccl_release.choose(offered, pin, nccl.driver_branch(node)):
+    if not nccl_release.choose(offered, pin, nccl.driver_branch(node), gpus=exposure.capabilities(node)):
         lines.append(
             f"the package lists, as last fetched, have no build that fits: {', '.join(offered) or 'none at all'}"
         )
@@ -113,7 +124,7 @@ def pinned(node: Node, policy: Policy) -> Finding:
     problem = _off_pin(node, pin)
     if problem:
         summary = f"NCCL is pinned to {policy.nccl_version}, but {problem}"
-        return PIN.fault(summary, evidence + _obstacles(node, pin), _pinning(node, policy, pin))
+        return PIN.fault(summary, evidence + _obstacles(node, policy, pin), _pinning(node, policy, pin))
     if not all(package.held for package in present.values()):
         summary = f"NCCL {policy.nccl_version} is installed but not held, so the next upgrade moves it"
         return PIN.fault(summary, evidence, _pinning(node, policy, pin, moves=False))
@@ -171,7 +182,7 @@ def _replacing(node: Node, policy: Policy, copies: Iterable[nccl.Copy], advice: 
     pin = nccl.pin(policy)
     if not all(copy.packaged for copy in copies):
         return Remedy(f"In the place that each copy comes from, install {advice}")
-    if pin and _off_pin(node, pin) and not host.in_job(node) and not any(bug.common for bug in _bugs(pin)):
+    if pin and _off_pin(node, pin) and not host.in_job(node) and not _common_bugs(node, policy, pin):
         return _pinning(node, policy, pin)
     return Remedy(f"Set nccl_version to {advice}")
 
@@ -180,13 +191,17 @@ def known_bugs(node: Node, policy: Policy) -> Finding:
     found = nccl.copies(node, policy)
     # An installed package counts even if its library is missing, since nothing else stands in for it.
     used = found.used + ([] if found.default else found.unused)
-    affected = [(copy, bug) for copy in used for bug in _bugs(copy.build)]
+    met = {bug: exposure.to(node, policy, bug) for copy in used for bug in _bugs(copy.build)}
+    affected = [(copy, bug) for copy in used for bug in _bugs(copy.build) if met[bug] is not Exposure.NONE]
     if not affected:
         unidentified = [
             f"the version of {copy.path} cannot be read without running it" for copy in used if not copy.build
         ]
         if unidentified or found.unread:
             return KNOWN_BUGS.unknown((unidentified + found.unread)[0])
+        if met:
+            needs = (f"it {bug.symptom}, but that takes {bug.needs.value}" for bug in met if bug.needs)
+            return KNOWN_BUGS.ok(f"no known bug of NCCL {_versions(used)} affects this node", needs)
         return KNOWN_BUGS.ok(f"no bug is on record for NCCL {_versions(used)}") if used else KNOWN_BUGS.skipped(_ABSENT)
 
     asked = (nccl_env.setting(node, each.partition("=")[0]) for _, bug in affected for each in bug.workarounds)
@@ -200,12 +215,28 @@ def known_bugs(node: Node, policy: Policy) -> Finding:
     exposed = [(copy, bug) for copy, bug in affected if settings.isdisjoint(bug.workarounds)]
     if not exposed:
         return KNOWN_BUGS.ok(f"the known bugs of NCCL {_versions(c for c, _ in affected)} are worked around", evidence)
-    serious = [(copy, bug) for copy, bug in exposed if bug.common] or exposed
+    serious = [(copy, bug) for copy, bug in exposed if met[bug] is Exposure.COMMON] or exposed
     copy, bug = serious[0]
     advice = f"a release without the bug, such as {dotted(bug.fixed_in)}"
     advice += f". Until then, {bug.workarounds[0]} in {nccl_conf.PATH} avoids it" if bug.workarounds else ""
-    verdict = KNOWN_BUGS.fault if bug.common else KNOWN_BUGS.warn
+    verdict = KNOWN_BUGS.fault if met[bug] is Exposure.COMMON else KNOWN_BUGS.warn
     return verdict(f"NCCL {copy.version} {bug.symptom}", evidence, _replacing(node, policy, dict(serious), advice))
+
+
+def _against_the_gpus(node: Node, policy: Policy, built: list[tuple[nccl.Copy, Build]]) -> Finding | None:
+    gpus = exposure.capabilities(node)
+    unfit = {copy: build for copy, build in built if build.lacks_code_for(gpus)}
+    if not unfit:
+        return None
+    copy, build = next(iter(unfit.items()))
+    too_old = build.lacks_code_for(gpus)
+    summary = (
+        f"NCCL {copy.version} is built for CUDA {dotted(build.cuda)}, which has no code for compute capability "
+        f"{dotted(min(too_old))}, so collectives fail on {len(too_old)} of {len(gpus)} GPUs"
+    )
+    system = [copy] if copy == nccl.copies(node, policy).default else []
+    remedy = _replacing(node, policy, system or unfit, f"a build for CUDA {build.cuda[0] - 1}")
+    return (CUDA.fault if system and build.suits_none_of(gpus) else CUDA.warn)(summary, map(str, unfit), remedy)
 
 
 def cuda(node: Node, policy: Policy) -> Finding:
@@ -217,7 +248,8 @@ def cuda(node: Node, policy: Policy) -> Finding:
         return CUDA.skipped("no NVIDIA driver is loaded")
     too_new = {copy: build for copy, build in built if not build.runs_on(driver)}
     if not too_new:
-        return CUDA.ok(f"driver branch {driver} can run each copy of NCCL in use")
+        fits = CUDA.ok(f"driver branch {driver} can run each copy of NCCL in use")
+        return _against_the_gpus(node, policy, built) or fits
     copy, build = next(iter(too_new.items()))
     limit = f"CUDA {nccl_release.cuda_of(driver)[0]}"
     summary = f"NCCL {copy.version} is built for CUDA {dotted(build.cuda)}, but driver branch {driver} stops at {limit}"

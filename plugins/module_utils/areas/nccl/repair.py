@@ -12,25 +12,34 @@ from ...changes.writer import Writer
 from ...formats import nccl_conf, values
 from ...node import Node
 from ...system.packages import available
-from . import nccl_release
+from . import exposure, nccl_release
 from . import read as nccl
 from .nccl_release import Build
+
+
+def _why_none_fits(offered: list[str], pin: Build, driver: int | None) -> str:
+    if nccl_release.choose(offered, pin, driver):
+        return "has no build with code for GPUs as old as these"
+    if nccl_release.choose(offered, pin, None):
+        return f"has no build that driver branch {driver} can run"
+    return "is not available"
 
 
 def _selection(node: Node, pin: Build, spelt: str) -> list[str]:
     """NAME=VERSION for each package that must be at the pin."""
     runtime, dev, _ = nccl.names(node)
-    present, driver = nccl.present(node), nccl.driver_branch(node)
+    present, driver, gpus = nccl.present(node), nccl.driver_branch(node), exposure.capabilities(node)
     now = present[runtime].version if runtime in present else ""
-    if nccl_release.choose([now], pin, driver):
+    if nccl_release.choose([now], pin, driver, gpus=gpus):
         return [f"{name}={now}" for name in present]
     offered, current = available(node, runtime), nccl_release.parse(now)
-    version = nccl_release.choose(offered, pin, driver, current.cuda if current else ())
+    version = nccl_release.choose(offered, pin, driver, current.cuda if current else (), gpus)
     if version is None:
         if not offered:
             raise Unresolvable(f"no configured repository has {runtime}; add NVIDIA's CUDA repository or a mirror")
-        why = f"has no build that driver branch {driver} can run" if nccl_release.choose(offered, pin, None) else ""
-        raise Unresolvable(f"NCCL {spelt} {why or 'is not available'}; the repositories offer {', '.join(offered)}")
+        raise Unresolvable(
+            f"NCCL {spelt} {_why_none_fits(offered, pin, driver)}; the repositories offer {', '.join(offered)}"
+        )
     # A mirror may carry only the runtime, which is all that jobs need.
     arriving = [runtime, dev] if version in available(node, dev) else [runtime]
     return [f"{name}={version}" for name in dict.fromkeys([*arriving, *present])]
