@@ -22,7 +22,12 @@ _AGENTS = (
     "nvidia-persiste", "nv-fabricmanage", "nv-hostengine", "dcgm-exporter", "nvidia-device-p", "gpu-feature-dis",
     "nvidia-imex", "nvidia-powerd", "nvidia-gridd", "nvidia-smi", "nvsm*", "gpud", "slurmd", "nvidia_gpu_expo",
     "nvidia-topology", "nvtop", "nvitop", "gpustat", "telegraf", "netdata", "zabbix_agent*", "pmdanvidia",
+    "otelopscol", "nvidia-gpu-devi", "gpu-kubelet-plu", "compute-domain-",
 )  # fmt: skip
+#: A process computes or draws through these. NVML needs none of them.
+_WORKING_FILES = ("/dev/nvidia-uvm", "/dev/nvidia-modeset", "/dev/dri/")
+#: The control groups of logins and of batch jobs.
+_OF_A_PERSON = re.compile(r"/user\.slice/|slurm|/job_|pbs_jobs|/lsf/|/htcondor")
 #: A login screen is no job. A user's desktop is.
 _GREETERS = ("Xorg", "Xwayland", "gnome-shell", "sddm-greeter", "lightdm")
 _FIRST_USER = 1000
@@ -142,6 +147,12 @@ def _is_agent(name: str, agents: Sequence[str]) -> bool:
     return any(fnmatch.fnmatchcase(name, each) or name == each[:_NAME_LENGTH] for each in patterns)
 
 
+def _only_watches(node: Node, pid: int, files: set[str]) -> bool:
+    """A service with no more than NVML's files open. A person's program that looks so may be a job before its start."""
+    is_nvml = "/dev/nvidiactl" in files and not any(path.startswith(_WORKING_FILES) for path in files)
+    return is_nvml and not _OF_A_PERSON.search(node.value(f"/proc/{pid}/cgroup"))
+
+
 def gpu_users(node: Node, agents: Sequence[str] = ()) -> list[str]:
     """Processes that hold a GPU, from /proc, because nvidia-smi may hang. `agents` are the site's own monitors."""
     found = []
@@ -149,8 +160,8 @@ def gpu_users(node: Node, agents: Sequence[str] = ()) -> list[str]:
         owner = node.stat(f"/proc/{pid}")
         if not owner or _is_agent(name, agents) or (name in _GREETERS and owner.st_uid < _FIRST_USER):
             continue
-        targets = (node.readlink(f"/proc/{pid}/fd/{fd}") or "" for fd in node.listdir(f"/proc/{pid}/fd"))
-        if any(re.fullmatch(r"/dev/nvidia[0-9]+", target) for target in targets):
+        files = {node.readlink(f"/proc/{pid}/fd/{fd}") or "" for fd in node.listdir(f"/proc/{pid}/fd")}
+        if any(re.fullmatch(r"/dev/nvidia[0-9]+", path) for path in files) and not _only_watches(node, pid, files):
             found.append(f"process {pid} ({name}) holds a GPU")
     return found
 
