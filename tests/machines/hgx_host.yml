@@ -21,6 +21,8 @@ ok:
   - shm
   - network
   - peermem
-  - fabric_manager
+  - fabric_manager.service
+  - fabric_manager.version
+  - fabric_manager.fabric
   - hardware
 facts: {gpus: 8, adapters: 10, driver: "550.127.05"}

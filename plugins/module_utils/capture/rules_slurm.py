@@ -14,7 +14,7 @@ from ..system import slurm
 
 _SETTINGS = (
     r"(?i:ClusterName|PropagateResourceLimits(?:Except)?|UsePAM|AuthType|GresTypes|TaskPlugin|ProctrackType|SelectType"
-    r"|Slurmd(?:LogFile|SpoolDir|Timeout)|HealthCheck\w+|ReturnToService|PrologFlags|MpiDefault|SLURM_CONF|SLURM_VERSION)"
+    r"|Slurmd(?:LogFile|SpoolDir|Timeout)|HealthCheck\w+|ReturnToService|PrologFlags|MpiDefault|SwitchType|SLURM_CONF|SLURM_VERSION)"
 )
 _OF_A_NODE = (
     r"(?i:NodeName|NodeHostName|NodeAddr|Gres|CPUs|CPUTot|Boards|Sockets|CoresPerSocket|ThreadsPerCore|RealMemory|State"

@@ -1,6 +1,6 @@
 """Faults that the fabric_manager role repairs."""
 
-from support import driver, fabric_manager
+from support import driver, fabric_manager, rdma
 from support.role_cases.case import case
 
 
@@ -15,3 +15,12 @@ def disabled(node):
 def stopped(node):
     disabled(node)
     fabric_manager.installed(node, pid=0)
+
+
+@case("fabric_manager.modules", "ib_umad", "/etc/modules-load.d/nodemend-fabric-manager.conf", "nvidia-fabricmanager")
+def b200_as_installed(node):
+    driver.healthy(node)
+    fabric_manager.hgx_b200(node)
+    fabric_manager.installed(node, pid=0, UnitFileState="disabled")
+    rdma.delete(node, "/sys/module/ib_umad")
+    rdma.modprobe(node, ib_umad=["ib_core"])

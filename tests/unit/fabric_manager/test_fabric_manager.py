@@ -16,7 +16,8 @@ def gpus(node):
 
 def statuses(node):
     """Of the service, the version and the fabric."""
-    return " ".join(str(each.status) for each in node.findings("fabric_manager").values())
+    found = node.findings("fabric_manager")
+    return " ".join(str(found[f"fabric_manager.{name}"].status) for name in ("service", "version", "fabric"))
 
 
 def stopped(node, **properties):

@@ -1,11 +1,14 @@
-"""The fabric_manager area's checks of the host."""
+"""The fabric_manager area's checks of Fabric Manager itself."""
 
 from __future__ import annotations
+
+from dataclasses import replace
 
 from ...finding import Check, Disruption, Finding, Judge, Remedy
 from ...node import Node
 from ...policy import Policy
 from ...system import nvidia, systemd
+from . import board, prerequisites
 from . import read as fabric_manager
 from .read import BOOT_LINK, UNIT
 
@@ -14,51 +17,43 @@ SERVICE = Check(
     "Fabric Manager runs, and starts at boot",
     "Without it CUDA fails with error 802 on a node with NVSwitches, though nvidia-smi lists every GPU. The unit "
     "nvidia-fabricmanager counts, and so does a process in the GPU Operator's driver container.",
+    breaks_most_jobs=True,
 )
 VERSION = Check(
     "fabric_manager.version",
     "Fabric Manager has the driver's exact version",
     "It refuses to start with any other, also within one branch. `nv-fabricmanager --version` is compared with the "
     "loaded kernel module. Which of the two to change is the site's decision, so the remedy is advice.",
+    breaks_most_jobs=True,
 )
-FABRIC = Check(
-    "fabric_manager.fabric",
-    "Every GPU has joined the fabric",
-    "A running service does not prove that the links are up. From Hopper on, nvidia-smi gives each GPU's fabric "
-    "state, which must be `Completed` with the status `Success`.",
+MODULES = Check(
+    "fabric_manager.modules",
+    "The kernel modules that Fabric Manager needs are loaded",
+    "A B200 or B300 board hides its NVSwitches behind a ConnectX bridge, which Fabric Manager reaches through mlx5_ib "
+    "and ib_umad. Without them its start fails, or under the GPU Operator waits for ever.",
+    breaks_most_jobs=True,
 )
-#: Seconds in which a service that has just started may still be bringing the links up.
-_TRAINING = 120
 _CONSEQUENCE = "CUDA fails with `system not yet initialized`"
-_ELSEWHERE = "this node has no NVSwitch of its own"
-
-
-def _unjoined(node: Node) -> list[nvidia.Gpu]:
-    return [
-        gpu
-        for gpu in nvidia.answering_gpus(node)
-        if gpu.fabric_state and (gpu.fabric_state != "Completed" or gpu.fabric_status not in ("Success", ""))
-    ]
-
-
-def _is_needed(node: Node) -> bool:
-    """B200 boards hide their switches from the bus, and GB200 racks run the manager on the switches themselves."""
-    if nvidia.switches(node):
-        return True
-    unit = systemd.service(node, UNIT)
-    return unit.running or (unit.installed and bool(_unjoined(node)))
 
 
 def _mismatched(node: Node) -> bool:
     return fabric_manager.version(node) not in (None, nvidia.driver_version(node))
 
 
+def _cost_of_starting(node: Node) -> Disruption:
+    """Starting sets the switches up afresh, under any job that has outlived the last Fabric Manager."""
+    return Disruption.DRAIN if nvidia.in_use(node) else Disruption.NONE
+
+
 def _start(node: Node) -> Remedy:
+    """What starts it, once the kernel has the modules."""
     if nvidia.from_operator(node):
         return Remedy("Read the log of the GPU Operator's driver pod on this node, which runs Fabric Manager")
     unit = systemd.service(node, UNIT)
-    if not unit.installed:
-        return Remedy(f"Install Fabric Manager {nvidia.driver_version(node)}, then `systemctl enable --now {UNIT}`")
+    absent = [] if unit.installed else [f"Fabric Manager {nvidia.driver_version(node)}"]
+    absent += prerequisites.missing_packages(node)
+    if absent:
+        return Remedy(f"Install {' and '.join(absent)}, then `systemctl enable --now {UNIT}`")
     if unit.masked:
         return Remedy(f"Find out why {UNIT} was masked, then `systemctl unmask {UNIT}` and start it")
     enabled = fabric_manager.starts_at_boot(node)
@@ -67,14 +62,33 @@ def _start(node: Node) -> Remedy:
         role="fabric_manager",
         activation=[f"start:{UNIT}"],
         paths=[] if enabled else [BOOT_LINK],
-        # Starting sets the switches up afresh, under any job that has outlived the last Fabric Manager.
-        disruption=Disruption.DRAIN if nvidia.in_use(node) else Disruption.NONE,
+        disruption=_cost_of_starting(node),
     )
 
 
+def _start_in_order(node: Node) -> Remedy:
+    """A start before the modules are there would fail, so then it is left to a person."""
+    start, missing = _start(node), prerequisites.missing_modules(node)
+    if not missing:
+        return start
+    first = f"First load {' and '.join(missing)}; see {MODULES.id}"
+    if nvidia.from_operator(node):
+        return Remedy(f"{first}. If Fabric Manager does not follow, restart the GPU Operator's driver pod on this node")
+    return Remedy(f"{first}. {start.text}")
+
+
+def _evidence(node: Node) -> list[str]:
+    unit, evidence = systemd.service(node, UNIT), [board.describe(node)]
+    if unit.installed:
+        evidence += [f"{UNIT} is {unit['ActiveState']} and {unit['UnitFileState']}", *systemd.last_words(node, UNIT, 5)]
+    if nvidia.in_use(node):
+        evidence.append("needs an empty node: a process is using CUDA")
+    return evidence
+
+
 def service(node: Node, policy: Policy) -> Finding:
-    if not _is_needed(node):
-        return SERVICE.skipped(_ELSEWHERE)
+    if not board.needs_manager(node):
+        return SERVICE.skipped(board.NO_SWITCH)
     unit = systemd.service(node, UNIT)
     if unit.running and not fabric_manager.starts_at_boot(node):
         return SERVICE.warn(
@@ -85,18 +99,16 @@ def service(node: Node, policy: Policy) -> Finding:
         return SERVICE.ok("Fabric Manager runs")
     if _mismatched(node):
         return SERVICE.skipped("Fabric Manager cannot start at this version; see fabric_manager.version")
-    evidence = [f"NVSwitches: {', '.join(each.address for each in nvidia.switches(node)) or 'hidden from the bus'}"]
-    if unit.installed:
-        evidence += [f"{UNIT} is {unit['ActiveState']} and {unit['UnitFileState']}", *systemd.last_words(node, UNIT, 5)]
-    if nvidia.in_use(node):
-        evidence.append("needs an empty node: a process is using CUDA")
+    lacking = modules(node, policy)
+    if lacking.remedy and lacking.remedy.activation:
+        return SERVICE.skipped(f"Fabric Manager cannot start without its kernel modules; see {MODULES.id}")
     state = "running" if unit.installed or nvidia.from_operator(node) else "installed"
-    return SERVICE.fault(f"Fabric Manager is not {state}; {_CONSEQUENCE}", evidence, _start(node))
+    return SERVICE.fault(f"Fabric Manager is not {state}; {_CONSEQUENCE}", _evidence(node), _start_in_order(node))
 
 
 def version(node: Node, policy: Policy) -> Finding:
-    if not _is_needed(node):
-        return VERSION.skipped(_ELSEWHERE)
+    if not board.needs_manager(node):
+        return VERSION.skipped(board.NO_SWITCH)
     if nvidia.from_operator(node):
         return VERSION.skipped("the GPU Operator brings Fabric Manager together with the driver")
     installed, driver = fabric_manager.version(node), nvidia.driver_version(node)
@@ -116,36 +128,46 @@ def version(node: Node, policy: Policy) -> Finding:
     return VERSION.fault(f"{seen}; it cannot start, so {_CONSEQUENCE}", systemd.last_words(node, UNIT, 5), advice)
 
 
-def fabric(node: Node, policy: Policy) -> Finding:
-    if _is_needed(node) and not fabric_manager.running(node):
-        return FABRIC.skipped("Fabric Manager is not running")
-    report = nvidia.smi(node)
-    if report is None:
-        return FABRIC.skipped("nvidia-smi is not installed")
-    if not report.gpus:
-        return FABRIC.skipped("nvidia-smi lists no GPU; see driver.responds")
-    if not any(gpu.fabric_state for gpu in report.gpus):
-        return FABRIC.skipped("these GPUs do not report a fabric state")
-    evidence = [f"{gpu.address}: {gpu.fabric_state}, {gpu.fabric_status or 'no status'}" for gpu in _unjoined(node)]
-    if not evidence:
-        return FABRIC.ok("every GPU has joined the fabric")
-    unit = systemd.service(node, UNIT)
-    if unit.running and unit.started and node.clock().monotonic - unit.started < _TRAINING:
-        return FABRIC.warn("Fabric Manager has just started, and not every GPU has joined the fabric yet", evidence)
-    return FABRIC.fault(
-        "not every GPU has joined the NVLink fabric; CUDA does not start on those that have not",
-        evidence,
-        Remedy(
-            "Read /var/log/fabricmanager.log wherever Fabric Manager runs. Then drain the node, stop Fabric Manager, "
-            "reset the GPUs with `nvidia-smi -r` and start it again, or reboot"
-        ),
+def _loading(node: Node, names: list[str]) -> Remedy:
+    text = f"Load {' and '.join(names)}, now and from {prerequisites.BOOT_FILE}"
+    params = {"names": names, "topic": prerequisites.TOPIC}
+    load = Remedy(text, "fabric_manager", paths=[prerequisites.BOOT_FILE], params=params)
+    if nvidia.from_operator(node):
+        # The driver's container waits for the modules, and starts Fabric Manager as soon as they are there.
+        return replace(load, applying=_cost_of_starting(node))
+    start = _start(node)
+    if fabric_manager.running(node) or start.role is None or _mismatched(node):
+        return load
+    return replace(
+        start,
+        text=f"{text}. {start.text}",
+        paths=[*load.paths, *start.paths],
+        params={**params, "enable": BOOT_LINK in start.paths},
     )
 
 
+def modules(node: Node, policy: Policy) -> Finding:
+    if not board.is_bridged(node):
+        return MODULES.skipped("this node has no NVSwitch behind a bridge")
+    missing = prerequisites.missing_modules(node)
+    if missing and not fabric_manager.running(node):
+        advice = prerequisites.why_not_ours_to_load(node, missing)
+        return MODULES.fault(
+            f"Fabric Manager cannot start without the kernel's {' and '.join(missing)}; {_CONSEQUENCE}",
+            _evidence(node),
+            Remedy(advice) if advice else _loading(node, missing),
+        )
+    complaint = prerequisites.loaded_too_late(node) if systemd.service(node, UNIT).running else []
+    if complaint:
+        summary = f"{prerequisites.UMAD} was loaded only after Fabric Manager had failed, as it will at the next boot"
+        return MODULES.warn(summary, complaint, _loading(node, [prerequisites.UMAD]))
+    return MODULES.ok("Fabric Manager has the kernel modules that it needs")
+
+
 def skip(node: Node, policy: Policy) -> str | None:
-    if not nvidia.switches(node) and not any(gpu.fabric_state for gpu in nvidia.answering_gpus(node)):
+    if not board.needs_manager(node) and not board.fabric_gpus(node):
         return "this node has no NVSwitch"
     return None if nvidia.driver_version(node) else nvidia.NOT_LOADED
 
 
-CHECKS: dict[Check, Judge] = {SERVICE: service, VERSION: version, FABRIC: fabric}
+CHECKS: dict[Check, Judge] = {SERVICE: service, VERSION: version, MODULES: modules}
