@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..node import Node, remembered
+from ..node import CannotLook, Node, remembered
 from . import systemd
 
 DEBIAN, REDHAT = "Debian", "RedHat"
@@ -111,6 +111,14 @@ def booted_at(node: Node) -> int | None:
     """On the wall clock."""
     found = re.search(r"^btime ([0-9]+)", node.value("/proc/stat"), re.MULTILINE)
     return int(found[1]) if found else None
+
+
+def memory(node: Node) -> int:
+    """In bytes."""
+    match = re.search(r"^MemTotal:\s*([0-9]+) kB", node.value("/proc/meminfo"), re.MULTILINE)
+    if not match:
+        raise CannotLook("/proc/meminfo does not give the size of memory")
+    return int(match[1]) * 1024
 
 
 def has_capability(node: Node, pid: int | str, bit: int, kind: str = "CapEff") -> bool | None:

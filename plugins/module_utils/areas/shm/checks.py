@@ -82,7 +82,7 @@ def size(node: Node, policy: Policy) -> Finding:
     least = wanted or RECOMMENDED
     if wanted is None and min(usage.size, at_boot or usage.size) < least:
         # On a small machine the kernel's default is less, and is rounded down.
-        least = min(least, Size(shm.memory(node) * 45 // 100))
+        least = min(least, Size(host.memory(node) * 45 // 100))
     if usage.size < least:
         if wanted:
             seen = f"{shm.PATH} has {usage.size}, less than the {wanted} of shm_size"

@@ -30,7 +30,7 @@ def shared_memory(node: Node, policy: Policy) -> Finding:
     if wanted and usage.size < wanted:
         return SHM.fault(f"{seen}, less than the {wanted} of shm_size", evidence, remedy)
     # On a small machine the kernel's default is less than is recommended.
-    if not wanted and usage.size < RECOMMENDED and usage.size < Size(shm.memory(node) * 45 // 100):
+    if not wanted and usage.size < RECOMMENDED and usage.size < Size(host.memory(node) * 45 // 100):
         if usage.size < TOO_SMALL:
             return SHM.fault(f"{seen}; NCCL and data loaders run out of it", evidence, remedy)
         return SHM.warn(f"{seen}; NCCL and data loaders may run out of it", evidence, remedy)

@@ -39,13 +39,6 @@ def usage(node: Node) -> Usage | None:
     return Usage(Size(found.f_blocks * found.f_frsize), Size(found.f_bavail * found.f_frsize), out_of_inodes)
 
 
-def memory(node: Node) -> int:
-    match = re.search(r"^MemTotal:\s*([0-9]+) kB", node.value("/proc/meminfo"), re.MULTILINE)
-    if not match:
-        raise CannotLook("/proc/meminfo does not give the size of memory")
-    return int(match[1]) * 1024
-
-
 def own_tmpfs(node: Node) -> host.Mount | None:
     """The mount, unless /dev/shm is only a directory in another file system."""
     mount = host.mount_of(node, PATH)
@@ -63,7 +56,7 @@ def fstab_entry(node: Node) -> fstab.Entry | None:
 
 def size_of(node: Node, option: str) -> Size | None:
     """The size that `size=OPTION` gives on this node, or None if tmpfs would refuse it."""
-    size = fstab.tmpfs_bytes(option, memory(node) if option.endswith("%") else 0)
+    size = fstab.tmpfs_bytes(option, host.memory(node) if option.endswith("%") else 0)
     return None if size is None else Size(size) if size else UNLIMITED
 
 
