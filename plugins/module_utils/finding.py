@@ -139,6 +139,8 @@ class Check:
     scope: Scope = Scope.HOST
     #: Whether its fault breaks most multi-GPU jobs on the node, so that the health check drains for it.
     breaks_most_jobs: bool = False
+    #: Whether it also runs on a node that its area's `skip` rules out.
+    overrides_skip: bool = False
 
     @property
     def area(self) -> str:

@@ -69,7 +69,7 @@ def _why_not_here(node: Node, policy: Policy, check: Check, area: Area) -> str |
         return None if host.in_job(node) else "only a container or a job step can answer this"
     if not check.in_job and host.in_job(node):
         return "only the host can answer this, and this is a container or a job step"
-    return area.skip(node, policy) if area.skip else None
+    return area.skip(node, policy) if area.skip and not check.overrides_skip else None
 
 
 def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | None = None) -> Finding:

@@ -17,6 +17,11 @@ ok:
   - shm.remove_ipc
   - peermem.gpudirect
   - container_runtime.enroot
-  - hardware
+  - hardware.gpus
+  - hardware.xid
+  - hardware.recovery
+  - hardware.ecc
+  - hardware.memory
+  - hardware.slowdown
 warn: [nccl.known_bugs]
 facts: {gpus: 1, adapters: 1, driver: "570.86.15"}

@@ -9,6 +9,12 @@ ok:
   - container_runtime.cuda_stub
   - nccl.copies
   - nccl.cuda
-  - hardware
+  - hardware.gpus
+  - hardware.xid
+  - hardware.recovery
+  - hardware.ecc
+  - hardware.memory
+  - hardware.slowdown
+  - hardware.pcie
 warn: [memlock.pam, shm.remove_ipc]
 facts: {gpus: 1, adapters: 0, driver: "580.178.04"}

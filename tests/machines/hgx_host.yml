@@ -24,5 +24,13 @@ ok:
   - fabric_manager.service
   - fabric_manager.version
   - fabric_manager.fabric
-  - hardware
+  - hardware.gpus
+  - hardware.xid
+  - hardware.recovery
+  - hardware.ecc
+  - hardware.memory
+  - hardware.slowdown
+  - hardware.sxid
+  - hardware.nvlink
+  - hardware.pcie
 facts: {gpus: 8, adapters: 10, driver: "550.127.05"}

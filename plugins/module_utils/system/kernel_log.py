@@ -17,14 +17,28 @@ def _output(node: Node, *argv: str) -> str:
 
 
 @remembered
-def driver_lines(node: Node) -> list[str]:
+def _since_boot(node: Node) -> list[str]:
     """dmesg is quick, but its buffer wraps: the journal is asked only when the boot's first lines are gone."""
     text = _output(node, "dmesg")
     if "Linux version" not in text and systemd.booted(node):
         text = f"{_output(node, *_JOURNAL)}\n{text}"
     if not text.strip():
         raise CannotLook(f"neither dmesg nor journalctl shows the kernel log{'' if node.is_root else '; run as root'}")
-    return [line[line.index("NVRM:") :].rstrip() for line in text.split("\n") if "NVRM:" in line]
+    return text.split("\n")
+
+
+def _from(node: Node, prefix: str) -> list[str]:
+    return [line[line.index(prefix) :].rstrip() for line in _since_boot(node) if prefix in line]
+
+
+@remembered
+def driver_lines(node: Node) -> list[str]:
+    return _from(node, "NVRM:")
+
+
+def switch_lines(node: Node) -> list[str]:
+    """The errors of NVSwitches."""
+    return _from(node, "SXid (")
 
 
 def last_words(node: Node, about: str = "") -> list[str]:

@@ -4,7 +4,7 @@ import os
 import re
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
-from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware.checks import XID
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware.errors import XID
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Scope
 from nodemend.diagnose.context import CONTAINER_ID, Context
 

@@ -28,7 +28,7 @@ def test_both_layouts_of_the_version_file_are_read(node, version, open_module):
 
 def test_a_healthy_driver_costs_one_nvidia_smi(node):
     driver.healthy(node)
-    findings = node.findings("driver", "hardware", "fabric_manager")
+    findings = node.findings("driver", "fabric_manager", "hardware.gpus", "hardware.xid", "hardware.ecc")
     assert {each.status for each in findings.values() if each.area != "fabric_manager"} == {Status.OK}
     assert sorted(command.split()[0] for command in node.ran) == ["dmesg", "nvidia-smi"]
 

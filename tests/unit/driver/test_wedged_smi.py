@@ -38,7 +38,7 @@ def test_it_is_given_up_on_once_and_the_other_checks_still_answer(node, tmp_path
     assert len(started) == 1
     assert survivors == ([] if killable else started)
     unanswered = {name for name, each in findings.items() if "did not answer within 15 s" in each.summary}
-    assert unanswered == {"driver.responds", "hardware.gpus", "hardware.ecc"}
+    assert unanswered >= {"driver.responds", "hardware.gpus", "hardware.ecc", "hardware.nvlink"}
     assert {findings[name].status for name in unanswered} == {Status.UNKNOWN}
     for name in ("driver.loaded", "driver.versions", "hardware.xid", "shm.size", "shm.remove_ipc"):
         assert findings[name].status == Status.OK

@@ -7,9 +7,11 @@ from collections.abc import Iterator
 
 from ...formats import smi
 from ...formats.excerpt import whole
+from ...formats.excerpt_settings import json_output
 from ...node import CannotLook, Node, keep, recorded
 from ...node.keep import Command, File
-from ...system import hardware, nvidia
+from ...system import hardware, host, nvidia
+from . import inventory, reset
 
 _ATTRIBUTES = (
     "current_link_speed", "current_link_width", "max_link_speed", "max_link_width", "numa_node", "revision",
@@ -58,4 +60,16 @@ def _state(node: Node) -> None:
         _gpus(node)
 
 
-RULES: keep.Rules = (_pci, _state, Command("nvidia-smi *", whole))
+def _expectable(node: Node) -> None:
+    """What `hardware_expected` can state, and no other check reads."""
+    host.boot_id(node)
+    inventory.cpus(node)
+
+
+RULES: keep.Rules = (
+    _pci,
+    _state,
+    _expectable,
+    Command("nvidia-smi *", whole),
+    File(reset.RECORD, json_output(("format",), ("gpus",))),
+)

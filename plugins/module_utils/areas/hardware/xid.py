@@ -32,6 +32,8 @@ class Kind(enum.Enum):
 FAULTS = (Kind.MEMORY, Kind.BUS, Kind.RECOVERY)
 #: The GPU may have recovered, or the driver or firmware may be to blame.
 WARNINGS = (Kind.SUSPECT, Kind.FIRMWARE)
+#: A reboot does not mend what these report.
+BEYOND_A_RESET = (64, 79)
 
 #: The classes follow the immediate action in NVIDIA's catalogue, docs.nvidia.com/deploy/xid-errors.
 XIDS = {
@@ -86,6 +88,7 @@ ACTIONS = {
 _NEW_ACTION = re.compile(r"\bto 0x[0-9a-f]+ \(([^)]*)\)")
 # The driver states the severity of an NVLink error in the report.
 _NON_FATAL = re.compile(r"\bnon-?fatal\b", re.IGNORECASE)
+_FATAL = re.compile(r"\sfatal\s+(?:XC[0-9]|error)", re.IGNORECASE)
 # MIG adds the instance inside the brackets. An NVSwitch's `SXid` has numbers of its own.
 _REPORT = re.compile(r"NVRM: Xid \((?:PCI:)?([0-9a-fA-F:]+)[^)]*\): ([0-9]{1,4}),")
 
@@ -111,12 +114,27 @@ class Xid(NamedTuple):
     def kind(self) -> Kind:
         return classify(self.code, self.text)[0]
 
+    @property
+    def address(self) -> str:
+        return f"{self.gpu}.0"
+
+    @property
+    def is_fault(self) -> bool:
+        return self.kind in FAULTS or (self.kind is Kind.SUSPECT and bool(_FATAL.search(self.text)))
+
+    @property
+    def says_recovered(self) -> bool:
+        return self.code == RECOVERY_ACTION and _NEW_ACTION.findall(self.text) == ["None"]
+
     def __str__(self) -> str:
         return f"Xid {self.code} ({classify(self.code, self.text)[1]})"
 
 
 def hardware_reports(lines: Iterable[str]) -> list[Xid]:
-    """The first report of each hardware-class Xid on each GPU. Of a GPU's recovery actions only the last counts."""
+    """The first report of each hardware-class Xid on each GPU, or the first fatal one.
+
+    Of a GPU's recovery actions only the last counts. `None` also ends the errors before it that a reset mends.
+    """
     reports: dict[tuple[str, int], Xid] = {}
     for line in lines:
         match = _REPORT.search(line)
@@ -125,6 +143,9 @@ def hardware_reports(lines: Iterable[str]) -> list[Xid]:
         report = Xid(match[1].lower(), int(match[2]), line[match.start() :].strip())
         if report.code == RECOVERY_ACTION:
             reports.pop((report.gpu, report.code), None)
-        if report.kind in FAULTS or report.kind in WARNINGS:
-            reports.setdefault((report.gpu, report.code), report)
+        if report.says_recovered:
+            reports = {key: it for key, it in reports.items() if it.gpu != report.gpu or it.code in BEYOND_A_RESET}
+        first = reports.get((report.gpu, report.code))
+        if report.kind in FAULTS + WARNINGS and (first is None or (report.is_fault and not first.is_fault)):
+            reports[report.gpu, report.code] = report
     return list(reports.values())

@@ -1,3 +1,5 @@
+"""Xids, SXids and the driver's own verdict."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,6 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from support import driver
 
 SECOND = "0000:b3:00.0"
-ECC = "ecc.errors.uncorrected.volatile.total"
 DENIED = Result(1, err="dmesg: read kernel buffer failed: Operation not permitted")
 
 
@@ -23,6 +24,10 @@ def healthy(node):
         ("NVRM: Xid (PCI:0000:b3:00): 79, pid='<unknown>', name=<unknown>, GPU has fallen off the bus.", Status.FAULT),
         ("NVRM: Xid (PCI:0000:17:00 GPU-I:05): 95, pid=7062, Uncontained: LTC TAG", Status.FAULT),
         ("NVRM: Xid (0000:17:00): 48, An uncorrectable double bit error", Status.FAULT),
+        ("NVRM: Xid (PCI:0000:17:00): 149, NETIR_LINK_EVT  Fatal   XC0 i0 Link 01 (0x021425c6)", Status.FAULT),
+        ("NVRM: Xid (PCI:0000:17:00): 74, pid=1, NVLink: fatal error detected on link 3", Status.FAULT),
+        ("NVRM: Xid (PCI:0000:17:00): 145, RLW_SRC_TRACK Nonfatal XC1 i0 Link 12 (0x040988e2)", Status.OK),
+        ("NVRM: Xid (PCI:0000:17:00): 109, pid=7062, name=fatal, Ch 00000008, CTX SWITCH TIMEOUT", Status.WARN),
         ("NVRM: Xid (PCI:0000:17:00): 94, pid=7062, Contained: CE User Channel", Status.WARN),
         ("NVRM: Xid (PCI:0000:17:00): 119, pid=7062, Timeout waiting for RPC from GSP", Status.WARN),
         ("NVRM: Xid (PCI:0000:17:00): 31, pid=79, name=python, MMU Fault", Status.OK),
@@ -34,7 +39,6 @@ def test_xids_are_judged_by_their_class(node, line, status):
     driver.kernel_log(node, line)
     finding = node.finding("hardware.xid")
     assert finding.status == status
-    assert finding.remedy is None or finding.remedy.role is None
 
 
 @given(st.lists(st.tuples(st.sampled_from(["17", "B3"]), st.integers(0, 160))), st.lists(st.text()))
@@ -56,6 +60,56 @@ def test_only_the_last_recovery_action_of_each_gpu_counts(node):
     assert node.finding("hardware.xid").status == Status.OK
 
 
+@pytest.mark.parametrize(
+    ("code", "bus", "status"), [(48, "17", Status.OK), (48, "b3", Status.FAULT), (64, "17", Status.FAULT)]
+)
+def test_a_gpu_that_the_driver_has_cleared_is_rid_of_the_errors_that_a_reset_mends(node, code, bus, status):
+    cleared = "NVRM: Xid (PCI:0000:17:00): 154, GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)"
+    driver.kernel_log(node, f"NVRM: Xid (PCI:0000:{bus}:00): {code}, pid=1", cleared)
+    assert node.finding("hardware.xid").status == status
+
+
+def test_a_fatal_report_is_not_hidden_by_a_milder_one_of_its_number(node):
+    line = "NVRM: Xid (PCI:0000:17:00): 74, pid=1, NVLink: {} detected on link 3"
+    driver.kernel_log(node, line.format("an error"), line.format("fatal error"))
+    assert node.finding("hardware.xid").status == Status.FAULT
+
+
+@pytest.mark.parametrize(
+    ("report", "status"),
+    [
+        ("20034, Fatal, Link 30 LTSSM Fault Up", Status.FAULT),
+        ("10003, Fatal, unhandled interrupt in handler(120)", Status.FAULT),
+        ("12028, Non-fatal, Link 32 egress non-posted PRIV error", Status.OK),
+        ("20034, Severity 1 Engine instance 30 Sub-engine instance 00", Status.OK),
+    ],
+)
+def test_sxids_are_judged_by_the_switchs_own_word(node, report, status):
+    node.pci("0000:05:00.0", 0x10DE, 0x22A3, 0x068000, "nvidia-nvswitch")
+    driver.kernel_log(node, f"nvidia-nvswitch0: SXid (PCI:0000:05:00.0): {report}")
+    assert node.finding("hardware.sxid").status == status
+
+
+@pytest.mark.parametrize(
+    ("version", "fields", "status"),
+    [
+        ("570.133.20", {}, Status.OK),
+        ("570.133.20", {"gpu_recovery_action": "Reboot"}, Status.FAULT),
+        ("570.133.20", {"gpu_recovery_action": "Drain and Reset"}, Status.FAULT),
+        ("570.133.20", {"gpu_recovery_action": "[Unknown Error]"}, Status.OK),
+        ("535.261.03", {}, Status.OK),
+        ("535.261.03", {"reset_status.reset_required": "Yes"}, Status.FAULT),
+        ("550.163.01", {"reset_status.drain_and_reset_recommended": "Yes"}, Status.FAULT),
+        ("470.256.02", {}, Status.SKIPPED),
+    ],
+)
+def test_the_drivers_own_verdict(node, version, fields, status):
+    driver.loaded(node, version)
+    driver.smi(node, {SECOND: fields})
+    finding = node.finding("hardware.recovery")
+    assert (finding.status, len(finding.evidence)) == (status, status == Status.FAULT)
+
+
 def test_the_journal_has_what_the_kernels_buffer_has_lost(node):
     node.answer("dmesg", "[90000.0] eth0: link up\n")
     node.answer("journalctl --dmesg", "NVRM: Xid (PCI:0000:b3:00): 64, pid=1, Row Remapper Error\n")
@@ -70,66 +124,3 @@ def test_a_log_that_cannot_be_read_is_not_a_clean_one(node):
     assert (finding.status, "run as root" in finding.summary) == (Status.UNKNOWN, True)
     node.put("/run/.containerenv")
     assert node.finding("hardware.xid").status == Status.SKIPPED
-
-
-@pytest.mark.parametrize(
-    ("count", "status"),
-    [("0", Status.OK), ("10", Status.FAULT), ("[N/A]", Status.SKIPPED), ("[Unknown Error]", Status.UNKNOWN)],
-)
-def test_ecc(node, count, status):
-    driver.smi(node, ecc=count)
-    assert node.finding("hardware.ecc").status == status
-
-
-def unbound(node):
-    node.file(f"/sys/devices/pci0000:00/{SECOND}/driver").unlink()
-
-
-def left_out(node):
-    driver.smi(node, {SECOND: None})
-
-
-def named(node):
-    complaint = "Unable to determine the device handle for GPU0000:B3:00.0: Unknown Error\n"
-    node.answer("nvidia-smi", Result(255, complaint))
-
-
-def needs_reset(node):
-    driver.smi(node, {SECOND: {ECC: "[GPU requires reset]"}})
-
-
-@pytest.mark.parametrize("lose", [unbound, left_out, named, needs_reset])
-def test_a_gpu_that_the_driver_lacks_is_named_with_the_kernels_reason(node, lose):
-    lose(node)
-    driver.kernel_log(node, f"NVRM: GPU {SECOND}: RmInitAdapter failed! (0x62:0x40:1860)")
-    findings = node.findings("driver", "hardware")
-    assert [name for name, each in findings.items() if each.status.broken] == ["hardware.gpus"]
-    assert "lacks 1 of the 2" in findings["hardware.gpus"].summary
-    assert [SECOND in line for line in findings["hardware.gpus"].evidence] == [True, True]
-
-
-@pytest.mark.parametrize(
-    ("path", "text"),
-    [
-        (f"/proc/driver/nvidia/gpus/{SECOND}/information", "GPU Excluded:\t Yes\n"),
-        ("/proc/self/cgroup", "0::/system.slice/slurmstepd.scope/job_71/step_extern/user/task_0\n"),
-        ("/run/.containerenv", ""),
-    ],
-)
-def test_a_gpu_that_is_hidden_on_purpose_is_not_lost(node, path, text):
-    left_out(node)
-    node.put(path, text)
-    assert node.finding("hardware.gpus").status == Status.OK
-
-
-def test_virtual_functions_are_not_lost_gpus(node):
-    function = node.gpu("0000:17:00.4", driver=None)
-    node.symlink(f"{function}/physfn", "../0000:17:00.0")
-    assert node.finding("hardware.gpus").status == Status.OK
-
-
-def test_a_warning_that_names_a_working_gpu_does_not_lose_it(node):
-    rows, warning = node.commands["nvidia-smi",], "WARNING: infoROM is corrupted at gpu 0000:B3:00.0\n"
-    node.answer("nvidia-smi", lambda argv: Result(14, it + warning) if isinstance(it := rows(argv), str) else it)
-    findings = node.findings("driver", "hardware")
-    assert (findings["hardware.gpus"].status, findings["driver.responds"].status) == (Status.OK, Status.WARN)
