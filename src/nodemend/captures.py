@@ -42,13 +42,26 @@ def _bytes(path: str) -> bytes:
         raise document.BadCapture(f"it cannot be read: {error.strerror}") from None
 
 
-def _checked(path: str, policy: Policy) -> Node:
+def _opened(path: str) -> tuple[str, CapturedNode]:
+    """The node, and its name."""
     try:
         captured = document.load(_bytes(path))
     except document.BadCapture as error:
-        why = error_line(f"{'standard input' if path == '-' else path}: {error}")
-        return {"name": printable(Path(path).stem), "status": "unknown", "findings": [], "error": why}
-    return {"name": error_line(document.name_of(captured), 255), **survey(CapturedNode(captured), policy).to_json()}
+        raise BadInput(error_line(f"{'standard input' if path == '-' else path}: {error}")) from None
+    return error_line(document.name_of(captured), 255), CapturedNode(captured)
+
+
+def nodes(sources: Sequence[str]) -> Iterator[tuple[str, CapturedNode]]:
+    """Each with its name. A file that cannot be used is an error."""
+    return map(_opened, _files(sources))
+
+
+def _checked(path: str, policy: Policy) -> Node:
+    try:
+        name, node = _opened(path)
+    except BadInput as error:
+        return {"name": printable(Path(path).stem), "status": "unknown", "findings": [], "error": error.message}
+    return {"name": name, **survey(node, policy).to_json()}
 
 
 def _renamed_where_alike(nodes: dict[str, Node]) -> list[Node]:

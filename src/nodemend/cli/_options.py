@@ -106,6 +106,12 @@ def selected(options: Mapping[str, Any]) -> dict[str, object]:
         raise BadInput(str(error)) from None
 
 
+def policy_for_captures(options: Mapping[str, Any]) -> Policy:
+    if options["inventory"] or options["limit"]:
+        raise click.UsageError("--from checks files in place of hosts, so it takes neither -i nor -l")
+    return read_policy(options["extra_vars"], selected(options), through_ansible=False)
+
+
 class Invocation:
     """What the user asked for, validated before anything runs."""
 

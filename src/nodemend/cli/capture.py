@@ -30,7 +30,7 @@ def _this_machine(asked: _options.Invocation) -> Iterator[Outcome]:
     yield this_host(), {"path": path, "caveats": saving.caveats(captured)}
 
 
-def _fleet(asked: _options.Invocation) -> Iterator[Outcome]:
+def fleet(asked: _options.Invocation) -> Iterator[Outcome]:
     from nodemend.run.ansible import Ansible  # Late, so that a capture of this machine does not wait for it.
 
     # A capture of this machine runs as whoever started it.
@@ -65,7 +65,7 @@ def command(**options: Any) -> None:
             raise BadInput(str(error)) from None
     code = 0
     try:
-        for host, outcome in (_fleet if through_ansible else _this_machine)(asked):
+        for host, outcome in (fleet if through_ansible else _this_machine)(asked):
             if "error" in outcome:
                 warn(f"{host} was not captured: {outcome['error']}")
                 code = _options.UNKNOWN

@@ -13,16 +13,12 @@ from nodemend.report import Report
 from nodemend.report.drift import with_drift
 from nodemend.run import project
 from nodemend.target import this_host
-from nodemend.variables import read_policy
 
 
 def _check_captures(sources: Sequence[str], options: dict[str, Any]) -> NoReturn:
     from nodemend import captures
 
-    if options["inventory"] or options["limit"]:
-        raise click.UsageError("--from checks files in place of hosts, so it takes neither -i nor -l")
-    policy = read_policy(options["extra_vars"], _options.selected(options), through_ansible=False)
-    report = Report(with_drift(captures.check(sources, policy)))
+    report = Report(with_drift(captures.check(sources, _options.policy_for_captures(options))))
     _options.show(report.render(options["output"]))
     raise click.exceptions.Exit(report.exit_code)
 
