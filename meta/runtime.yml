@@ -4,6 +4,7 @@ requires_ansible: ">=2.14.0"
 plugin_routing:
   modules:
     acs_disable: {action_plugin: nodemend.gpu.bounded}
+    arp_settings: {action_plugin: nodemend.gpu.bounded}
     cdi_spec: {action_plugin: nodemend.gpu.bounded}
     container_toolkit: {action_plugin: nodemend.gpu.bounded}
     container_toolkit_settings: {action_plugin: nodemend.gpu.bounded}

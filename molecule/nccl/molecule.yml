@@ -3,9 +3,11 @@
 platforms:
   - name: debian12
     hardware: {gpus: 2, driver: "550.90.07"}
+  # Also for the network role, in the node's own network namespace.
   - name: debian13
     image: debian13
-    hardware: {gpus: 2, driver: "580.65.06"}
+    privileged: true
+    hardware: {gpus: 2, adapters: 2, driver: "580.65.06"}
   - name: dnf
     variant: dnf
     hardware: {gpus: 2, driver: "535.183.01"}
@@ -21,3 +23,5 @@ provisioner:
     host_vars:
       debian13:
         nccl_version: 2.28.9
+        network_manage_arp: true
+        nodemend_allow: drain

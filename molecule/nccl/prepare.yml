@@ -50,3 +50,11 @@
           NCCL_SOCKET_IFNAME==eth0
         mode: "0644"
       when: inventory_hostname != 'debian13'
+
+- name: Plant a stale GID index and ARP flux
+  hosts: debian13
+  gather_facts: false
+  tasks:
+    - name: Make two RoCE ports in one subnet
+      ansible.builtin.script: files/plant-roce.sh
+      changed_when: true

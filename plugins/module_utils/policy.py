@@ -90,6 +90,9 @@ class Policy:
     container_runtime_repo_key = _unset(
         values.location, "The signing key, as a URL or a path on the node, if not `gpgkey` in the repository."
     )
+    network_manage_arp = Variable(
+        values.boolean, False, "Whether ARP flux among RoCE ports in one subnet is a fault, and is repaired."
+    )
     shm_size = _unset(values.finite_size, "The least acceptable size of /dev/shm, in KiB or as a size with a unit.")
     hardware_expected = Variable(
         expected.read,

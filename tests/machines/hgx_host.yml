@@ -19,7 +19,10 @@ ok:
   - rdma
   - iommu
   - shm
-  - network
+  - network.socket_ifname
+  - network.ib_hca
+  - network.interface
+  - network.slow_port
   - peermem
   - fabric_manager.service
   - fabric_manager.version

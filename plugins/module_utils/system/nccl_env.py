@@ -18,8 +18,16 @@ class Setting(NamedTuple):
 
     @property
     def number(self) -> int | None:
-        digits = re.match(r"\s*[-+]?[0-9]{1,18}", self.value, re.ASCII)
-        return int(digits[0]) if digits else None
+        """As C's strtoll reads it in base 0."""
+        found = re.match(r"\s*([-+]?)(?:0[xX]([0-9a-fA-F]{1,15})|(0[0-7]{0,18})|([0-9]{1,18}))", self.value, re.ASCII)
+        if not found:
+            return None
+        sign, hexadecimal, octal, decimal = found.groups()
+        return int(sign + (hexadecimal or octal or decimal), 16 if hexadecimal else 8 if octal else 10)
+
+    @property
+    def path(self) -> str | None:
+        return self.place and self.place.rpartition(":")[0]
 
     def __str__(self) -> str:
         return (

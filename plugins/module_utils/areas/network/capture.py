@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 from ...formats.excerpt import lines, whole
 from ...node import Node, keep
-from ...node.keep import File
-from . import interfaces
+from ...node.keep import File, Variable
+from . import hostname, interfaces, read_arp
 
 _ATTRIBUTES = ("mtu", "operstate", "speed", "type", "uevent")
-_ARP = ("arp_ignore", "arp_announce", "arp_filter", "rp_filter")
 
 
 def _interfaces(node: Node) -> Iterator[keep.Rule]:
@@ -21,12 +20,18 @@ def _interfaces(node: Node) -> Iterator[keep.Rule]:
     for name in dict.fromkeys(map(keep.literal, (*cards, *(each.name for each in addressed)))):
         yield from (File(f"{interfaces.SYSFS}/{name}/{attribute}", whole) for attribute in _ATTRIBUTES)
     for name in dict.fromkeys(("all", *(keep.literal(each.name) for each in addressed))):
-        yield from (File(f"/proc/sys/net/ipv4/conf/{name}/{setting}", whole) for setting in _ARP)
+        yield from (File(f"{read_arp.CONF}/{name}/{setting}", whole) for setting in read_arp.SETTINGS)
 
 
 def _own_name(node: Node) -> Iterator[keep.Rule]:
     name = re.escape(node.hostname.partition(".")[0])
-    yield File("/etc/hosts", lines(rf"^[^#]*\s(?:localhost|{name})(?![\w-])[^#]*"))
+    yield File("/etc/hosts", lines(rf"(?i)^[^#]*\s(?:localhost|{name})(?![\w-])[^#]*"))
 
 
-RULES: keep.Rules = (_interfaces, _own_name, File("/etc/nsswitch.conf", lines(r"^hosts:[^#]*")))
+RULES: keep.Rules = (
+    _interfaces,
+    _own_name,
+    File("/etc/nsswitch.conf", lines(r"^hosts:[^#]*")),
+    File("/etc/environment", lines(hostname.GLOO_ASSIGNMENT)),
+    Variable(hostname.GLOO_VARIABLE),
+)

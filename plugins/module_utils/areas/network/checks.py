@@ -1,4 +1,4 @@
-"""The network area's checks of the host."""
+"""Whether NCCL's two lists of names, or its choice without them, fit this node."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ...formats.text import distinct
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, host, nccl_env, rdma
-from . import interfaces, nccl_filter
+from . import interfaces, nccl_filter, selection
 
 SOCKET_IFNAME = Check(
     "network.socket_ifname",
@@ -17,13 +17,16 @@ SOCKET_IFNAME = Check(
     "If it is set and matches no interface that has an address and a link, every job stops with 'Bootstrap : no "
     "socket interface found'. Names are prefixes, unless the list starts with '='; '^' excludes.",
     in_job=True,
+    breaks_most_jobs=True,
 )
 IB_HCA = Check(
     "network.ib_hca",
     "NCCL_IB_HCA matches an active port",
     "If it matches none, NCCL silently uses TCP. That happens when rdma-core's udev rule renames mlx5_0 to a name "
-    "such as ibp24s0. Names are prefixes, so mlx5_1 also matches mlx5_10, unless the list starts with '='.",
+    "such as ibp24s0. Names are prefixes, so mlx5_1 also matches mlx5_10, unless the list starts with '='. On a "
+    "B200 or B300 it must also leave out the NVSwitch bridge, which looks like InfiniBand and leads to no other node.",
     in_job=True,
+    breaks_most_jobs=True,
 )
 INTERFACE = Check(
     "network.interface",
@@ -31,6 +34,7 @@ INTERFACE = Check(
     "Left alone, NCCL takes the first of: ib*, anything but docker*, lo and virbr*, then those three. A local bridge "
     "or the loopback works on one node and hangs on two, so this is a fault only in a job that spans nodes.",
     in_job=True,
+    breaks_most_jobs=True,
 )
 
 
@@ -39,7 +43,8 @@ def _listed(things: Iterable[object]) -> str:
 
 
 def skip(node: Node, policy: Policy) -> str | None:
-    configured = any(nccl_env.setting(node, name) for name in ("NCCL_SOCKET_IFNAME", "NCCL_IB_HCA"))
+    names = ("NCCL_SOCKET_IFNAME", "NCCL_IB_HCA", "NCCL_IB_GID_INDEX")
+    configured = any(nccl_env.setting(node, name) for name in names)
     return None if configured or host.in_job(node) or hardware.gpus(node) else "no GPU, and no NCCL network setting"
 
 
@@ -97,21 +102,42 @@ def _loose_entries(names: nccl_filter.Filter, ports: list[rdma.Port]) -> list[st
     return notes
 
 
+def _selects_the_bridge(node: Node, wanted: nccl_env.Setting | None, bridge: list[rdma.Port]) -> Finding:
+    active = selection.usable(rdma.ports(node))
+    selected = selection.selected(node, active)
+    evidence = [str(wanted or "NCCL_IB_HCA is not set"), f"other active ports: {selection.names(active) or 'none'}"]
+    what = f"{selection.names(bridge)} of the NVSwitch bridge, which leads to no other node"
+    if active:
+        advice = (
+            f"Name only the fabric's adapters: {selection.only(selection.fabric(node, selected or active), active)}"
+        )
+    else:
+        advice = f"Leave the bridge out: NCCL_IB_HCA=^={','.join(hardware.nvswitch_bridge_names(node))}"
+    if active and not selected:
+        return IB_HCA.fault(f"NCCL_IB_HCA matches only {what}", evidence, Remedy(advice))
+    return IB_HCA.warn(f"NCCL would take {what}", evidence, Remedy(advice))
+
+
 def ib_hca(node: Node, policy: Policy) -> Finding:
     wanted, off = nccl_env.setting(node, "NCCL_IB_HCA"), nccl_env.verbs_turned_off(node)
+    bridge = selection.selected(node, rdma.bridge_ports(node))
+    if bridge:
+        return _selects_the_bridge(node, wanted, bridge)
     if not wanted or not wanted.value:
         return IB_HCA.skipped("NCCL_IB_HCA is not set")
     if off:
         return IB_HCA.skipped(f"RDMA is turned off by {off}")
     names, ports = nccl_filter.parse(wanted.value, nccl_filter.MAX_ADAPTERS), rdma.ports(node)
-    active = [port for port in ports if port.active and port.layer != "Unknown"]
+    active = selection.usable(ports)
     evidence = [str(wanted), *_stray_characters(wanted)]
     if not active:
         what = "NCCL_IB_HCA is set, but there is no active RDMA port for it to match"
         if hardware.has_rdma(node):
             return IB_HCA.skipped(f"{what}; see the rdma area")
+        if names.excludes and rdma.bridge_ports(node):
+            return IB_HCA.ok("NCCL_IB_HCA leaves out the NVSwitch bridge", [str(wanted)])
         return IB_HCA.warn(what, evidence, Remedy("Unset it on nodes without RDMA"))
-    selected = [port for port in active if names.admits(port.adapter, port.number)]
+    selected = selection.selected(node, active)
     evidence.append(f"active: {_listed(f'{port.adapter}:{port.number}' for port in active)}")
     remedy = Remedy("List the fabric's active adapters by their exact names, after a '=', or unset NCCL_IB_HCA")
     if not selected:
@@ -122,7 +148,7 @@ def ib_hca(node: Node, policy: Policy) -> Finding:
     return IB_HCA.ok(f"NCCL_IB_HCA matches {_listed(port.adapter for port in selected)}", [str(wanted)])
 
 
-def _spans_nodes(node: Node) -> bool:
+def spans_nodes(node: Node) -> bool:
     count = node.environ.get("SLURM_STEP_NUM_NODES") or node.environ.get("SLURM_NNODES", "")
     return count.isdecimal() and int(count) > 1
 
@@ -153,7 +179,7 @@ def interface(node: Node, policy: Policy) -> Finding:
                 verb = "choose" if each == candidates[0] else "also send over"
                 what = f"{who} would {verb} {name}, which {why}; jobs that span nodes fail or hang"
                 # IPv6 link-local addresses can work on one segment, and later interfaces may go unused.
-                sure = _spans_nodes(node) and who == "NCCL" and each == found[0] and why != interfaces.LINK_LOCAL
+                sure = spans_nodes(node) and who == "NCCL" and each == found[0] and why != interfaces.LINK_LOCAL
                 return (INTERFACE.fault if sure else INTERFACE.warn)(what, evidence, _name_an_interface(node))
     return INTERFACE.ok(f"NCCL would choose {found[0].name}", evidence)
 
