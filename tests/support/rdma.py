@@ -67,6 +67,28 @@ def nvswitch_bridge(node, names=("mlx5_0", "mlx5_1", "mlx5_2", "mlx5_3"), card="
     return paths
 
 
+def rails(node, count=8, layer="InfiniBand", first=0, ports=1, odd=None, **usual):
+    """Like cards from mlx5_`first` on. `odd` has, by that number, how an adapter differs. Returns their directories."""
+    paths = []
+    for offset in range(count * ports):
+        number, address = first + offset, f"0000:{0x40 + first + offset // ports:02x}:00.{offset % ports}"
+        paths.append(adapter(node, f"mlx5_{number}", address, layer, **{**usual, **(odd or {}).get(number, {})}))
+    return paths
+
+
+def counters(node, name, **totals):
+    for counter, total in totals.items():
+        node.put(f"/sys/class/infiniband/{name}/ports/1/counters/{counter}", f"{total}\n")
+
+
+def ethernet(node, name, interface, **attributes):
+    """The network interface of a RoCE port, which is up and has had a link once."""
+    node.put(f"/sys/class/infiniband/{name}/ports/1/gid_attrs/ndevs/0", f"{interface}\n")
+    usual = {"flags": "0x1003", "mtu": 9000, "carrier_up_count": 1, "carrier_down_count": 1}
+    for key, value in {**usual, **attributes}.items():
+        node.put(f"/sys/class/net/{interface}/{key}", f"{value}\n")
+
+
 def provider(node, name):
     node.put(f"{LIBRARIES}/libibverbs/lib{name}-rdmav34.so")
     node.put(f"/etc/libibverbs.d/{name}.driver", f"driver {name}\n")
@@ -103,7 +125,7 @@ def modprobe(node, refuses=(), **modules):
             return Result(1, err=f"modprobe: FATAL: Module {name} not found in directory /lib/modules/{node.kernel}")
         chain = [*modules[name], name]
         if "--show-depends" in argv:
-            return "".join(f"insmod /lib/modules/{node.kernel}/{each.replace('_p', '-p')}.ko.xz \n" for each in chain)
+            return "".join(f"insmod /lib/modules/{node.kernel}/{each.replace('a_p', 'a-p')}.ko.xz \n" for each in chain)
         if name in refuses:
             return Result(1, err=f"modprobe: ERROR: could not insert '{name}': Invalid argument")
         for each in chain:

@@ -1,5 +1,5 @@
 ---
-- name: Load nvidia-peermem, now and at boot
+- name: Load the peer-memory module, now and at boot
   nodemend.gpu.kernel_modules:
     run: "{{ maintenance_run }}"
     names: "{{ __peermem_modules.names }}"

@@ -98,3 +98,79 @@ def only(node, add):
 def test_nodes_that_have_no_use_for_the_module_are_skipped(node, plant):
     plant(node)
     assert statuses(node) == ["skipped", "skipped"]
+
+
+def test_a_node_that_has_only_nv_peer_mem_is_told_to_load_that(node):
+    rdma.modprobe(node, nv_peer_mem=["ib_core", "nvidia"])
+    finding = node.finding("peermem.gpudirect")
+    assert (str(finding.status), finding.remedy.params["names"]) == ("fault", ["nv_peer_mem"])
+    assert "nvidia_peermem" not in finding.remedy.text
+
+
+def test_the_module_to_list_for_the_next_boot_is_the_one_that_is_loaded(node):
+    rdma.modprobe(node, nv_peer_mem=["ib_core", "nvidia"], nvidia_peermem=["ib_core", "nvidia"])
+    node.mkdir("/sys/module/nv_peer_mem")
+    node.put("/sys/kernel/mm/memory_peers/nv_mem/version", "1.3\n")
+    assert node.finding("peermem.boot").remedy.params["names"] == ["nv_peer_mem"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("options nvidia_peermem peerdirect_support=1", "warn"),
+        ("install nvidia-peermem modprobe nvidia ; modprobe -i nvidia-current-peermem", "warn"),
+        ("softdep nvidia post: nvidia-uvm nvidia-peermem", "ok"),
+    ],
+)
+def test_only_a_line_that_loads_the_module_counts_for_the_next_boot(node, line, status):
+    node.put("/sys/module/nvidia_peermem/version", "550.127.05\n")
+    node.put("/etc/modprobe.d/nvidia.conf", f"{line}\n")
+    assert statuses(node) == ["ok", status]
+
+
+def old_kernel_with_open_modules(node):
+    peermem.driver(node, open_modules=True)
+    node.kernel = "5.4.0-200-generic"
+
+
+def operator(node):
+    node.put("/run/nvidia/driver/usr/bin/nvidia-smi")
+
+
+def ofed(node):
+    node.put("/usr/bin/ofed_info")
+
+
+def volta(node):
+    node.put("/sys/bus/pci/devices/0000:17:00.0/device", "0x1db5\n")
+
+
+def banned(node):
+    node.put("/etc/modprobe.d/a.conf", "blacklist nvidia-peermem\n")
+
+
+def driver_450(node):
+    node.put("/proc/driver/nvidia/version", "NVRM version: NVIDIA UNIX x86_64 Kernel Module  450.80.02  Wed Sep 23\n")
+
+
+@pytest.mark.parametrize(
+    ("plants", "said", "unsaid"),
+    [
+        ([], "open kernel modules", "Linux 5.12"),
+        ([], "install DOCA-OFED", "rdma-core"),
+        ([old_kernel_with_open_modules], "Linux 5.12", "open kernel modules"),
+        ([ofed], "rebuild the NVIDIA driver", "install DOCA"),
+        ([volta], "install DOCA-OFED", "DMA-BUF"),
+        ([banned], "remove the line", "rebuild"),
+        ([driver_450], "driver 470", "rebuild"),
+        ([operator], "GPU Operator use the open", "useHostMofed"),
+        ([operator, ofed, old_kernel_with_open_modules], "useHostMofed", "open kernel modules"),
+    ],
+)
+def test_advice_names_only_what_this_node_lacks_and_can_have(node, plants, said, unsaid):
+    peermem.installed(node, with_peer_memory=False)
+    for plant in plants:
+        plant(node)
+    advice = node.finding("peermem.gpudirect").remedy.text
+    assert said in advice
+    assert unsaid not in advice

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...finding import Check, Finding, Judge, Remedy
 from ...node import Node
 from ...policy import Policy
@@ -26,8 +28,15 @@ _TOPIC = "peermem"
 _BOOT_FILE = kmod.boot_file(_TOPIC)
 
 
-def _loading(text: str) -> Remedy:
-    return Remedy(text, "peermem", paths=[_BOOT_FILE], params={"names": [gpudirect.MODULE], "topic": _TOPIC})
+def _loading(text: str, module: str) -> Remedy:
+    return Remedy(text, "peermem", paths=[_BOOT_FILE], params={"names": [module], "topic": _TOPIC})
+
+
+def _either_way(for_dmabuf: Sequence[gpudirect.Obstacle], for_module: str | None) -> Remedy:
+    """Only what this node lacks, and no way that its hardware rules out."""
+    cures = [each.cure for each in for_dmabuf if each.cure]
+    ways = [f"For DMA-BUF, {' and '.join(cures)}"] if len(cures) == len(for_dmabuf) else []
+    return Remedy(". ".join([*ways, f"For a peer-memory module{' instead' if ways else ''}, {for_module}"]))
 
 
 def _adapters(node: Node, policy: Policy) -> list[rdma.Adapter]:
@@ -53,24 +62,23 @@ def skip(node: Node, policy: Policy) -> str | None:
 def served(node: Node, policy: Policy) -> Finding:
     loaded = gpudirect.peer_memory(node)
     if loaded:
-        return GPUDIRECT.ok("a peer-memory module serves GPUDirect RDMA", [loaded])
+        return GPUDIRECT.ok(f"{gpudirect.loaded_module(node)} serves GPUDirect RDMA", [loaded])
     obstacles = gpudirect.dmabuf_obstacles(node, _adapters(node, policy))
     if not obstacles:
         return GPUDIRECT.ok("DMA-BUF serves GPUDirect RDMA, so nvidia-peermem is not needed")
     what = "neither DMA-BUF nor nvidia-peermem serves GPUDirect RDMA, so traffic between nodes goes through host memory"
-    evidence = [f"no DMA-BUF: {each}" for each in obstacles]
+    evidence = [f"no DMA-BUF: {each.what}" for each in obstacles]
     if nvidia.from_operator(node):
-        advice = "Have the GPU Operator use the open kernel modules, or set driver.rdma.enabled=true"
-        return GPUDIRECT.warn(what, evidence, Remedy(advice))
-    obstacle = gpudirect.module_obstacle(node)
-    if obstacle:
-        advice = (
-            "Use NVIDIA's open kernel modules with Linux 5.12 and rdma-core 34 or later; "
-            "or install DOCA-OFED, then rebuild the NVIDIA driver and load nvidia-peermem"
-        )
-        return GPUDIRECT.warn(what, [*evidence, f"no nvidia-peermem: {obstacle}"], Remedy(advice))
-    remedy = _loading(f"Load {gpudirect.MODULE}, and list it in {_BOOT_FILE}")
-    return GPUDIRECT.fault(what, [*evidence, f"{gpudirect.MODULE} is installed but not loaded"], remedy)
+        on_host = " and driver.rdma.useHostMofed=true" if rdma.vendor_stack(node) == rdma.OFED else ""
+        cure = f"set the GPU Operator's driver.rdma.enabled=true{on_host}"
+        return GPUDIRECT.warn(what, evidence, _either_way(obstacles, cure))
+    obstacle = gpudirect.module_obstacle(node, gpudirect.MODULE)
+    if obstacle and not gpudirect.legacy_module_is_ready(node):
+        evidence.append(f"no nvidia-peermem: {obstacle.what}")
+        return GPUDIRECT.warn(what, evidence, _either_way(obstacles, obstacle.cure))
+    module = gpudirect.LEGACY_MODULE if obstacle else gpudirect.MODULE
+    remedy = _loading(f"Load {module}, and list it in {_BOOT_FILE}", module)
+    return GPUDIRECT.fault(what, [*evidence, f"{module} is installed but not loaded"], remedy)
 
 
 def boot(node: Node, policy: Policy) -> Finding:
@@ -83,13 +91,14 @@ def boot(node: Node, policy: Policy) -> Finding:
     loader = gpudirect.loader_at_boot(node)
     if loader:
         return BOOT.ok("the peer-memory module is loaded at boot", [loader])
-    obstacle = gpudirect.module_obstacle(node)
-    remedy = _loading(f"List {gpudirect.MODULE} in {_BOOT_FILE}")
-    return BOOT.warn(
-        "nothing was found that loads the peer-memory module at boot, so a reboot may end GPUDirect RDMA",
-        [obstacle] if obstacle else [],
-        Remedy("List the module in /etc/modules-load.d") if obstacle else remedy,
-    )
+    module = gpudirect.loaded_module(node)
+    what = f"nothing was found that loads {module} at boot, so a reboot may end GPUDirect RDMA"
+    obstacle = gpudirect.module_obstacle(node, module)
+    if obstacle:
+        return BOOT.warn(
+            what, [obstacle.what], Remedy(f"Once modprobe can load {module}, list it in /etc/modules-load.d")
+        )
+    return BOOT.warn(what, remedy=_loading(f"List {module} in {_BOOT_FILE}", module))
 
 
 CHECKS: dict[Check, Judge] = {GPUDIRECT: served, BOOT: boot}
