@@ -179,6 +179,8 @@ class Comparison:
     what: str
     #: A count of parts. Several nodes that share another count were built that way.
     counts_parts: bool = False
+    #: The fact is a list such as `MODEL: VALUE, MODEL: VALUE`. Each model is compared among the nodes that have it.
+    by_model: bool = False
 
     @property
     def check(self) -> Check:

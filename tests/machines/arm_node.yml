@@ -13,7 +13,17 @@ ok:
   - memlock.pam
   - memlock.slurmd
   - memlock.propagation
-  - rdma
+  - rdma.adapter
+  - rdma.modules
+  - rdma.devices
+  - rdma.library
+  - rdma.provider
+  - rdma.verbs
+  - rdma.link
+  - rdma.rate
+  - rdma.flaps
+  - rdma.errors
+  - rdma.heat
   - shm.remove_ipc
   - peermem.gpudirect
   - container_runtime.enroot

@@ -16,7 +16,17 @@ ok:
   - container_runtime.docker
   - container_runtime.docker_gpus
   - memlock.docker
-  - rdma
+  - rdma.adapter
+  - rdma.modules
+  - rdma.devices
+  - rdma.library
+  - rdma.provider
+  - rdma.verbs
+  - rdma.link
+  - rdma.rate
+  - rdma.flaps
+  - rdma.errors
+  - rdma.heat
   - iommu
   - shm
   - network.socket_ifname

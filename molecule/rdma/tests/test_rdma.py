@@ -28,6 +28,7 @@ def test_check_agrees_and_reads_the_release_that_dpkg_installed(lab):
     result = lab.nodemend("check", "--only", "rdma", "--format", "json")
     for report in result.json()["nodes"]:
         # The two Debian releases differ in their rdma-core, which the comparison of nodes rightly notes.
-        assert {finding["id"] for finding in report["findings"] if finding["status"] != "ok"} <= {"rdma.drift"}
+        others = {finding["id"] for finding in report["findings"] if finding["status"] != "ok"} - {"rdma.drift"}
+        assert others == {"rdma.pcie", "rdma.firmware", "rdma.efa_plugin"}, "the stand-in adapter has none of these"
         version = lab[report["name"]].output("dpkg-query -W -f '${Version}' libibverbs1")
         assert version.startswith(report["facts"]["rdma_core"] + "-")

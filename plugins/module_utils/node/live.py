@@ -227,6 +227,10 @@ class Node:
         since_boot = time.clock_gettime(time.CLOCK_BOOTTIME)
         return Clock(time.time(), time.monotonic(), since_boot, 1 / os.sysconf("SC_CLK_TCK"))
 
+    def pause(self, seconds: float) -> None:
+        """Wait between two readings. Only for a `recorded` reader, since a capture holds one reading of each file."""
+        time.sleep(seconds)
+
     def exchange(self, path: str, request: bytes, read_reply: Callable[[IO[bytes]], T]) -> T | None:
         """Send one request to a Unix socket. None if nothing serves there."""
         try:

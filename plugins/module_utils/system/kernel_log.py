@@ -1,11 +1,15 @@
-"""What the NVIDIA driver has told the kernel log since boot."""
+"""What drivers have told the kernel log since boot."""
 
 from __future__ import annotations
+
+import re
 
 from ..node import CannotLook, Node, remembered
 from . import systemd
 
 _JOURNAL = ("journalctl", "--dmesg", "--boot", "--quiet", "--output=cat", "--lines=500000")
+
+_DATED = re.compile(r"\[ *([0-9]+\.[0-9]+)\](.*)")
 
 
 def _output(node: Node, *argv: str) -> str:
@@ -48,3 +52,14 @@ def last_words(node: Node, about: str = "") -> list[str]:
     except CannotLook:
         return []
     return [f"kernel: {line}" for line in list(dict.fromkeys(lines))[-5:]]
+
+
+@remembered
+def _buffer(node: Node) -> list[str]:
+    return _output(node, "dmesg").split("\n")
+
+
+def dated_lines(node: Node, about: str) -> list[tuple[float, str]]:
+    """The lines in the kernel's buffer that mention `about`, with seconds since boot. None if it cannot be read."""
+    matches = (_DATED.match(line) for line in _buffer(node) if about in line)
+    return [(float(match[1]), match[2].strip()) for match in matches if match]

@@ -14,7 +14,7 @@ OPERATOR = "the Network Operator"
 EFA = "the EFA installer"
 OFED = "MLNX_OFED or DOCA"
 #: Slower Ethernet cards are a server's ordinary network.
-_FABRIC_GBPS = 100
+FABRIC_GBPS = 100
 _NAMING_RULE = "udev/rules.d/60-rdma-persistent-naming.rules"
 _PASSED_THROUGH = re.compile(r"vfio|pci-stub|pciback|uio")
 
@@ -124,7 +124,7 @@ class Demand(NamedTuple):
     certain: bool
 
 
-def _attribute(node: Node, path: str) -> str:
+def attribute(node: Node, path: str) -> str:
     """Drivers refuse to give some attributes, such as the rate of a port without a link."""
     with unless_refused():
         return node.value(path)
@@ -135,9 +135,9 @@ def _ports_of(node: Node, names: list[str]) -> list[Port]:
     def read(adapter: str, number: str) -> Port:
         path = f"{hardware.INFINIBAND}/{adapter}/ports/{number}"
         state = node.value(f"{path}/state").rpartition(" ")[2]
-        physical = _attribute(node, f"{path}/phys_state").rpartition(": ")[2]
-        rate = re.match(r"[0-9]+(?:\.[0-9]+)?", _attribute(node, f"{path}/rate"))
-        layer = _attribute(node, f"{path}/link_layer")
+        physical = attribute(node, f"{path}/phys_state").rpartition(": ")[2]
+        rate = re.match(r"[0-9]+(?:\.[0-9]+)?", attribute(node, f"{path}/rate"))
+        layer = attribute(node, f"{path}/link_layer")
         return Port(adapter, int(number), state, physical, layer, float(rate[0]) if rate else 0)
 
     return [read(name, number) for name in names for number in node.listdir(f"{hardware.INFINIBAND}/{name}/ports")]
@@ -176,7 +176,7 @@ def _busless_driver(node: Node, name: str) -> Driver | None:
     path = f"{hardware.INFINIBAND}/{name}"
     if node.exists(f"{path}/parent") or name.startswith("rxe"):
         return _SOFT_ROCE
-    if "Software iWARP" in _attribute(node, f"{path}/node_desc"):
+    if "Software iWARP" in attribute(node, f"{path}/node_desc"):
         return _SOFT_IWARP
     return next((driver for driver in _DRIVERS.values() if name.startswith(driver.provider)), None)
 
@@ -188,7 +188,7 @@ def adapters(node: Node) -> list[Adapter]:
     def adapter(names: list[str], pci: hardware.Device | None, driver: Driver | None) -> Adapter:
         own_ports = tuple(port for port in ports(node) if port.adapter in names)
         firmware, board = (
-            _attribute(node, f"{hardware.INFINIBAND}/{names[0]}/{name}") if names and pci else ""
+            attribute(node, f"{hardware.INFINIBAND}/{names[0]}/{name}") if names and pci else ""
             for name in ("fw_ver", "board_id")
         )
         return Adapter(tuple(names), own_ports, pci, driver, firmware, board)
@@ -228,7 +228,7 @@ def _rails(node: Node, ethernet: list[Adapter]) -> list[Adapter]:
 
     def slow(adapter: Adapter) -> bool:
         # A port without a link has no speed.
-        return any(port.active and port.gbps < _FABRIC_GBPS for port in adapter.ports)
+        return any(port.active and port.gbps < FABRIC_GBPS for port in adapter.ports)
 
     def linked_alone(adapter: Adapter) -> bool:
         bonded = adapter.pci and node.glob(f"{adapter.pci.path}/net/*/master")

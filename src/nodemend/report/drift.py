@@ -32,8 +32,20 @@ def _classes(nodes: Iterable[Node]) -> Iterator[list[Node]]:
         yield usual
 
 
-def _outliers(nodes: list[Node], comparison: Comparison) -> Iterator[tuple[Node, Finding]]:
+def _comparable(nodes: list[Node], comparison: Comparison) -> Iterable[list[tuple[Node, object]]]:
+    """The nodes with their values: one list, or one for each model."""
     values = [(node, node["facts"][comparison.fact]) for node in nodes if node["facts"].get(comparison.fact, "") != ""]
+    if not comparison.by_model:
+        return [values]
+    models: dict[str, list[tuple[Node, object]]] = defaultdict(list)
+    for node, listed in values:
+        for entry in str(listed).split(", "):
+            model, _, value = entry.partition(": ")
+            models[model].append((node, f"{value} on {model}"))
+    return models.values()
+
+
+def _minority(values: list[tuple[Node, object]], comparison: Comparison) -> Iterator[tuple[Node, str]]:
     tally = Counter(value for _, value in values)
     leaders = tally.most_common(2)
     for node, value in values if len(tally) > 1 else ():
@@ -41,7 +53,18 @@ def _outliers(nodes: list[Node], comparison: Comparison) -> Iterator[tuple[Node,
         # In a tie nobody is the norm, so both sides are told.
         if others >= tally[value]:
             rest = f"{others} others have" if others > 1 else "1 other has"
-            yield node, comparison.check.warn(f"has {comparison.wording.format(value)}; {rest} {usual}")
+            yield node, f"has {comparison.wording.format(value)}; {rest} {usual}"
+
+
+def _outliers(nodes: list[Node], comparison: Comparison) -> Iterator[tuple[Node, Finding]]:
+    differences: dict[str, list[str]] = defaultdict(list)
+    for values in _comparable(nodes, comparison):
+        for node, difference in _minority(values, comparison):
+            differences[node["name"]].append(difference)
+    for node in nodes:
+        if node["name"] in differences:
+            summary, *others = differences[node["name"]]
+            yield node, comparison.check.warn(summary, others)
 
 
 def with_drift(nodes: Sequence[Node]) -> list[Node]:

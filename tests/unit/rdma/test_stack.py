@@ -37,9 +37,11 @@ def _healthy(node):
 
 def test_a_healthy_node_costs_one_child_process_and_gives_its_release(node):
     result = survey.survey(node, catalogue.policy_from({"nodemend_only": ["rdma"]}))
-    assert {str(each.status) for each in result.findings} == {"ok"}
+    others = {each.id: str(each.status) for each in result.findings if str(each.status) != "ok"}
+    assert others == dict.fromkeys(("rdma.pcie", "rdma.firmware", "rdma.efa_plugin"), "skipped")
     assert result.facts["rdma_core"] == "44.0"
-    assert len(node.ran) == 1
+    # The kernel log is read once for all areas.
+    assert len([command for command in node.ran if command != "dmesg"]) == 1
 
 
 def test_a_missing_library_is_one_fault_whose_repair_brings_the_providers_and_keeps_the_adapters_names(node):

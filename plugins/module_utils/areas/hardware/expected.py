@@ -88,6 +88,11 @@ def _rdma_ports(node: Node, policy: Policy, stated: list[dict[str, Any]]) -> Ite
             )
 
 
+def has_its_stated_ports(node: Node, policy: Policy) -> bool:
+    stated = policy.hardware_expected.get("rdma_ports")
+    return bool(stated and not any(_rdma_ports(node, policy, stated)))
+
+
 def _versions(what: str, found: Mapping[str, str], stated: str | list[str]) -> Iterator[Shortfall]:
     def fits(version: str) -> bool:
         return any(version_range.admits(each, version, hexadecimal=what == "VBIOS") for each in _alternatives(stated))

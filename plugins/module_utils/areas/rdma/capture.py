@@ -10,6 +10,8 @@ from ...node import Node, keep, unless_refused
 from ...node.keep import File, Under, Variable
 from ...policy import Policy
 from ...system import hardware, rdma, verbs
+from . import fabric
+from .counters import may_be_read
 
 _ADAPTER = ("board_id", "fw_ver", "hca_type", "node_guid", "sys_image_guid")
 _PORT = ("state", "phys_state", "rate", "link_layer", "lid", "sm_lid")
@@ -26,8 +28,10 @@ def _gids(node: Node, port: str) -> Iterator[keep.Rule]:
 
 
 def _adapters(node: Node) -> Iterator[keep.Rule]:
-    # Reading a counter is a command to the firmware, which a storage adapter under load is better without.
-    fabric = rdma.demand(node, Policy()).adapters
+    # Reading a counter is a command to the firmware: one that a busy storage adapter is better without, and that a
+    # restricted function answers with an error in the kernel log.
+    cards = fabric.cards(node, Policy()) if rdma.demand(node, Policy()).certain else []
+    counted = [port for card in cards for port in card.ports if port.cabled and may_be_read(node, card.owner(port))]
     for adapter in rdma.adapters(node):
         for name in map(keep.literal, adapter.names):
             yield from (File(f"{hardware.INFINIBAND}/{name}/{attribute}", whole) for attribute in _ADAPTER)
@@ -35,7 +39,7 @@ def _adapters(node: Node) -> Iterator[keep.Rule]:
             path = f"{hardware.INFINIBAND}/{keep.literal(port.adapter)}/ports/{port.number}"
             yield from (File(f"{path}/{attribute}", whole) for attribute in _PORT)
             yield from _gids(node, path)
-            if adapter in fabric:
+            if port in counted:
                 yield from (File(f"{path}/{kind}/*", whole) for kind in ("counters", "hw_counters"))
 
 

@@ -1,4 +1,4 @@
-"""The rdma area's checks of the host."""
+"""The software between a job and the host's adapters: modules, device files, libibverbs and its providers."""
 
 from __future__ import annotations
 
@@ -48,12 +48,6 @@ VERBS = Check(
     "Calls ibv_get_device_list as an ordinary user. When all else is in place and an adapter is still missing, "
     "the provider is too old for it or does not match the kernel.",
 )
-LINK = Check(
-    "rdma.link",
-    "A port is active",
-    "NCCL uses only active ports. A port without a cable beside active ones is harmless. One that has a link but "
-    "stays in INIT has no subnet manager. Neither can be repaired from the node.",
-)
 
 #: rdma-core loads the other RDMA modules at boot. It comes with the libraries, but its absence alone is no fault.
 _PACKAGES = {
@@ -64,7 +58,7 @@ _UVERBS = "ib_uverbs"
 _TOPIC = "rdma"
 
 
-def _broken(check: Check, demand: rdma.Demand, what: str, evidence: Iterable[str], remedy: Remedy) -> Finding:
+def broken(check: Check, demand: rdma.Demand, what: str, evidence: Iterable[str], remedy: Remedy) -> Finding:
     if demand.certain:
         return check.fault(f"{what}, so jobs lose RDMA and NCCL falls back to TCP", evidence, remedy)
     hint = f"repair it with --only {check.id} or rdma_required=true; rdma_required=false says it is plain Ethernet"
@@ -119,7 +113,7 @@ def adapter(node: Node, policy: Policy) -> Finding:
     # With its driver bound, it may have RoCE turned off or sit in a pod's network namespace.
     if all(drivers.values()) and any(each.names for each in demand.adapters):
         return ADAPTER.warn(f"{what}; jobs on the host cannot use it", evidence, remedy)
-    return _broken(ADAPTER, demand, what, evidence, remedy)
+    return broken(ADAPTER, demand, what, evidence, remedy)
 
 
 def modules(node: Node, policy: Policy) -> Finding:
@@ -138,7 +132,7 @@ def modules(node: Node, policy: Policy) -> Finding:
         path = kmod.boot_file(_TOPIC)
         params = {"names": missing, "topic": _TOPIC}
         remedy = Remedy(f"Load {distinct(missing)}, and list it in {path}", "rdma", paths=[path], params=params)
-    return _broken(MODULES, demand, f"the kernel has not loaded {distinct(missing)}", obstacles, remedy)
+    return broken(MODULES, demand, f"the kernel has not loaded {distinct(missing)}", obstacles, remedy)
 
 
 def _device_files(node: Node, demand: rdma.Demand) -> list[verbs.DeviceFile]:
@@ -164,7 +158,7 @@ def devices(node: Node, policy: Policy) -> Finding:
         text = f"Restore {distinct(paths)} as the kernel makes it, with mode {DEVICE_MODE}"
         remedy = Remedy(text, "rdma", paths=paths, params={"adapters": [file.adapter for file in bad]})
     evidence = [*(f"{file.path} {file.problem}" for file in bad), *rules]
-    return _broken(DEVICES, demand, f"users cannot open {distinct(file.adapter for file in bad)}", evidence, remedy)
+    return broken(DEVICES, demand, f"users cannot open {distinct(file.adapter for file in bad)}", evidence, remedy)
 
 
 def _providers(demand: rdma.Demand) -> list[str]:
@@ -205,7 +199,7 @@ def library(node: Node, policy: Policy) -> Finding:
     demand = rdma.demand(node, policy)
     if policy.rdma_required is not True and scheduler.schedulers(node, policy) == [scheduler.KUBERNETES]:
         return LIBRARY.skipped("pods bring their own libibverbs; run `nodemend probe` in one")
-    return _broken(LIBRARY, demand, "libibverbs does not load", [loaded.error], _supply(node, _providers(demand)))
+    return broken(LIBRARY, demand, "libibverbs does not load", [loaded.error], _supply(node, _providers(demand)))
 
 
 def _provider_problems(node: Node, demand: rdma.Demand) -> dict[str, str]:
@@ -223,14 +217,14 @@ def provider(node: Node, policy: Policy) -> Finding:
     if not _providers(demand):
         if loaded.devices or verbs.provider_file(node, "*"):
             return PROVIDER.ok("libibverbs has providers")
-        return _broken(PROVIDER, demand, "libibverbs has no provider", [], _supply(node, []))
+        return broken(PROVIDER, demand, "libibverbs has no provider", [], _supply(node, []))
     problems = _provider_problems(node, demand)
     if not problems:
         return PROVIDER.ok(f"libibverbs has the provider {distinct(_providers(demand))}")
     what = " and ".join(f"the {name} provider of libibverbs {problem}" for name, problem in problems.items())
     evidence = [line for line in loaded.warnings if any(name in line for name in (*problems, verbs.DECLARATIONS))]
     undeclared = set(problems.values()) == {verbs.UNDECLARED}
-    return _broken(PROVIDER, demand, what, evidence, _supply(node, list(problems), undeclared))
+    return broken(PROVIDER, demand, what, evidence, _supply(node, list(problems), undeclared))
 
 
 def listed(node: Node, policy: Policy) -> Finding:
@@ -250,36 +244,7 @@ def listed(node: Node, policy: Policy) -> Finding:
         return VERBS.ok(f"libibverbs lists {distinct(due)}")
     source = rdma.vendor_stack(node) or "the distribution's rdma-core"
     remedy = Remedy(f"`IBV_SHOW_WARNINGS=1 ibv_devices` says more. Update {source} to a release that knows the adapter")
-    return _broken(VERBS, demand, f"libibverbs does not list {distinct(hidden)}", loaded.warnings, remedy)
-
-
-def _link_advice(ports: Sequence[rdma.Port]) -> Remedy:
-    if any(port.physical == "LinkUp" and port.layer == "InfiniBand" for port in ports):
-        return Remedy("The link is up but not configured: check that a subnet manager runs on the fabric")
-    also = ", and that the network interface is up" if any(port.layer == "Ethernet" for port in ports) else ""
-    return Remedy(f"Check the cable and the switch port{also}. If this node has no fabric, set rdma_required=false")
-
-
-def link(node: Node, policy: Policy) -> Finding:
-    demand = rdma.demand(node, policy)
-    ports = [port for each in demand.adapters for port in each.ports]
-    if not ports:
-        return LINK.skipped("the kernel shows no RDMA port")
-    idle = [port for port in ports if not port.active]
-    if len(idle) == len(ports):
-        if not demand.certain:
-            return LINK.skipped("no port is active, but these may be spare Ethernet ports")
-        return _broken(LINK, demand, "no RDMA port is active", map(str, idle), _link_advice(idle))
-    stuck = [port for port in idle if port.cabled]
-    if stuck:
-        what = f"{distinct(port.adapter for port in stuck)} has a cable but is not active, so jobs go without it"
-        return LINK.warn(what, map(str, stuck), _link_advice(stuck))
-    return LINK.ok(f"{len(ports) - len(idle)} of {len(ports)} ports active", map(str, idle))
-
-
-def facts(node: Node, policy: Policy) -> dict[str, str]:
-    release = verbs.library(node).release
-    return {"rdma_core": release} if release else {}
+    return broken(VERBS, demand, f"libibverbs does not list {distinct(hidden)}", loaded.warnings, remedy)
 
 
 CHECKS: dict[Check, Judge] = {
@@ -289,5 +254,4 @@ CHECKS: dict[Check, Judge] = {
     LIBRARY: library,
     PROVIDER: provider,
     VERBS: listed,
-    LINK: link,
 }
