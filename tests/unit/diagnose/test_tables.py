@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware import checks as hardware
+from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware import errors as hardware
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware import xid
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.nccl import bugs, releases
 from ansible_collections.nodemend.gpu.plugins.module_utils.catalogue import policy_from

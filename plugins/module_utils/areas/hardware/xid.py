@@ -18,6 +18,8 @@ class Kind(enum.Enum):
     BUS = "bus"
     #: The driver itself asks for a reset or a reboot.
     RECOVERY = "recovery"
+    #: An error of the GPU or of a link that the driver marks as fatal.
+    FATAL = "fatal"
     #: An error of the GPU or of a link, from which it may have recovered.
     SUSPECT = "suspect"
     FIRMWARE = "firmware"
@@ -29,7 +31,7 @@ class Kind(enum.Enum):
 
 
 #: The GPU needs a reset, a reboot or service before jobs can trust it.
-FAULTS = (Kind.MEMORY, Kind.BUS, Kind.RECOVERY)
+FAULTS = (Kind.MEMORY, Kind.BUS, Kind.RECOVERY, Kind.FATAL)
 #: The GPU may have recovered, or the driver or firmware may be to blame.
 WARNINGS = (Kind.SUSPECT, Kind.FIRMWARE)
 #: A reboot does not mend what these report.
@@ -101,6 +103,8 @@ def classify(code: int, text: str) -> tuple[Kind, str]:
         return ACTIONS[action[1]], action[1]
     if kind in (Kind.SUSPECT, Kind.UNLISTED) and _NON_FATAL.search(text):
         return Kind.CORRECTED, meaning
+    if kind is Kind.SUSPECT and _FATAL.search(text):
+        return Kind.FATAL, meaning
     return kind, meaning
 
 
@@ -120,7 +124,7 @@ class Xid(NamedTuple):
 
     @property
     def is_fault(self) -> bool:
-        return self.kind in FAULTS or (self.kind is Kind.SUSPECT and bool(_FATAL.search(self.text)))
+        return self.kind in FAULTS
 
     @property
     def says_recovered(self) -> bool:

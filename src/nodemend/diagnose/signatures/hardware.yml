@@ -53,6 +53,15 @@
   summary: "A GPU reported a fault of its own or of an NVLink (Xid {xid}: {xid_meaning})"
   advice: *reset
   source: NVIDIA's Xid catalogue
+  examples: ["NVRM: Xid (PCI:0000:07:00): 62, pid=4711, 0000(0000) 00000000 00000000"]
+
+- id: hardware.xid_fatal
+  text: ["Xid (", Xid=, " Xid "]
+  xid: fatal
+  confidence: certain
+  summary: "A GPU reported a fatal error of its own or of an NVLink (Xid {xid}: {xid_meaning})"
+  advice: *reset
+  source: the driver's own marking
   examples: ["NVRM: Xid (PCI:0000:07:00): 74, pid=4711, NVLink: fatal error detected on link 3"]
 
 - id: hardware.ecc
