@@ -13,6 +13,8 @@ plugin_routing:
     docker_shm_size: {action_plugin: nodemend.gpu.bounded}
     engine_runtime: {action_plugin: nodemend.gpu.bounded}
     fabric_manager_enable: {action_plugin: nodemend.gpu.bounded}
+    gpu_device_files: {action_plugin: nodemend.gpu.bounded}
+    gpu_persistence: {action_plugin: nodemend.gpu.bounded}
     gpu_reset: {action_plugin: nodemend.gpu.bounded}
     kernel_arguments: {action_plugin: nodemend.gpu.bounded}
     kernel_modules: {action_plugin: nodemend.gpu.bounded}

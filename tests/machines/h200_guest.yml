@@ -4,7 +4,12 @@ ok:
   - shm.size
   - shm.free
   - shm.mode
-  - driver
+  - driver.loaded
+  - driver.nouveau
+  - driver.versions
+  - driver.responds
+  - driver.uvm
+  - driver.devices
   - network.interface
   - container_runtime.cuda_stub
   - nccl.copies

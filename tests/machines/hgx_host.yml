@@ -5,7 +5,10 @@ ok:
   - container_runtime.cuda_stub
   - nccl.copies
   - nccl.cuda
-  - slurmd
+  - slurmd.service
+  - slurmd.munge
+  - slurmd.limits
+  - slurmd.state
   - memlock.pam
   - memlock.slurmd
   - memlock.propagation

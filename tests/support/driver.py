@@ -8,6 +8,7 @@ from support.smi import smi
 VERSION = "550.127.05"
 BOOTED = 1_700_000_000
 BEFORE_BOOT = BOOTED - 3600
+PERSISTENCED = "/lib/systemd/system/nvidia-persistenced.service"
 
 
 def touch(node, path, when):
@@ -31,6 +32,39 @@ def device_files(node):
     for name in ("nvidiactl", "nvidia-uvm", *(f"nvidia{minor}" for minor in range(len(driven)))):
         node.put(f"/dev/{name}", mode=0o666)
         touch(node, f"/dev/{name}", BOOTED + 20)
+
+
+def describe_gpus(node, minors=None):
+    """The driver's page on each GPU. `minors` are the numbers of their device files."""
+    for minor, gpu in zip(minors or range(64), hardware.gpus(node), strict=False):
+        text = f"Model: \t\t Stand-in\nDevice Minor: \t {minor}\nBus Location: \t {gpu.address}\nGPU Excluded:\t No\n"
+        node.put(f"/proc/driver/nvidia/gpus/{gpu.address}/information", text)
+
+
+def device_script(node):
+    """A stand-in for running the script that the repair installs. The real one runs in the lab and in the VM."""
+
+    def run(argv):
+        node.put("/sys/module/nvidia_uvm/initstate", "live\n")
+        device_files(node)
+
+    node.answer("nodemend-gpu-devices", run)
+
+
+def persistence_off(node, options="--user nvidia-persistenced", pid=0, **properties):
+    """With a stand-in for `nvidia-smi -pm`. `options` are those of the daemon's unit, or None if it has none."""
+
+    def switch(argv):
+        mode = "Enabled" if argv[2] == "1" else "Disabled"
+        smi(node, {gpu.address: {"persistence_mode": mode} for gpu in hardware.gpus(node)})
+
+    switch(["nvidia-smi", "-pm", "0"])
+    node.answer("nvidia-smi -pm", switch)
+    if options is not None:
+        node.put(PERSISTENCED, f"[Service]\nExecStart=/usr/bin/nvidia-persistenced {options}\n")
+        properties = {"UnitFileState": "disabled", "FragmentPath": PERSISTENCED, **properties}
+        node.service("nvidia-persistenced", pid, **properties)
+        node.answer("systemctl start", lambda argv: node.service(argv[2], 700, **properties))
 
 
 def on_disk(node, version=VERSION, kernel=None, name="nvidia.ko"):

@@ -65,3 +65,11 @@ def healthy(node, settings="PropagateResourceLimitsExcept=MEMLOCK\n"):
     node.answer("scontrol --all show node", "NodeName=gpu01 Arch=x86_64\n   State=IDLE ThreadsPerCore=1\n")
     node.answer("scontrol show slurmd", f"Slurmd PID               = {PID}\n")
     daemon(node)
+
+
+def with_gres(node, gres, gres_conf):
+    """A compute node with this `Gres=`, and this gres.conf or with None none."""
+    healthy(node)
+    node.put(CONF, f"{node.read(CONF).replace('CPUs=64', f'CPUs=64 Gres={gres}')}GresTypes=gpu\n")
+    if gres_conf is not None:
+        node.put("/etc/slurm/gres.conf", f"{gres_conf}\n")

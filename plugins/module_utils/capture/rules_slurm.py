@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 
@@ -10,7 +9,7 @@ from ..formats import slurm_conf
 from ..formats.excerpt import WITHHELD, Filter, lines, nothing, on_their_lines, safe
 from ..node import Node, keep
 from ..node.keep import Command, File, Variable
-from ..system import slurm
+from ..system import slurm, slurm_gres
 
 _SETTINGS = (
     r"(?i:ClusterName|PropagateResourceLimits(?:Except)?|UsePAM|AuthType|GresTypes|TaskPlugin|ProctrackType|SelectType"
@@ -18,7 +17,7 @@ _SETTINGS = (
 )
 _OF_A_NODE = (
     r"(?i:NodeName|NodeHostName|NodeAddr|Gres|CPUs|CPUTot|Boards|Sockets|CoresPerSocket|ThreadsPerCore|RealMemory|State"
-    r"|Partitions|Version|BootTime|SlurmdStartTime|AutoDetect|Name|Type|File|Count|Cores|Flags)"
+    r"|Partitions|Version|BootTime|SlurmdStartTime|AutoDetect|Name|Type|Files?|MultipleFiles|Count|Cores|Flags)"
 )
 _VARIABLES = (
     "SLURM_CONF", "SLURM_CONF_SERVER", "SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_TASK_PID", "SLURMD_NODENAME",
@@ -41,6 +40,15 @@ def _value(name: str, value: str) -> str:
     return safe(value) if re.fullmatch(_SETTINGS, name) else WITHHELD
 
 
+def _of_a_node(record: slurm_conf.Record) -> str:
+    keys = [key for key in record.words if key == slurm_conf.INCLUDE or re.fullmatch(_OF_A_NODE, key)]
+    return safe(" ".join(record.words[key] for key in keys))
+
+
+def _gres_conf(text: str) -> str:
+    return on_their_lines((record.line, _of_a_node(record)) for record in slurm_conf.records("", text))
+
+
 def _slurm_conf(text: str) -> str:
     """Every setting keeps its name, because Slurm refuses a file with one that it does not know."""
     kept: dict[int, list[str]] = {}
@@ -49,9 +57,9 @@ def _slurm_conf(text: str) -> str:
         value = each.value if is_include else _value(each.name, each.value)
         quoted = f'"{value}"' if " " in value else value
         kept.setdefault(each.line, []).append(f"{each.name}{' ' if is_include else '='}{quoted}")
-    for number, line in enumerate(text.split("\n"), 1):
-        if re.match(r"(?i)\s*NodeName\s*=", line):
-            kept.setdefault(number, [_fields(rf"{_OF_A_NODE}=[^\s\\]+")(line.partition("#")[0])])
+    for record in slurm_conf.records("", text):
+        if next(iter(record.fields)) == "nodename":
+            kept.setdefault(record.line, [_of_a_node(record)])
     return on_their_lines((number, " ".join(words)) for number, words in kept.items())
 
 
@@ -65,9 +73,8 @@ def _files(node: Node) -> Iterator[keep.Rule]:
     config = slurm.config(node)
     for path in config.files if config else ():
         yield File(keep.literal(path), _slurm_conf)
-    if config and config.path:
-        gres = os.path.join(os.path.dirname(config.path), "gres.conf")
-        yield File(keep.literal(gres), lines(r"^[^#]*", _fields(rf"{_OF_A_NODE}=\S+")))
+    for path in slurm_gres.gres_files(node):
+        yield File(keep.literal(path), _gres_conf)
 
 
 RULES: keep.Rules = (

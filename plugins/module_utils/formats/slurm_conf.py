@@ -33,6 +33,24 @@ class Setting(NamedTuple):
         return f"{self.path}{f':{self.line}' if self.line else ''} {self.name}={self.value}"
 
 
+class Record(NamedTuple):
+    """A line that describes one thing, such as a node or a device. gres.conf has the same syntax."""
+
+    path: str
+    line: int
+    #: By key in lower case, in the line's order.
+    fields: dict[str, str]
+    #: Its `Name=value` words as they are spelt, by the same keys.
+    words: dict[str, str]
+
+    def get(self, key: str) -> str:
+        return self.fields.get(key, "")
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
 def _logical_lines(text: str) -> Iterator[tuple[str, list[tuple[int, int]]]]:
     """Each line without comments and continuations, with the offset in the text at which each piece begins."""
     begun, offset = "", 0
@@ -69,6 +87,21 @@ def parse(path: str, text: str) -> list[Setting]:
             found.append(setting(pair[2], pair[4] or pair[3], pair.start(1), pair.end(1) - 1))
             pair = _PAIR.match(line, pair.end())
     return found
+
+
+def records(path: str, text: str) -> Iterator[Record]:
+    """Each line that sets something. An `Include` line has that one field."""
+    number = 1
+    for line, pieces in _logical_lines(text):
+        record, include, pair = Record(path, number, {}, {}), _INCLUDE.match(line), _PAIR.match(line)
+        number += len(pieces)
+        if include:
+            record.fields[INCLUDE], record.words[INCLUDE] = include[2], include[0]
+        while pair:
+            record.fields[pair[2].lower()], record.words[pair[2].lower()] = pair[4] or pair[3], pair[1]
+            pair = _PAIR.match(line, pair.end())
+        if record.fields:
+            yield record
 
 
 def shown_by_scontrol(text: str) -> dict[str, Setting]:

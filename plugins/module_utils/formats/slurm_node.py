@@ -83,6 +83,11 @@ class SlurmNode(NamedTuple):
         return "INVALID_REG" in self.flags or self.base == "INVAL"
 
     @property
+    def lacks_gpus(self) -> bool:
+        """Whether Slurm's reason is a registration with too few GPUs. The reason outlasts its cause."""
+        return self.reason.startswith("gres/gpu count")
+
+    @property
     def silent(self) -> bool:
         return "NOT_RESPONDING" in self.flags
 
@@ -111,6 +116,8 @@ def _field(text: str, key: str) -> str:
 
 
 def parse(name: str, text: str) -> SlurmNode | None:
+    if "\n" not in text.strip():  # As `scontrol --oneliner` prints it, which a capture may hold.
+        text = re.sub(r" (?=State=|Reason=)", "\n", text, count=2)
     state = re.search(r"^\s*State=(\S+)", text, re.MULTILINE)
     if not state:
         return None

@@ -17,6 +17,7 @@ BLACKLIST = "/etc/modprobe.d/nodemend-nouveau.conf"
 BLACKLIST_LINES = (*(f"blacklist {name}" for name in BANNED), "options nouveau modeset=0")
 # Debian renames the module after its package, so that several can be installed.
 _MODULE = re.compile(r"^((?:[^:\n]*/)?nvidia(?:-current|-tesla(?:-[0-9]+)?)?(?:-open)?\.ko[.a-z]*):", re.MULTILINE)
+_UVM = re.compile(r"^(?:[^:\n]*/)?nvidia[\w-]*[-_]uvm\.ko[.a-z]*:", re.MULTILINE)
 
 
 def _index(kernel: str) -> str:
@@ -30,8 +31,18 @@ def module(node: Node, kernel: str) -> str | None:
     return os.path.join(f"/lib/modules/{kernel}", match[1]) if match else None
 
 
-def module_version(node: Node) -> str | None:
-    path = module(node, node.kernel)
+def has_modules(node: Node, kernel: str) -> bool:
+    return node.exists(_index(kernel))
+
+
+def has_uvm(node: Node) -> bool:
+    """Whether the running kernel has nvidia_uvm to load."""
+    return bool(_UVM.search(node.read(_index(node.kernel)) or ""))
+
+
+def module_version(node: Node, kernel: str | None = None) -> str | None:
+    """By default, that of the running kernel's module."""
+    path = module(node, kernel or node.kernel)
     return (node.run("modinfo", "-F", "version", path).out.strip() or None) if path else None
 
 

@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 import re
 
-from ..node import Node, remembered
-from . import daemon_code, edits, file_changes, loader, slurm, systemd
+from ..node import Node, recorded, remembered, unless_refused
+from . import daemon_code, edits, file_changes, loader, slurm, slurm_gres, systemd
 
 #: Settings that name a file which is run or written later, and not read at the start.
 _NOT_READ = re.compile(r"\w*(?:prolog|epilog)\w*|\w+(?:prog|program|logfile|pidfile)")
 _INCLUDE = re.compile(r"^[ \t]*include[ \t]+([^\s#]+)", re.MULTILINE | re.IGNORECASE)
 _SPANK_PLUGIN = re.compile(r"^[ \t]*(?:required|optional)[ \t]+([^\s#]+)", re.MULTILINE | re.IGNORECASE)
 _SLURM_PLUGIN = re.compile(r"(?:auth|cred|hash|select|proctrack)_\w+\.so")
-_DEVICES = re.compile(r"[^#]*\b(?:file|multiplefiles)=(/dev/[^\s#]+)", re.IGNORECASE)
-_HOSTS = re.compile(r"[^#]*\bnodename=([^\s#]+)", re.IGNORECASE)
 _NVML = re.compile(r"^[^#]*\bautodetect\s*=\s*\S*nvml", re.MULTILINE | re.IGNORECASE)
 
 
@@ -67,6 +65,15 @@ def _plugin_directories(node: Node) -> list[str]:
     return list(dict.fromkeys(filter(None, (*_setting(node, "plugindir").split(":"), *in_use))))
 
 
+@recorded("slurm_lacks_plugin")
+def lacks_plugin(node: Node, name: str) -> bool:
+    """False also if Slurm's plugins cannot be found at all."""
+    with unless_refused():
+        installed = [path for top in _plugin_directories(node) for path in node.glob(f"{top}/*.so")]
+        return bool(installed) and f"{name}.so" not in map(os.path.basename, installed)
+    return False
+
+
 def plugins(node: Node) -> list[str]:
     """The SPANK plugins, and NVIDIA's library if slurmd finds the GPUs with it."""
     text = "\n".join(_configuration(node).values())
@@ -83,20 +90,10 @@ def _keys(node: Node) -> list[str]:
     return file_changes.paths_in(values)
 
 
-def _expanded(node: Node, ranges: str) -> list[str]:
-    """Slurm expands these itself, and asks no daemon for that."""
-    return slurm.ask(node, "show", "hostnames", ranges).out.split() if "[" in ranges else ranges.split(",")
-
-
 def missing_devices(node: Node) -> list[str]:
     """slurmd does not start while a device file that gres.conf gives this node is missing."""
-    names = {node.hostname, node.hostname.partition(".")[0], *slurm.ask(node, "show", "aliases").out.split()}
-    missing = []
-    for line in "\n".join(_configuration(node).values()).splitlines():
-        devices, hosts = _DEVICES.match(line), _HOSTS.match(line)
-        absent = [path for path in _expanded(node, devices[1]) if not node.exists(path)] if devices else []
-        if absent and (hosts is None or names & set(_expanded(node, hosts[1]))):
-            missing += absent
+    conf = slurm_gres.gres_conf(node)
+    missing = [path for path in (conf.files if conf else ()) if not node.exists(path)]
     return [f"gres.conf names {path}, which is missing, so slurmd would not start" for path in missing[:1]]
 
 

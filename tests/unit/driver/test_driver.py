@@ -18,6 +18,11 @@ def broken(node):
     return {name: str(each.status) for name, each in findings.items() if each.status > Status.OK}
 
 
+def programs_run(node):
+    """Without the one `systemctl show` that all areas share."""
+    return sorted(command.split()[0] for command in node.ran if not command.startswith("systemctl show"))
+
+
 @pytest.mark.parametrize("version", ["565.77", "550.127.05"])
 @pytest.mark.parametrize("open_module", [True, False])
 def test_both_layouts_of_the_version_file_are_read(node, version, open_module):
@@ -30,7 +35,7 @@ def test_a_healthy_driver_costs_one_nvidia_smi(node):
     driver.healthy(node)
     findings = node.findings("driver", "fabric_manager", "hardware.gpus", "hardware.xid", "hardware.ecc")
     assert {each.status for each in findings.values() if each.area != "fabric_manager"} == {Status.OK}
-    assert sorted(command.split()[0] for command in node.ran) == ["dmesg", "nvidia-smi"]
+    assert programs_run(node) == ["dmesg", "nvidia-smi"]
 
 
 @pytest.mark.parametrize("bound", [None, "vfio-pci"])
@@ -38,7 +43,7 @@ def test_a_node_without_gpus_of_its_own_is_skipped_and_runs_nothing(node, bound)
     if bound:
         node.gpu(driver=bound)
     assert {each.status for each in node.findings("driver", "hardware", "fabric_manager").values()} == {Status.SKIPPED}
-    assert node.ran == []
+    assert programs_run(node) == []
 
 
 @pytest.mark.parametrize(

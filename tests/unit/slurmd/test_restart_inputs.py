@@ -200,7 +200,6 @@ def test_a_start_script_that_reads_a_computed_path_cannot_be_shown_safe(slurmd):
 @pytest.mark.parametrize(("hosts", "live"), [("", False), ("NodeName=gpu01 ", False), ("NodeName=gpu02 ", True)])
 def test_a_gpu_that_has_lost_its_device_file_needs_a_drain(slurmd, hosts, live):
     slurmd.put("/site/gpus.conf", f"{hosts}Name=gpu File=/dev/nvidia[0-1]\n")
-    slurmd.answer("scontrol show hostnames /dev/nvidia[0-1]", "/dev/nvidia0\n/dev/nvidia1\n")
     slurmd.put("/dev/nvidia0")
     start_slurmd(slurmd)
     assert ("/dev/nvidia1, which is missing" not in reasons(slurmd)) == live

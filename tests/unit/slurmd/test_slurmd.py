@@ -21,7 +21,8 @@ def stop(node, log="", **properties):
 
 
 def test_a_healthy_node_is_ok_at_one_request_to_the_controller(node):
-    assert {finding.status for finding in node.findings("slurmd").values()} == {Status.OK}
+    without_gpus = {"slurmd.gres", "slurmd.order"}
+    assert {name for name, each in node.findings("slurmd").items() if each.status != Status.OK} == without_gpus
     # `show aliases` only reads slurm.conf.
     asked = [command for command in node.ran if not command.startswith(("munge", "systemctl", "scontrol show aliases"))]
     assert asked == ["scontrol --all show node gpu01"]

@@ -38,6 +38,11 @@ def test_slurms_verdict_is_shown_with_its_reason_and_no_role_acts_on_it(node, sh
     assert "".join(shown[1:2]) in finding.summary
 
 
+def test_a_node_on_one_line_is_read_too(node):
+    node.answer("scontrol --all show node", "NodeName=gpu01 State=IDLE+DRAIN Weight=1 Reason=Epilog error\n")
+    assert node.finding("slurmd.state").summary.endswith("out of service: Epilog error")
+
+
 def test_a_host_with_two_names_is_asked_about_once(node):
     node.answer("scontrol show aliases", "gpu01a gpu01b\n")
     node.answer("scontrol --all show node", show("gpu01a", "IDLE") + show("gpu01b", "DOWN", "Epilog error"))
@@ -47,7 +52,7 @@ def test_a_host_with_two_names_is_asked_about_once(node):
 
 def test_a_controller_that_does_not_answer_leaves_only_the_verdict_unknown(node):
     node.answer("scontrol --all show node", Result(1, err="Unable to contact slurm controller (connect failure)"))
-    unsure = {name: each.status for name, each in node.findings("slurmd").items() if each.status != Status.OK}
+    unsure = {name: each.status for name, each in node.findings("slurmd").items() if each.status > Status.OK}
     assert unsure == {"slurmd.state": Status.UNKNOWN}
 
 

@@ -6,6 +6,7 @@ from ...formats.excerpt import whole
 from ...node import Node, keep
 from ...node.keep import File
 from ...system import driver_files, loader, nvidia
+from . import installation
 
 
 def _installed(node: Node) -> None:
@@ -14,6 +15,7 @@ def _installed(node: Node) -> None:
     for program in ("nvidia-modprobe", "nvidia-installer", "nvidia-persistenced"):
         node.which(program)
     driver_files.module_version(node)
+    installation.of(node)
 
 
 RULES: keep.Rules = (

@@ -9,6 +9,8 @@ from ...finding import Check, Finding, Judge, Remedy
 from ...node import CannotLook, Node, NotRecorded
 from ...policy import Policy
 from ...system import driver_files, hardware, kernel_log, kmod, loader, nvidia
+from . import installation, libraries
+from .installation import Way
 
 LOADED = Check(
     "driver.loaded",
@@ -35,19 +37,33 @@ RESPONDS = Check(
     "It is asked once for all checks, and given up on after nodemend_command_timeout, even if it cannot be killed. "
     "A slow answer cannot be told from none, so a time-out is `unknown` and an error is a fault.",
 )
-_MISMATCH = "Driver/library version mismatch"
+_BLACKLIST_ADVICE = (
+    f"Put {', '.join(f'`{line}`' for line in driver_files.BLACKLIST_LINES)} in {driver_files.BLACKLIST}, "
+    "rebuild the initramfs and reboot"
+)
 
 
 def _held(node: Node) -> list[hardware.Device]:
     return [gpu for gpu in nvidia.host_gpus(node) if gpu.driver in driver_files.RIVALS]
 
 
-def _install_advice(node: Node) -> Remedy:
-    if driver_files.kernels_with_module(node):
-        return Remedy(
-            f"Install the kernel's headers and run `dkms autoinstall -k {node.kernel}`, or its module package"
-        )
-    return Remedy("Install the NVIDIA driver, or see why the GPU Operator has not; nodemend installs none")
+def _load_advice(node: Node) -> Remedy:
+    if kmod.ban(node, "nvidia"):
+        return Remedy("Remove the setting that switches the module off, unless it is meant, and run `modprobe nvidia`")
+    return Remedy(
+        "Run `modprobe nvidia` and read its answer. `Key was rejected by service` means that Secure Boot does not "
+        f"trust the module's signature: {installation.sign(node)}"
+    )
+
+
+def _absent(node: Node) -> str:
+    """Why the running kernel has no module."""
+    way = installation.of(node).way
+    if way is Way.OPERATOR:
+        return "the GPU Operator has not loaded the NVIDIA driver"
+    if way is Way.UNKNOWN and not driver_files.kernels_with_module(node):
+        return "no NVIDIA driver is installed"
+    return f"the NVIDIA driver was not built for kernel {node.kernel}"
 
 
 def loaded(node: Node, policy: Policy) -> Finding:
@@ -57,20 +73,17 @@ def loaded(node: Node, policy: Policy) -> Finding:
     if _held(node):
         return LOADED.skipped("another driver holds the GPUs; see driver.nouveau")
     evidence = [f"GPUs on the bus: {', '.join(gpu.address for gpu in gpus)}", *kernel_log.last_words(node)]
+    evidence += installation.of(node).evidence
     module = driver_files.module(node, node.kernel)
-    if module:
+    if module and not nvidia.from_operator(node):
         return LOADED.fault(
             "the NVIDIA driver is installed but not loaded; jobs see no GPU",
             [module, *filter(None, [kmod.ban(node, "nvidia")]), *evidence],
-            Remedy(
-                "Run `modprobe nvidia` and read its answer. "
-                "`Key was rejected by service` means that Secure Boot does not trust the module's signature"
-            ),
+            _load_advice(node),
         )
-    others = driver_files.kernels_with_module(node)
-    seen = f"the NVIDIA driver was not built for kernel {node.kernel}" if others else "no NVIDIA driver is installed"
-    evidence += [f"kernel {kernel} has the module" for kernel in others]
-    return LOADED.fault(f"{seen}; jobs see no GPU", evidence, _install_advice(node))
+    evidence += [f"kernel {kernel} has the module" for kernel in driver_files.kernels_with_module(node)]
+    remedy = Remedy(installation.build_for(node, node.kernel))
+    return LOADED.fault(f"{_absent(node)}; jobs see no GPU", evidence, remedy)
 
 
 def _blacklisting(node: Node, seen: str, evidence: list[str]) -> Finding:
@@ -78,9 +91,7 @@ def _blacklisting(node: Node, seen: str, evidence: list[str]) -> Finding:
     bans = [kmod.ban(node, name) for name in sorted({driver_files.RIVALS[str(gpu.driver)] for gpu in _held(node)})]
     evidence = [*evidence, *filter(None, bans)]
     if not all(bans) or (driver_files.initramfs_is_stale(node) and driver_files.rebuild_initramfs(node)):
-        lines = ", ".join(f"`{line}`" for line in driver_files.BLACKLIST_LINES)
-        text = f"Put {lines} in {driver_files.BLACKLIST}, rebuild the initramfs and reboot"
-        remedy = Remedy(text, "driver", [REBOOT], [driver_files.BLACKLIST], params={"blacklist": True})
+        remedy = Remedy(_BLACKLIST_ADVICE, "driver", [REBOOT], [driver_files.BLACKLIST], params={"blacklist": True})
         return NOUVEAU.fault(f"{seen}, so jobs cannot use CUDA", evidence, remedy)
     if driver_files.changed_since_boot(node, [*driver_files.blacklist_files(node), *driver_files.initramfs(node)]):
         remedy = Remedy("Reboot", role="driver", activation=[REBOOT])
@@ -106,12 +117,14 @@ def nouveau(node: Node, policy: Policy) -> Finding:
     seen = f"{rivals} holds {len(held)} of {len(nvidia.host_gpus(node))} GPUs"
     if driver_files.module(node, node.kernel):
         return _blacklisting(node, seen, evidence)
+    if installation.of(node).way is Way.OPERATOR:
+        return NOUVEAU.fault(f"{seen}, so the GPU Operator cannot load its driver", evidence, Remedy(_BLACKLIST_ADVICE))
     # A machine that only ever had a graphics card for its screen is not a broken GPU node.
     display = all(gpu.kind == nvidia.VGA for gpu in held) and not driver_files.kernels_with_module(node)
     return (NOUVEAU.warn if display else NOUVEAU.fault)(
         f"{seen} and kernel {node.kernel} has no NVIDIA driver to take over, so jobs cannot use CUDA",
-        evidence,
-        _install_advice(node),
+        [*evidence, *installation.of(node).evidence],
+        Remedy(installation.build_for(node, node.kernel)),
     )
 
 
@@ -120,10 +133,12 @@ def _mismatch(node: Node, library: str | None, evidence: list[str]) -> Finding:
     seen = f"the loaded module is {live} but the libraries are {library or 'not'}; new jobs cannot use the GPUs"
     evidence = [*evidence, f"the module on disk for kernel {node.kernel} is {on_disk or 'missing'}"]
     if on_disk is None or on_disk == live or library not in (None, on_disk):
-        advice = "Bring the driver's module and libraries to one version with the package manager, then reboot"
-        return VERSIONS.fault(seen, evidence, Remedy(advice))
+        remedy = Remedy(f"{installation.reinstall(node)}. Then reboot")
+        return VERSIONS.fault(seen, [*evidence, *installation.of(node).evidence], remedy)
     if not driver_files.modules_changed_since_boot(node):
-        advice = "The last boot loaded the old module again, most likely from the initramfs. Rebuild that, then reboot"
+        rebuild = driver_files.rebuild_initramfs(node)
+        how = f"Run `{' '.join(rebuild)}`" if rebuild else "Rebuild that"
+        advice = f"The last boot loaded the old module again, most likely from the initramfs. {how}, then reboot"
         return VERSIONS.fault(seen, evidence, Remedy(advice))
     remedy = Remedy(f"Reboot, to load module {on_disk}", role="driver", activation=[REBOOT])
     return VERSIONS.pending(seen, evidence, remedy)
@@ -134,17 +149,17 @@ def versions(node: Node, policy: Policy) -> Finding:
     if live is None:
         return VERSIONS.skipped(nvidia.NOT_LOADED)
     if nvidia.from_operator(node):
-        return VERSIONS.skipped("the GPU Operator brings the module and its libraries together")
-    library = loader.resolve(node, "libnvidia-ml.so.1")
-    named = re.search(rf"\.so\.({nvidia.VERSION})$", library.real) if library else None
-    if library and named:
+        return VERSIONS.skipped(libraries.FROM_OPERATOR)
+    library = loader.resolve(node, libraries.NVML)
+    version = libraries.version_of(library)
+    if library and version:
         evidence = [f"{library.path} -> {library.real}"]
-        if named[1] != live:
-            return _mismatch(node, named[1], evidence)
+        if version != live:
+            return _mismatch(node, version, evidence)
         return VERSIONS.ok(f"the module and its libraries are both {live}", evidence)
     # The library is a plain copy or lies off the loader's path, so its name says nothing.
     report = nvidia.smi(node)
-    if report and report.says(_MISMATCH):
+    if report and report.says(libraries.MISMATCH):
         stated = re.search(rf"library version: ({nvidia.VERSION})", "\n".join(report.complaints))
         on_disk = driver_files.module_version(node) or ""
         # nvidia-smi leaves out the third part of the version.
@@ -167,7 +182,7 @@ def responds(node: Node, policy: Policy) -> Finding:
         return RESPONDS.skipped(nvidia.why_no_smi(node))
     if report.ok and report.gpus:
         return RESPONDS.ok("nvidia-smi answers")
-    if report.says(_MISMATCH) and versions(node, policy).status.broken:
+    if report.says(libraries.MISMATCH) and versions(node, policy).status.broken:
         return RESPONDS.skipped("nvidia-smi cannot start; see driver.versions")
     if nvidia.lost_gpus(node):
         return RESPONDS.skipped("nvidia-smi cannot reach every GPU; see hardware.gpus")
@@ -177,10 +192,13 @@ def responds(node: Node, policy: Policy) -> Finding:
         return RESPONDS.unknown("this login or container has been given no GPU to look at", report.evidence)
     if report.says("Insufficient Permissions") and not node.is_root:
         return RESPONDS.unknown("nvidia-smi may not open the GPUs; run as root", report.evidence)
+    first = (
+        "Read the log of the GPU Operator's driver pod and" if nvidia.from_operator(node) else "Run nvidia-smi and read"
+    )
     return RESPONDS.fault(
         "the driver is loaded but nvidia-smi fails; jobs cannot use the GPUs",
         [*report.evidence, *kernel_log.last_words(node)],
-        Remedy("Run nvidia-smi and read the kernel log. Unless they name the cause, drain the node and reboot it"),
+        Remedy(f"{first} the kernel log. Unless they name the cause, drain the node and reboot it"),
     )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 
 from ...finding import Check, Finding, Judge, Remedy, Scope
 from ...node import Node
@@ -11,6 +10,7 @@ from ...policy import Policy
 from ...system import cuda_stub, job, loader, nvidia
 from .. import job_remedies as remedies
 from ..container_runtime.stub import CUDA_STUB
+from . import libraries
 
 LIBCUDA = Check(
     "driver.job",
@@ -28,10 +28,6 @@ def _away(library: loader.Library) -> Remedy:
     return Remedy(f"Remove {library.real} and run ldconfig. An image needs no driver package: it gets the host's")
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
-
-
 def libcuda(node: Node, policy: Policy) -> Finding:
     copies, has_gpu = loader.candidates(node, "libcuda.so.1"), bool(job.gpus(node))
     if not copies:
@@ -46,17 +42,17 @@ def libcuda(node: Node, policy: Policy) -> Finding:
             return LIBCUDA.skipped(f"libcuda.so.1 is a stub; see {CUDA_STUB.id}")
         verdict = LIBCUDA.fault if has_gpu else LIBCUDA.warn
         return verdict("libcuda.so.1 is the toolkit's stub, with which CUDA cannot start", evidence, _away(first))
-    named, module = re.search(rf"\.so\.({nvidia.VERSION})$", first.real), nvidia.driver_version(node)
-    if not named or not module:
+    version, module = libraries.version_of(first), nvidia.driver_version(node)
+    if not version or not module:
         return LIBCUDA.ok("this job has a libcuda.so.1, and it is no stub", evidence)
-    if named[1] == module:
+    if version == module:
         return LIBCUDA.ok(f"libcuda is at the driver's version, {module}", evidence)
-    newer = _numbers(named[1]) > _numbers(module)
+    newer = libraries.is_newer(version, module)
     if newer and "compat" in first.real:
-        return LIBCUDA.ok(f"libcuda {named[1]} is a forward-compatibility copy over driver {module}", evidence)
+        return LIBCUDA.ok(f"libcuda {version} is a forward-compatibility copy over driver {module}", evidence)
     hosts_own = job.launcher(node) == job.SLURM and first.origin != loader.ENVIRONMENT
     remedy = Remedy(remedies.on_host("driver")) if hosts_own else _away(first)
-    seen = f"this job gets libcuda {named[1]}, but the host's driver is {module}"
+    seen = f"this job gets libcuda {version}, but the host's driver is {module}"
     if newer and not hosts_own:
         return LIBCUDA.warn(f"{seen}; CUDA fails unless it is a forward-compatibility copy", evidence, remedy)
     return (LIBCUDA.fault if has_gpu else LIBCUDA.warn)(f"{seen}; CUDA fails with error 803", evidence, remedy)

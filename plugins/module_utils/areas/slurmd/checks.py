@@ -12,6 +12,7 @@ from ...formats.size import Size
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, limits, slurm, systemd
+from . import gres, order
 from . import state as slurm_state
 
 ROLE = "slurmd"
@@ -81,6 +82,10 @@ def _why_down(node: Node, slurmd: systemd.Service) -> Finding:
         return SERVICE.fault(f"{state}, and munge is failing", *_munge_trouble(node, failure, start))
     if failed and not logged and not node.is_root and not hardware.gpus(node):
         return SERVICE.unknown(f"{state}, and only its log can tell whether it should run here; run as root")
+    lost = gres.lost_files(node)
+    if lost:
+        advice = Remedy(f"Mend what {gres.GRES.id} reports, and then start slurmd")
+        return SERVICE.fault(f"{state}, and cannot start without {lost[0]} of gres.conf", logged, advice)
     ended = [f"systemd says: {slurmd['Result']}, status {slurmd['ExecMainStatus']}"] if failed else []
     remedy = Remedy("Start slurmd, after mending what its log names" if logged else "Start slurmd", ROLE, start)
     return SERVICE.fault(f"{state}, so the node takes no jobs", logged or ended, remedy)
@@ -165,5 +170,7 @@ CHECKS: dict[Check, Judge] = {
     SERVICE: service,
     MUNGE: munge,
     LIMITS: stale_limits,
+    gres.GRES: gres.gres,
+    order.ORDER: order.order,
     slurm_state.STATE: slurm_state.state,
 }

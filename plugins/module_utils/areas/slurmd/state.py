@@ -13,21 +13,29 @@ STATE = Check(
     "slurmd.state",
     "Slurm has the node in service",
     "A node can pass every other check and still get no jobs, because Slurm rejects its registration or has taken it "
-    "out after a failed prolog or epilog. The check runs `scontrol show node` once, and no other asks slurmctld. A "
-    "drain that a person or another tool has set is a warning. No repair lifts any of these.",
+    "out after a failed prolog or epilog. The check runs `scontrol show node` once; a run that skips it leaves "
+    "slurmctld alone. A drain that a person or another tool has set is a warning. No repair lifts any of these.",
 )
+_MATCH_CONFIGURATION = "Give the node the GPUs, CPUs and memory that slurm.conf states, or correct that"
+_FIND_GPUS = (
+    "Mend what slurmd.gres or slurmd.order reports. If they report nothing, see what `slurmd -G` finds now: slurmd "
+    "may have started before the driver, and should be ordered after it"
+)
+_FIND_CAUSE = "Find the cause in slurmd's log and mend it, then"
 
 
 def _judged(node: Node, state: SlurmNode) -> Finding:
     evidence = [f"scontrol show node {state.name}: State={state.state}"]
     reason = state.reason or "no reason is given"
     if state.rejected:
-        advice = "Give the node the GPUs, CPUs and memory that slurm.conf states, or correct that; then restart slurmd"
+        mend = _FIND_GPUS if state.lacks_gpus else _MATCH_CONFIGURATION
+        advice = f"{mend}. Then restart slurmd, and run `{state.resume_command}`"
         return STATE.fault(f"Slurm rejects the registration of {state.name}: {reason}", evidence, Remedy(advice))
     if state.held_by_slurm:
         # A slurmd that is down has a finding of its own, and may be down on purpose.
         verdict = STATE.fault if slurm.slurmd_pid(node) else STATE.warn
-        advice = f"Find the cause in slurmd's log and mend it, then run `{state.resume_command}`"
+        mend = "Unless slurmd.gres has a fault, the GPUs are back:" if state.lacks_gpus else _FIND_CAUSE
+        advice = f"{mend} run `{state.resume_command}`"
         return verdict(f"Slurm has taken {state.name} out of service: {reason}", evidence, Remedy(advice))
     if state.ours and not node.exists(marker.PATH):
         advice = f"If the node is well, run `{state.resume_command}`"
