@@ -16,8 +16,9 @@ platforms:
     packages: [libpam-systemd]
     privileged: true
     slurm: [controller, compute]
-    hardware: {gpus: 2, nvswitches: 2, adapters: 1, driver: "550.90.07"}
-    groups: [hgx]
+    # Its second adapter becomes the bridge to the NVSwitches.
+    hardware: {gpus: 2, adapters: 2, driver: "550.90.07"}
+    groups: [hgx, b200]
   # The open kernel modules, so DMA-BUF serves.
   - name: dmabuf
     packages: [ibverbs-providers, ibverbs-utils]

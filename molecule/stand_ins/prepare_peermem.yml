@@ -14,7 +14,7 @@
         cmd: |
           mkdir -p /opt/stand-in-modules/nvidia_peermem
           echo ib_core ib_uverbs nvidia >/opt/stand-in-modules/nvidia_peermem/depends
-        creates: /opt/stand-in-modules
+        creates: /opt/stand-in-modules/nvidia_peermem
 
     - name: Run the open kernel modules
       ansible.builtin.replace:
