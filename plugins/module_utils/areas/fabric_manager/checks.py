@@ -8,7 +8,7 @@ from ...finding import Check, Disruption, Finding, Judge, Remedy
 from ...node import Node
 from ...policy import Policy
 from ...system import nvidia, systemd
-from . import board, prerequisites
+from . import board, prerequisites, versions
 from . import read as fabric_manager
 from .read import BOOT_LINK, UNIT
 
@@ -37,7 +37,7 @@ _CONSEQUENCE = "CUDA fails with `system not yet initialized`"
 
 
 def _mismatched(node: Node) -> bool:
-    return fabric_manager.version(node) not in (None, nvidia.driver_version(node))
+    return versions.differs(node, fabric_manager.version(node))
 
 
 def _cost_of_starting(node: Node) -> Disruption:
@@ -112,12 +112,8 @@ def version(node: Node, policy: Policy) -> Finding:
     if nvidia.from_operator(node):
         return VERSION.skipped("the GPU Operator brings Fabric Manager together with the driver")
     installed, driver = fabric_manager.version(node), nvidia.driver_version(node)
-    if installed is None and node.which(fabric_manager.PROGRAM):
-        return VERSION.unknown(f"`{fabric_manager.PROGRAM} --version` gives no version")
-    if installed is None:
-        return VERSION.skipped(f"{fabric_manager.PROGRAM} is not installed")
-    if installed == driver:
-        return VERSION.ok(f"Fabric Manager and the driver are both {driver}")
+    if not versions.differs(node, installed):
+        return versions.without_mismatch(node, VERSION, "Fabric Manager", fabric_manager.PROGRAM, installed)
     seen = f"Fabric Manager is {installed} but the loaded driver is {driver}"
     advice = Remedy(
         f"Install Fabric Manager {driver} and hold it together with the driver; "

@@ -10,7 +10,7 @@ from ...finding import Check, Finding, Judge, Remedy
 from ...node import Node
 from ...policy import Policy
 from ...system import nccl_env, nvidia, systemd
-from . import board
+from . import board, versions
 from . import read_imex as imex
 from .read import has_just_started
 from .read_imex import CHANNELS, UNIT
@@ -60,7 +60,7 @@ def _only_where_used(check: Check, judge: Judge) -> Judge:
 
 
 def _mismatched(node: Node) -> bool:
-    return not nvidia.from_operator(node) and imex.version(node) not in (None, nvidia.driver_version(node))
+    return not nvidia.from_operator(node) and versions.differs(node, imex.version(node))
 
 
 def daemon(node: Node, policy: Policy) -> Finding:
@@ -88,12 +88,8 @@ def version(node: Node, policy: Policy) -> Finding:
     if nvidia.from_operator(node):
         return VERSION.skipped("the GPU Operator brings IMEX together with the driver")
     installed, driver = imex.version(node), nvidia.driver_version(node)
-    if installed is None and node.which(imex.PROGRAM):
-        return VERSION.unknown(f"`{imex.PROGRAM} --version` gives no version")
-    if installed is None:
-        return VERSION.skipped(f"{imex.PROGRAM} is not installed")
-    if installed == driver:
-        return VERSION.ok(f"IMEX and the driver are both {driver}")
+    if not versions.differs(node, installed):
+        return versions.without_mismatch(node, VERSION, "IMEX", imex.PROGRAM, installed)
     seen = f"IMEX is {installed} but the loaded driver is {driver}"
     advice = Remedy(f"Install {imex.PROGRAM} {driver} and hold it together with the driver, alike on the whole domain")
     if imex.is_standing(node) and not imex.running(node):
