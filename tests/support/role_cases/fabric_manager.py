@@ -17,10 +17,10 @@ def stopped(node):
     fabric_manager.installed(node, pid=0)
 
 
-@case("fabric_manager.modules", "ib_umad", "/etc/modules-load.d/nodemend-fabric-manager.conf", "nvidia-fabricmanager")
-def b200_as_installed(node):
+@case("fabric_manager.modules", "ib_umad", "/etc/modules-load.d/nodemend-fabric-manager.conf")
+def b200_without_ib_umad(node):
     driver.healthy(node)
     fabric_manager.hgx_b200(node)
-    fabric_manager.installed(node, pid=0, UnitFileState="disabled")
+    fabric_manager.installed(node, pid=0, ActiveState="failed")
     rdma.delete(node, "/sys/module/ib_umad")
     rdma.modprobe(node, ib_umad=["ib_core"])

@@ -2,8 +2,11 @@
 
 import pytest
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import kernel_modules
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import activation
 from support import driver, fabric_manager, rdma
+from support.steps import Steps
 
 WAITING = {**fabric_manager.B200_FIELDS, "fabric.state": "In Progress", "fabric.status": "N/A"}
 GPUS = ("0000:17:00.0", "0000:b3:00.0")
@@ -107,18 +110,33 @@ def test_the_bridge_is_enough_where_nvidia_smi_says_nothing(node):
 
 
 @pytest.mark.parametrize("unloaded", [["ib_umad"], ["mlx5_ib", "ib_umad"]])
-def test_missing_modules_are_one_fault_that_loads_them_and_then_starts_the_unit(node, unloaded):
+def test_missing_modules_are_part_of_the_start(node, unloaded):
     failed(node, *unloaded)
-    loading = remedy(node, "modules")
-    assert alarms(node) == {"modules": "fault"}
-    assert (loading.params["names"], loading.activation, loading.disruption) == (unloaded, START, Disruption.RESTART)
+    start = remedy(node, "service")
+    assert alarms(node) == {"service": "fault", "modules": "fault"}
+    assert (start.params["names"], start.activation, start.disruption) == (unloaded, START, Disruption.RESTART)
+
+
+@pytest.mark.parametrize("only", ["fabric_manager", "fabric_manager.service"])
+def test_one_run_loads_the_module_and_then_starts_the_unit(node, monkeypatch, only):
+    """What is started follows from the findings after the writing, not from the plan."""
+    monkeypatch.setattr(activation, "MIN_UPTIME", 0)
+    failed(node, "ib_umad")
+    node.answer("systemctl start", lambda argv: fabric_manager.installed(node))
+    steps = Steps(node, nodemend_only=[only])
+    todo = steps("begin")["plan"]["todo"]
+    with node.writer("r9") as writer:
+        kernel_modules.load(writer, **todo["fabric_manager.service"])
+    steps("activate")
+    acts = [command for command in node.ran if command.startswith(("modprobe ib", "systemctl start"))]
+    assert acts == ["modprobe ib_umad", "systemctl start -- nvidia-fabricmanager.service"]
 
 
 def test_under_a_cuda_job_the_modules_are_loaded_but_the_start_waits(node):
     failed(node, "ib_umad")
     node.put("/sys/module/nvidia_uvm/refcnt", "2\n")
-    loading = remedy(node, "modules")
-    assert (loading.applying, loading.disruption) == (Disruption.NONE, Disruption.DRAIN)
+    start = remedy(node, "service")
+    assert (start.applying, start.disruption) == (Disruption.NONE, Disruption.DRAIN)
 
 
 def test_at_the_wrong_version_the_modules_are_loaded_but_no_start_is_tried(node):
@@ -146,7 +164,7 @@ def test_a_module_that_is_not_ours_to_load_is_advice(node, plant, advice):
 def test_under_the_gpu_operator_only_the_modules_are_the_hosts_to_mend(node):
     under_the_operator(node, "ib_umad")
     loading = remedy(node, "modules")
-    assert (loading.role, list(loading.activation), "enable" in loading.params) == ("fabric_manager", [], False)
+    assert (loading.role, list(loading.activation)) == ("fabric_manager", [])
     assert (remedy(node, "service").role, "nvlsm" in remedy(node, "service").text) == (None, False)
     node.put("/sys/module/nvidia_uvm/refcnt", "2\n")
     assert remedy(node, "modules").applying == Disruption.DRAIN

@@ -66,24 +66,32 @@ def _start(node: Node) -> Remedy:
     )
 
 
+def _loading(node: Node, names: list[str]) -> Remedy:
+    advice = prerequisites.why_not_ours_to_load(node, names)
+    if advice:
+        return Remedy(advice)
+    return Remedy(
+        f"Load {' and '.join(names)}, now and from {prerequisites.BOOT_FILE}",
+        role="fabric_manager",
+        paths=[prerequisites.BOOT_FILE],
+        params={"names": names, "topic": prerequisites.TOPIC},
+        # The GPU Operator's container waits for the modules, and starts Fabric Manager as soon as they are there.
+        applying=_cost_of_starting(node) if nvidia.from_operator(node) else Disruption.NONE,
+    )
+
+
 def _start_in_order(node: Node) -> Remedy:
-    """A start before the modules are there would fail, so then it is left to a person."""
+    """A start without the modules would fail, so the role takes both steps or neither."""
     start, missing = _start(node), prerequisites.missing_modules(node)
     if not missing:
         return start
+    load = _loading(node, missing)
+    if load.role and start.role:
+        return replace(start, text=f"{load.text}. {start.text}", paths=[*load.paths, *start.paths], params=load.params)
     first = f"First load {' and '.join(missing)}; see {MODULES.id}"
     if nvidia.from_operator(node):
         return Remedy(f"{first}. If Fabric Manager does not follow, restart the GPU Operator's driver pod on this node")
     return Remedy(f"{first}. {start.text}")
-
-
-def _evidence(node: Node) -> list[str]:
-    unit, evidence = systemd.service(node, UNIT), [board.describe(node)]
-    if unit.installed:
-        evidence += [f"{UNIT} is {unit['ActiveState']} and {unit['UnitFileState']}", *systemd.last_words(node, UNIT, 5)]
-    if nvidia.in_use(node):
-        evidence.append("needs an empty node: a process is using CUDA")
-    return evidence
 
 
 def service(node: Node, policy: Policy) -> Finding:
@@ -99,11 +107,13 @@ def service(node: Node, policy: Policy) -> Finding:
         return SERVICE.ok("Fabric Manager runs")
     if _mismatched(node):
         return SERVICE.skipped("Fabric Manager cannot start at this version; see fabric_manager.version")
-    lacking = modules(node, policy)
-    if lacking.remedy and lacking.remedy.activation:
-        return SERVICE.skipped(f"Fabric Manager cannot start without its kernel modules; see {MODULES.id}")
+    evidence = [board.describe(node)]
+    if unit.installed:
+        evidence += [f"{UNIT} is {unit['ActiveState']} and {unit['UnitFileState']}", *systemd.last_words(node, UNIT, 5)]
+    if nvidia.in_use(node):
+        evidence.append("needs an empty node: a process is using CUDA")
     state = "running" if unit.installed or nvidia.from_operator(node) else "installed"
-    return SERVICE.fault(f"Fabric Manager is not {state}; {_CONSEQUENCE}", _evidence(node), _start_in_order(node))
+    return SERVICE.fault(f"Fabric Manager is not {state}; {_CONSEQUENCE}", evidence, _start_in_order(node))
 
 
 def version(node: Node, policy: Policy) -> Finding:
@@ -124,35 +134,13 @@ def version(node: Node, policy: Policy) -> Finding:
     return VERSION.fault(f"{seen}; it cannot start, so {_CONSEQUENCE}", systemd.last_words(node, UNIT, 5), advice)
 
 
-def _loading(node: Node, names: list[str]) -> Remedy:
-    text = f"Load {' and '.join(names)}, now and from {prerequisites.BOOT_FILE}"
-    params = {"names": names, "topic": prerequisites.TOPIC}
-    load = Remedy(text, "fabric_manager", paths=[prerequisites.BOOT_FILE], params=params)
-    if nvidia.from_operator(node):
-        # The driver's container waits for the modules, and starts Fabric Manager as soon as they are there.
-        return replace(load, applying=_cost_of_starting(node))
-    start = _start(node)
-    if fabric_manager.running(node) or start.role is None or _mismatched(node):
-        return load
-    return replace(
-        start,
-        text=f"{text}. {start.text}",
-        paths=[*load.paths, *start.paths],
-        params={**params, "enable": BOOT_LINK in start.paths},
-    )
-
-
 def modules(node: Node, policy: Policy) -> Finding:
     if not board.is_bridged(node):
         return MODULES.skipped("this node has no NVSwitch behind a bridge")
     missing = prerequisites.missing_modules(node)
     if missing and not fabric_manager.running(node):
-        advice = prerequisites.why_not_ours_to_load(node, missing)
-        return MODULES.fault(
-            f"Fabric Manager cannot start without the kernel's {' and '.join(missing)}; {_CONSEQUENCE}",
-            _evidence(node),
-            Remedy(advice) if advice else _loading(node, missing),
-        )
+        summary = f"Fabric Manager cannot start, because the kernel has not loaded {' and '.join(missing)}"
+        return MODULES.fault(summary, remedy=_loading(node, missing))
     complaint = prerequisites.loaded_too_late(node) if systemd.service(node, UNIT).running else []
     if complaint:
         summary = f"{prerequisites.UMAD} was loaded only after Fabric Manager had failed, as it will at the next boot"
