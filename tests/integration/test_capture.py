@@ -94,3 +94,21 @@ def test_the_playbook_saves_a_file_and_a_host_that_is_away_costs_no_other(lab, t
     assert checked((tmp_path / "playbook/gpu01.json").read_text())["name"] == "gpu01"
     assert (done.rc, [path.name for path in (tmp_path / "command").iterdir()]) == (3, ["gpu01.json"])
     assert "away was not captured" in done.stderr
+
+
+def test_a_baseline_from_the_node_is_met_until_a_gpu_leaves_the_bus(lab, tmp_path):
+    taken = lab.nodemend("baseline")
+    assert taken.rc == 0, taken.stderr
+    (tmp_path / "hardware.yml").write_text(taken.stdout)
+
+    def expected():
+        options = ("--only", "hardware.expected", "-e", f"@{tmp_path}/hardware.yml", "--format", "json")
+        (finding,) = lab.nodemend("check", *options).json()["nodes"][0]["findings"]
+        return finding["status"], finding["summary"]
+
+    assert expected()[0] == "ok"
+    lab["gpu01"].run("mv /sys/bus/pci/devices/0000:02:00.0 /tmp")
+    try:
+        assert expected() == ("fault", "the node has 1 GPU, expected 2")
+    finally:
+        lab["gpu01"].run("mv /tmp/0000:02:00.0 /sys/bus/pci/devices")

@@ -100,7 +100,7 @@ def test_signatures_named_in_the_environment_are_loaded(tmp_path, monkeypatch, d
         ([SITE_SIGNATURE | {"text": "one phrase"}], "text must be a list"),
         ([SITE_SIGNATURE | {"text": [""]}], "three or more"),
         ([SITE_SIGNATURE | {"match": "("}], "unterminated subpattern"),
-        ([SITE_SIGNATURE | {"xid": "fatal"}], "xid must be one of memory, bus"),
+        ([SITE_SIGNATURE | {"xid": "deadly"}], "xid must be one of memory, bus"),
         ([SITE_SIGNATURE | {"nccl_bug": "shm"}], "nccl_bug must be one of common, shm_names"),
         ([SITE_SIGNATURE | {"cases": [{"if": ["affected"]}]}], "no signature shows the fact 'affected'"),
         ([SITE_SIGNATURE | {"confidence": "sure"}], "confidence must be one of"),
