@@ -1,5 +1,5 @@
 ---
-# Partly recorded, in support/machines.py.
+# Partly recorded, in support/machines/generic.py.
 ok:
   - shm.size
   - shm.free

@@ -1,5 +1,5 @@
 ---
-# Constructed, in support/machines.py.
+# Constructed, in support/machines/generic.py.
 ok:
   - driver
   - container_runtime.cuda_stub

@@ -1,10 +1,14 @@
 ---
-# Constructed, in support/machines.py.
+# Constructed, in support/machines/generic.py.
 ok:
   - shm.size
   - shm.free
   - shm.mode
-  - driver
+  - driver.loaded
+  - driver.versions
+  - driver.responds
+  - driver.uvm
+  - driver.devices
   - hardware.gpus
   - hardware.xid
   - network.interface
@@ -16,7 +20,7 @@ ok:
   - container_runtime.docker
   - container_runtime.docker_gpus
   - iommu.mode
-  - iommu.next_boot
+  - iommu.acs
   - iommu.arguments
-warn: [memlock.pam, memlock.containerd, iommu.acs, shm.remove_ipc, shm.docker]
+warn: [memlock.pam, memlock.containerd, shm.remove_ipc, shm.docker]
 facts: {gpus: 2, adapters: 0, driver: "565.77"}

@@ -8,9 +8,11 @@ import yaml
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.capture import document
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import plan
 from ansible_collections.nodemend.gpu.plugins.module_utils.node.captured import CapturedNode
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
+from nodemend import baseline
 from support import captures, machines
 from support.fake_node import FakeNode
 
@@ -69,3 +71,15 @@ def test_the_hardware_is_counted(expected, result):
 def test_a_constructed_machine_agrees_with_its_capture(node, machine):
     getattr(machines, machine)(node)
     captures.assert_replays(node, Policy())
+
+
+@pytest.mark.parametrize("machine", CONSTRUCTED)
+def test_a_healthy_machine_has_nothing_to_repair_and_meets_its_own_baseline(node, machine):
+    getattr(machines, machine)(node)
+    stated = baseline.take(machine, node, Policy()).expected
+    node.ran.clear()
+    findings = node.findings(hardware_expected=stated)
+    assert findings["hardware.expected"].status == Status.OK
+    assert [each for each in findings.values() if each.status.broken] == []
+    assert plan.repairs(findings.values(), Policy({"nodemend_allow": "reboot"})) == []
+    assert len([command for command in node.ran if "nvidia-smi" in command]) <= 3

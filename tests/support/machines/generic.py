@@ -1,4 +1,4 @@
-"""Whole machines in good health, each as a function that furnishes a FakeNode.
+"""Machines of no one make.
 
 Only `h200_guest` is recorded, and only in part: its GPU, driver, nvidia-smi row, device files and loader cache come
 from recorded/h200, taken in a virtual machine with one NVIDIA H200. Its operating system is constructed.
@@ -25,55 +25,19 @@ from support import (
     shm,
     slurmd,
 )
+from support.machines import parts
+from support.machines.parts import ASPEED, INTEL, NVIDIA
 from support.shm import GIB
+from support.smi import NO_NVLINK
 
-RECORDED = Path(__file__).parent / "recorded" / "h200"
-NVIDIA, INTEL, ASPEED = 0x10DE, 0x8086, 0x1A03
-
-
-def _processor(node, virtual=False):
-    flags = "fpu vme de pse tsc msr sse2 ht lm avx2" + (" hypervisor" if virtual else " vmx")
-    node.put("/proc/cpuinfo", f"processor\t: 0\nvendor_id\t: GenuineIntel\nflags\t\t: {flags}\n")
-
-
-def _ubuntu(node, release, kernel):
-    node.kernel = kernel
-    node.put("/etc/os-release", f'ID=ubuntu\nID_LIKE=debian\nVERSION_ID="{release}"\n')
-    node.mkdir("/etc/apt/sources.list.d")
-
-
-def _stock_logind(node):
-    node.put("/etc/systemd/logind.conf", "[Login]\n#RemoveIPC=yes\n")
-    node.put("/etc/pam.d/common-session", "session required pam_unix.so\nsession optional pam_systemd.so\n")
-    shm.logind(node, removes_ipc=True)
-
-
-def _cuda_toolkit(node):
-    """Its stub is on disk, as always, but off the loader's path."""
-    node.put("/usr/local/cuda/lib64/stubs/libcuda.so", b"\0This is a stub version of libcuda\0")
-    node.put("/etc/ld.so.conf", "include /etc/ld.so.conf.d/*.conf\n")
-    node.put("/etc/ld.so.conf.d/000_cuda.conf", "/usr/local/cuda/lib64\n")
-
-
-def _gpu_beside_adapter(node, index):
-    """One of eight PCIe switches, with ACS off."""
-    bus = 0x15 + 0x18 * index
-    root, upstream = f"0000:{bus:02x}:01.0", f"0000:{bus + 1:02x}:00.0"
-    iommu.bridge(node, root, 0)
-    iommu.bridge(node, upstream, None, [root])
-    ports = [f"0000:{bus + 2:02x}:{slot:02x}.0" for slot in (0, 2)]
-    for port in ports:
-        iommu.bridge(node, port, 0, [root, upstream])
-    node.pci(f"0000:{bus + 3:02x}:00.0", NVIDIA, 0x2330, 0x030200, "nvidia", [root, upstream, ports[0]])
-    rdma.adapter(node, f"mlx5_{index}", f"0000:{bus + 4:02x}:00.0", behind=[root, upstream, ports[1]])
+RECORDED = Path(__file__).parents[1] / "recorded" / "h200"
 
 
 def hgx_host(node):
     """Eight H100s, four NVSwitches and eight InfiniBand adapters, under Slurm, with Docker. Constructed."""
-    _ubuntu(node, "22.04", "5.15.0-125-generic")
-    _processor(node)
-    for index in range(8):
-        _gpu_beside_adapter(node, index)
+    parts.ubuntu(node, "22.04", "5.15.0-125-generic")
+    parts.processor(node)
+    parts.gpus_beside_adapters(node, 0x2330, [f"mlx5_{index}" for index in range(8)])
     # A storage adapter with one port left unplugged, and the BMC's graphics.
     rdma.adapter(node, "mlx5_8", "0000:e0:00.0", "Ethernet", gbps=200)
     rdma.adapter(node, "mlx5_9", "0000:e0:00.1", "Ethernet", link=rdma.NO_CABLE, gbps=40)
@@ -87,9 +51,7 @@ def hgx_host(node):
         "NVRM: Xid (PCI:0000:18:00): 43, pid=48213, name=python, Ch 00000008",
         "nvidia-nvswitch1: SXid (PCI:0000:06:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error",
     )
-    iommu.groups(node, "identity")
-    node.put("/proc/cmdline", f"{iommu.BOOTED} intel_iommu=on iommu=pt\n")
-    iommu.grub(node, 'GRUB_CMDLINE_LINUX="intel_iommu=on iommu=pt"\n')
+    parts.passthrough(node)
     rdma.verbs(node, "39.0")
     peermem.installed(node)
     peermem.healthy(node)
@@ -100,32 +62,17 @@ def hgx_host(node):
     # The BMC's USB interface and Docker's bridge lead nowhere.
     network.interfaces(node, {"enxb03af2b6059f": "169.254.3.1", "bond0": "192.0.2.11", "docker0": "172.17.0.1"})
     network.bridge(node, "docker0")
-    _cuda_toolkit(node)
+    parts.cuda_toolkit(node)
     limit = {"memlock": {"Name": "memlock", "Soft": -1, "Hard": -1}}
     settings = {"runtimes": container_runtime.REGISTERED, "default-ulimits": limit, "default-shm-size": "1G"}
-    _docker(node, settings)
+    parts.docker(node, settings)
     shm.healthy(node, memory=2048 * GIB)
 
 
-def _docker(node, settings):
-    """Docker's own packages: containerd has a unit, serves only Docker, and has 8 MiB like any service."""
-    container_runtime.toolkit(node)
-    node.put("/etc/nvidia-container-runtime/config.toml", '[nvidia-container-cli]\nldconfig = "@/sbin/ldconfig.real"\n')
-    container_runtime.docker(node, settings, Runtimes=container_runtime.REGISTERED)
-    node.put("/etc/containerd/config.toml", 'disabled_plugins = ["cri"]\n')
-    node.put("/usr/lib/systemd/system/containerd.service", "[Service]\nExecStart=/usr/bin/containerd\n")
-    for name, program, pid in (
-        ("docker", "/usr/bin/dockerd", container_runtime.DOCKER_PID),
-        ("containerd", "/usr/bin/containerd", container_runtime.CONTAINERD_PID),
-    ):
-        node.service(name, pid, **slurmd.loaded(8 * slurmd.MIB))
-        slurmd.process(node, pid, program, MEMLOCK=8 * slurmd.MIB)
-
-
 def workstation(node):
-    """Two GeForce cards under a desktop, with Docker. Nobody has tuned anything but the IOMMU. Constructed."""
-    _ubuntu(node, "24.04", "6.8.0-49-generic")
-    _processor(node)
+    """Two GeForce cards under a desktop, with Docker. Nobody has tuned anything. Constructed."""
+    parts.ubuntu(node, "24.04", "6.8.0-49-generic")
+    parts.processor(node)
     for slot, bus in ((1, "01"), (6, "02")):
         port = f"0000:00:{slot:02x}.0"
         iommu.bridge(node, port, 0x001D)
@@ -134,20 +81,25 @@ def workstation(node):
         node.pci(f"0000:{bus}:00.1", NVIDIA, 0x22BA, 0x040300, "snd_hda_intel", [port])
     node.pci("0000:00:02.0", INTEL, 0xA780, 0x030000, "i915")
     driver.healthy(node, "565.77", open_module=False)
-    driver.smi(node, ecc="[N/A]")
+    geforce = {"name": "NVIDIA GeForce RTX 4090", "persistence_mode": "Disabled", "pstate": "P8", "compute_cap": "8.9"}
+    rows = {f"remapped_rows.{name}": "[N/A]" for name in ("pending", "failure", "uncorrectable")}
+    driver.smi(node, ecc="[N/A]", every={**geforce, **rows, "nvlink": NO_NVLINK})
+    iommu.peer_access(node, "CNS")
     # It came with a metapackage, and fails at every boot for want of a switch.
     fabric_manager.installed(node, "550.127.05", pid=0, ActiveState="failed")
-    iommu.healthy(node)
-    iommu.grub(node, 'GRUB_CMDLINE_LINUX_DEFAULT="quiet splash iommu=pt"\n')
+    iommu.groups(node, "DMA-FQ")
+    node.put("/proc/cmdline", f"{iommu.BOOTED} quiet splash\n")
+    iommu.grub(node, 'GRUB_CMDLINE_LINUX_DEFAULT="quiet splash"\n')
+    node.put("/etc/hosts", "127.0.0.1 localhost\n127.0.1.1 gpu01\n")
     rdma.verbs(node, release=None)
     memlock.stock(node)
     nccl.wheel(node, "/home/researcher/.venv", "2.21.5")
     network.interfaces(node, {"enp5s0": "192.0.2.40", "wlp4s0": "192.0.2.41", "docker0": "172.17.0.1"}, ["docker0"])
     network.bridge(node, "docker0")
-    _cuda_toolkit(node)
-    _docker(node, {"runtimes": container_runtime.REGISTERED})
+    parts.cuda_toolkit(node)
+    parts.docker(node, {"runtimes": container_runtime.REGISTERED})
     shm.tmpfs(node, 32 * GIB, used=GIB, memory=64 * GIB)
-    _stock_logind(node)
+    parts.stock_logind(node)
     node.put("/run/systemd/sessions/2", "UID=1000\nTYPE=wayland\n")
 
 
@@ -189,7 +141,7 @@ def arm_node(node):
 def login_node(node):
     """No GPU: a Slurm client with one adapter for its storage. Constructed."""
     node.hostname = "login01"
-    _processor(node)
+    parts.processor(node)
     node.pci("0000:02:00.0", ASPEED, 0x2000, 0x030000, "ast")
     rdma.adapter(node)
     rdma.verbs(node)
@@ -199,7 +151,7 @@ def login_node(node):
     iommu.grub(node)
     memlock.stock(node)
     shm.tmpfs(node, 128 * GIB, memory=256 * GIB)
-    _stock_logind(node)
+    parts.stock_logind(node)
     slurmd.client(node, "PropagateResourceLimitsExcept=MEMLOCK\n")
     node.answer("scontrol show aliases", "\n")
     node.service("munge", 800)
@@ -208,7 +160,7 @@ def login_node(node):
     driver.libraries(node)
     node.answer("nvidia-smi", lambda argv: AssertionError("nvidia-smi was run on a node without a driver"))
     nccl.healthy(node)
-    _cuda_toolkit(node)
+    parts.cuda_toolkit(node)
     node.put("/usr/bin/podman", mode=0o755)
     network.interfaces(node, {"eno1": "192.0.2.2", "ib0": "198.51.100.2"})
 
@@ -244,11 +196,11 @@ def h200_guest(node):
 
     for path in libraries:
         node.put(path, nccl.library("2.28.9+cuda13.0") if "nccl" in path else b"\0")
-    _processor(node, virtual=True)
+    parts.processor(node, virtual=True)
     node.put("/proc/cmdline", f"{iommu.BOOTED}\n")
     driver.kernel_log(node)
     rdma.verbs(node)
     memlock.stock(node)
     network.interfaces(node, {"eth0": "192.0.2.31"})
     shm.tmpfs(node, 64 * GIB, memory=128 * GIB)
-    _stock_logind(node)
+    parts.stock_logind(node)

@@ -1,0 +1,33 @@
+---
+# Constructed, in support/machines/products.py.
+ok:
+  - hardware.gpus
+  - hardware.xid
+  - hardware.recovery
+  - hardware.ecc
+  - hardware.memory
+  - hardware.slowdown
+  - hardware.nvlink
+  - driver.loaded
+  - driver.responds
+  - driver.versions
+  - driver.libcuda
+  - driver.uvm
+  - driver.devices
+  - driver.persistence
+  - driver.next_kernel
+  - slurmd.gres
+  - slurmd.order
+  - rdma.verbs
+  - rdma.link
+  - rdma.rate
+  - rdma.flaps
+  - rdma.errors
+  - network.slow_port
+  - network.hostname
+  - fabric_manager.fabric
+  - fabric_manager.clique
+  - fabric_manager.imex
+  - fabric_manager.imex_domain
+  - fabric_manager.imex_channel
+facts: {gpus: 4, adapters: 4}
