@@ -55,6 +55,13 @@ def test_storage_cards_beside_the_rails_may_be_uncabled_or_slower(node, rails, s
     assert named(node, "rdma.link") == named(node, "rdma.rate") == []
 
 
+def test_a_slower_storage_card_of_the_same_model_neither_counts_as_a_rail_nor_stands_in_for_one(node):
+    rdma.rails(node, 10, odd={8: HALF, 9: DOWN})
+    assert named(node, "rdma.link") == []
+    node.put("/sys/class/infiniband/mlx5_3/ports/1/state", "1: DOWN\n")
+    assert "mlx5_3" in named(node, "rdma.link")
+
+
 def test_an_active_storage_card_does_not_hide_that_all_rails_are_down(node):
     rdma.rails(node, 8, **DOWN)
     rdma.rails(node, 2, first=8, ports=2)

@@ -23,10 +23,15 @@ def usable(ports: Iterable[rdma.Port]) -> list[rdma.Port]:
     return [port for port in ports if port.active and port.layer != "Unknown"]
 
 
+def admitted(node: Node, ports: Iterable[rdma.Port]) -> list[rdma.Port]:
+    """By name alone, whatever their state."""
+    return [port for port in ports if _filter(node).admits(port.adapter, port.number)]
+
+
 def selected(node: Node, ports: Iterable[rdma.Port]) -> list[rdma.Port]:
     if nccl_env.verbs_turned_off(node):
         return []
-    return [port for port in usable(ports) if _filter(node).admits(port.adapter, port.number)]
+    return admitted(node, usable(ports))
 
 
 def is_named(node: Node, port: rdma.Port) -> bool:

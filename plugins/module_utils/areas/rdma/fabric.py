@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from ...node import Node
 from ...policy import Policy
-from ...system import hardware, nccl_env, rdma
-from ..network import nccl_filter
+from ...system import hardware, rdma
+from ..network import selection
 
 #: Of two cards that differ, either may be the one that is as meant.
 _ENOUGH_TO_COMPARE = 3
@@ -50,10 +50,8 @@ class Card(NamedTuple):
 
 def _for_nccl(node: Node) -> list[rdma.Port]:
     """A list that selects no active port is stale, and says nothing about which ports are meant."""
-    wanted, ports = nccl_env.setting(node, "NCCL_IB_HCA"), rdma.ports(node)
-    names = nccl_filter.parse(wanted.value if wanted else "", nccl_filter.MAX_ADAPTERS)
-    selected = [port for port in ports if names.admits(port.adapter, port.number)]
-    return selected if any(port.active for port in selected) else ports
+    admitted = selection.admitted(node, rdma.ports(node))
+    return admitted if any(port.active for port in admitted) else rdma.ports(node)
 
 
 def _all_cards(node: Node) -> Iterator[Card]:
@@ -92,9 +90,12 @@ def _is_a_full_set(node: Node, count: int) -> bool:
     return count == _USUAL_RAILS or count == len(hardware.gpus(node)) >= _FEWEST_RAILS
 
 
-def _are_extras(node: Node, odd: int, usual: int) -> bool:
-    """A few more cards of the same model beside a full set are for storage, or spare."""
-    return odd < usual and _is_a_full_set(node, usual)
+def _without_extras(node: Node, group: list[Card]) -> list[Card]:
+    """A few more cards of the same model beside a full set at one rate are for storage, or spare."""
+    rates = [max((port.gbps for port in card.active), default=None) for card in group]
+    usual = statistics.mode(rate for rate in rates if rate is not None)
+    rails = [card for card, rate in zip(group, rates) if rate == usual]
+    return rails if _is_a_full_set(node, len(rails)) and 2 * len(rails) > len(group) else group
 
 
 def down_beside_their_like(node: Node, found: Sequence[Card]) -> Iterator[rdma.Port]:
@@ -107,8 +108,7 @@ def down_beside_their_like(node: Node, found: Sequence[Card]) -> Iterator[rdma.P
             short = group if len(group) >= _FEWEST_RAILS and len(group) > working else []
         elif len(group) >= _ENOUGH_TO_COMPARE:
             usual = statistics.median_high(len(card.active) for card in live)
-            spare = _are_extras(node, len(group) - len(live), len(live))
-            short = [card for card in (live if spare else group) if len(card.active) < usual]
+            short = [card for card in _without_extras(node, group) if len(card.active) < usual]
         else:
             short = []
         yield from (port for card in short for port in card.idle)
