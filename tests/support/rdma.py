@@ -31,6 +31,8 @@ def register(node, name, device=None, layer="InfiniBand", link=ACTIVE, gbps=400,
     port = {"state": link[0], "phys_state": link[1], "link_layer": layer, "rate": f"{gbps} Gb/sec (4X)"}
     for key, value in port.items():
         node.put(f"{top}/ports/1/{key}", f"{value}\n")
+    if layer == "InfiniBand":
+        counters(node, name, link_downed=0, symbol_error=0)
     for key, value in {"fw_ver": firmware, "board_id": board}.items():
         if value:
             node.put(f"{top}/{key}", f"{value}\n")

@@ -1,5 +1,7 @@
 import pytest
 
+NOT_ON_A_STAND_IN = {f"rdma.{name}" for name in ("pcie", "firmware", "flaps", "errors", "heat", "efa_plugin")}
+
 
 def test_a_user_sees_both_adapters_under_their_old_names(node):
     rows = node.output("ibv_devices", user="researcher").splitlines()[2:]
@@ -28,7 +30,9 @@ def test_check_agrees_and_reads_the_release_that_dpkg_installed(lab):
     result = lab.nodemend("check", "--only", "rdma", "--format", "json")
     for report in result.json()["nodes"]:
         # The two Debian releases differ in their rdma-core, which the comparison of nodes rightly notes.
-        others = {finding["id"] for finding in report["findings"] if finding["status"] != "ok"} - {"rdma.drift"}
-        assert others == {"rdma.pcie", "rdma.firmware", "rdma.efa_plugin"}, "the stand-in adapter has none of these"
+        others = {each["id"]: each["status"] for each in report["findings"] if each["status"] != "ok"}
+        others.pop("rdma.drift", None)
+        assert set(others.values()) == {"skipped"}
+        assert set(others) <= NOT_ON_A_STAND_IN
         version = lab[report["name"]].output("dpkg-query -W -f '${Version}' libibverbs1")
         assert version.startswith(report["facts"]["rdma_core"] + "-")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..node import CannotLook, Node, remembered
+from ..node import CannotLook, Node, recorded, remembered
 from . import systemd
 
 _JOURNAL = ("journalctl", "--dmesg", "--boot", "--quiet", "--output=cat", "--lines=500000")
@@ -59,7 +59,13 @@ def _buffer(node: Node) -> list[str]:
     return _output(node, "dmesg").split("\n")
 
 
+@recorded("kernel_log_is_dated")
+def is_dated(node: Node) -> bool:
+    """Whether `dated_lines` has anything to go by."""
+    return any(map(_DATED.match, _buffer(node)))
+
+
 def dated_lines(node: Node, about: str) -> list[tuple[float, str]]:
-    """The lines in the kernel's buffer that mention `about`, with seconds since boot. None if it cannot be read."""
+    """The lines in the kernel's buffer that mention `about`, with seconds since boot."""
     matches = (_DATED.match(line) for line in _buffer(node) if about in line)
     return [(float(match[1]), match[2].strip()) for match in matches if match]

@@ -162,3 +162,8 @@ def test_heat_warns_for_a_day(node, at, expected):
     up_for(node, 10 * DAY)
     log(node, (at, ": Port module event[error]: module 0, Cable error, High Temperature"))
     assert status(node, "rdma.heat") == expected
+
+
+def test_what_shows_no_counter_and_no_log_is_not_called_sound(node):
+    rdma.rails(node, 2, "Ethernet")
+    assert [status(node, f"rdma.{name}") for name in ("flaps", "errors", "heat")] == ["skipped"] * 3

@@ -37,8 +37,20 @@ def _healthy(node):
 
 def test_a_healthy_node_costs_one_child_process_and_gives_its_release(node):
     result = survey.survey(node, catalogue.policy_from({"nodemend_only": ["rdma"]}))
-    others = {each.id: str(each.status) for each in result.findings if str(each.status) != "ok"}
-    assert others == dict.fromkeys(("rdma.pcie", "rdma.firmware", "rdma.efa_plugin"), "skipped")
+    passed = {each.id.partition(".")[2] for each in result.findings if str(each.status) == "ok"}
+    assert passed == {
+        "adapter",
+        "modules",
+        "devices",
+        "library",
+        "provider",
+        "verbs",
+        "link",
+        "rate",
+        "flaps",
+        "errors",
+    }
+    assert str(result.status) == "ok"
     assert result.facts["rdma_core"] == "44.0"
     # The kernel log is read once for all areas.
     assert len([command for command in node.ran if command != "dmesg"]) == 1

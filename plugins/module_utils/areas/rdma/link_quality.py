@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from ...finding import Check, Finding, Judge, Remedy
 from ...formats.text import distinct
 from ...node import Node
 from ...policy import Policy
-from ...system import rdma
+from ...system import kernel_log, rdma
 from . import counters, fabric
 
 FLAPS = Check(
@@ -37,6 +37,7 @@ _COUNTED_FLAPS_A_DAY = 5
 _BOOT_SECONDS = 300
 _ERRORS_A_DAY = {"symbol_error": 1000, "port_rcv_errors": 100, "link_error_recovery": 10, "rx_crc_errors": 100}
 _NO_FABRIC = "no port is known to belong to a fabric"
+_NO_COUNTERS = "the fabric's ports show no such counter"
 _MEND_THE_LINK = Remedy(
     "Reseat or replace the cable and its transceivers, or try another switch port. "
     "On a ConnectX, `mlxlink -d ADAPTER -c` shows the bit error rate"
@@ -51,6 +52,10 @@ def _like_ports(node: Node, policy: Policy) -> list[Mapping[rdma.Port, rdma.Adap
         for group in fabric.alike(found)
     )
     return [ports for ports in groups if ports]
+
+
+def _any_counted(node: Node, files: Iterable[str | None]) -> bool:
+    return any(counters.total(node, path) is not None for path in files if path)
 
 
 def _standing_out(node: Node, files: Mapping[rdma.Port, str], limit: int) -> Iterator[tuple[rdma.Port, str]]:
@@ -84,6 +89,9 @@ def flaps(node: Node, policy: Policy) -> Finding:
         return FLAPS.skipped(_NO_FABRIC)
     flapping = dict(each for ports in groups for each in _flapping(node, ports))
     if not flapping:
+        files = (counters.of_link_downs(node, ports[port], port) for ports in groups for port in ports)
+        if not _any_counted(node, files):
+            return FLAPS.skipped(_NO_COUNTERS)
         return FLAPS.ok("no fabric link keeps going down")
     what = f"the link of {distinct(port.adapter for port in flapping)} keeps going down, which ends the jobs on it"
     return FLAPS.warn(what, flapping.values(), _MEND_THE_LINK)
@@ -104,6 +112,9 @@ def errors(node: Node, policy: Policy) -> Finding:
         return ERRORS.skipped(_NO_FABRIC)
     high = {path: port for ports in groups for port, path in _high_totals(node, ports)}
     if not high:
+        files = (path for ports in groups for port in ports for path in counters.of_errors(node, ports[port], port))
+        if not _any_counted(node, files):
+            return ERRORS.skipped(_NO_COUNTERS)
         return ERRORS.ok("no fabric link has many errors")
     evidence = {path: f"{path}: {counters.total(node, path)}" for path in high}
     if counters.days_up(node) > 1:
@@ -121,6 +132,8 @@ def heat(node: Node, policy: Policy) -> Finding:
         return HEAT.skipped("only ConnectX adapters log their heat")
     hot = [each for each in adapters if counters.in_the_last_day(node, counters.logged(node, each, "heat"))]
     if not hot:
+        if not kernel_log.is_dated(node):
+            return HEAT.skipped("dmesg shows no lines with times")
         return HEAT.ok("the kernel log shows no adapter that overheated in the last day")
     evidence = [f"kernel: {each.pci.address} ({each}) logged 'High Temperature'" for each in hot if each.pci]
     remedy = Remedy("Check the fans and the airflow over the card and its transceivers")
