@@ -70,6 +70,8 @@ def test_the_gpu_that_lacks_nvlinks_is_named(node, texts, model, switched):
         pytest.param([links()] * 3 + [links(speed="Sleep")], "NVIDIA B200", True, Status.OK, id="asleep"),
         pytest.param([NO_NVLINK] * 4, "NVIDIA L40S", False, Status.SKIPPED, id="none"),
         pytest.param([links(inactive=[0, 1])] * 4, "NVIDIA H200", True, Status.WARN, id="a switch is down"),
+        pytest.param([ALL_INACTIVE] * 4, "NVIDIA H100 80GB HBM3", False, Status.WARN, id="a board without any"),
+        pytest.param([ALL_INACTIVE] * 4, "NVIDIA H200 NVL", False, Status.SKIPPED, id="cards without bridges"),
         pytest.param([links()] * 3 + [links(speed="13.281 GB/s")], "NVIDIA H200", True, Status.WARN, id="slow"),
     ],
 )

@@ -22,6 +22,10 @@ NVLINK = Check(
 _HEADING = re.compile(r"^GPU ([0-9]+): (.*?)(?: \(UUID: (\S+)\))?[ \t]*$", re.MULTILINE)
 _LINK = re.compile(r"^\s*Link ([0-9]+): (.*)$", re.MULTILINE)
 _SPEED = re.compile(r"([0-9]+(?:\.[0-9]+)?) GB/s")
+#: The models that sit on a board which wires their links, unlike cards, which may lack a bridge.
+_ON_A_BOARD = re.compile(r"SXM|HBM3|\bH20{1,2}\b(?! NVL)|B[23]00\b")
+#: Boards of these join GPUs directly and unevenly, so a guest with half of one has links that lead nowhere.
+_CUBE_MESH = re.compile(r"[PV]100")
 #: Healthy links of one kind differ by a few per cent.
 _SLOW_SHARE = 0.8
 _ADVICE = Remedy(
@@ -66,14 +70,20 @@ def links(node: Node) -> list[Links]:
     return found
 
 
-def _is_switched(node: Node) -> bool:
-    return bool(nvidia.switches(node)) or any(gpu.fabric_state for gpu in nvidia.answering_gpus(node))
+def _is_wired(node: Node, gpu: Links) -> bool:
+    has_fabric = any(row.fabric_state for row in nvidia.answering_gpus(node))
+    return has_fabric or bool(nvidia.switches(node) or _ON_A_BOARD.search(gpu.model))
 
 
 def _lacks_links(node: Node, gpu: Links, like: list[Links]) -> bool:
     most = max((len(peer.active) for peer in like if peer.is_complete), default=0)
-    may_be_unbridged = not gpu.active and not _is_switched(node) and "SXM" not in gpu.model
+    may_be_unbridged = not gpu.active and not _is_wired(node, gpu)
     return len(gpu.active) < most and not may_be_unbridged
+
+
+def _should_be_complete(node: Node, gpu: Links, like: list[Links]) -> bool:
+    is_part_of_a_mesh = gpu.active and _CUBE_MESH.search(gpu.model) and not nvidia.switches(node)
+    return len(like) > 1 and _is_wired(node, gpu) and not is_part_of_a_mesh
 
 
 def _slow_links(gpu: Links, like: list[Links]) -> list[str]:
@@ -99,9 +109,10 @@ def nvlinks(node: Node, policy: Policy) -> Finding:
         summary = f"{len(lacking)} of {len(gpus)} GPUs lack NVLinks where others have {most}; collectives slow or fail"
         return NVLINK.fault(summary, map(str, lacking), _ADVICE)
     # A switch that has failed takes the same links from every GPU.
-    short = [gpu for gpu in gpus if gpu.inactive and _is_switched(node)]
+    short = [gpu for gpu in gpus if not gpu.is_complete and _should_be_complete(node, gpu, like[gpu.model])]
     if short:
-        return NVLINK.warn("every GPU has inactive NVLinks, so an NVSwitch may be down", map(str, short), _ADVICE)
+        summary = "no GPU has all of its NVLinks; an NVSwitch may be down, or the host may have given a guest none"
+        return NVLINK.warn(summary, map(str, short), _ADVICE)
     slow = [line for gpu in gpus for line in _slow_links(gpu, like[gpu.model])]
     if slow:
         return NVLINK.warn("some NVLinks are slower than their like", slow, _ADVICE)
