@@ -50,6 +50,11 @@ def _spec(node: Node, directory: str) -> dict[str, Any]:
         raise CannotLook(f"{path} is not JSON") from None
 
 
+def has_bundled_containerd(node: Node) -> bool:
+    """Whether a containerd has run that is part of k3s, k0s, MicroK8s or Docker, and so has no unit."""
+    return any(map(node.glob, _OTHER_STATES))
+
+
 def running(node: Node) -> Iterator[Bundle]:
     """Of every containerd, and of Podman and CRI-O, which share their storage."""
     for state in dict.fromkeys((containerd.state(node), *_OTHER_STATES)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 
-from ..formats import package_version
+from ..formats.package_version import dotted, order
 from ..formats.syntax import ParseError
 from ..formats.toml import Document
 from ..node import Node
@@ -25,7 +25,7 @@ def configured_mode(node: Node) -> str:
 def has_cdi_by_default(node: Node) -> bool:
     package = packages.installed(node, PACKAGE).get(PACKAGE)
     if package:
-        return package_version.order(package.version) >= package_version.order(package_version.dotted(_CDI_BY_DEFAULT))
+        return order(package.version) >= order(dotted(_CDI_BY_DEFAULT))
     return programs.release(node, "nvidia-ctk") >= _CDI_BY_DEFAULT
 
 

@@ -52,6 +52,14 @@ def test_a_new_kubelet_takes_the_driver_of_the_default_runtime_from_containerd_2
     assert node.finding(ID).status == status
 
 
+def test_a_kubelet_that_follows_containerd_is_not_told_to_change_its_own_setting(node):
+    engine(node, False, True)
+    kubelet(node, SYSTEMD, version="1.34.1")
+    advice = node.finding(ID).remedy.text
+    assert "in the options of runc in " in advice
+    assert "cgroupDriver" not in advice
+
+
 def test_a_flag_overrides_the_drop_ins_and_they_override_the_file(node):
     engine(node, True, True, "1.7.24")
     node.put("/etc/kubelet.d/10-site.conf", CGROUPFS)

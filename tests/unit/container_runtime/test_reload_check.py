@@ -123,6 +123,14 @@ def test_links_that_came_after_a_containers_start_do_not_save_it(node, known, ex
     assert is_exposed(node) == exposed
 
 
+def test_pods_count_under_a_containerd_that_has_no_unit(node):
+    assert node.finding(ID).status == Status.SKIPPED
+    task(node, HOOKED)
+    node.mkdir("/run/k3s")
+    node.file("/run/containerd").rename(node.file("/run/k3s/containerd"))
+    assert is_exposed(node)
+
+
 def hooked_docker(node, version="1.17.8-1", config=None, **more):
     toolkit(node, version)
     docker(node, config, containers=[container(DeviceRequests=GPUS)], **more)

@@ -22,7 +22,7 @@ SYSTEMD, CGROUPFS = "systemd", "cgroupfs"
 #: From here on the kubelet ignores its own setting, if the engine tells it one.
 _KUBELET_ASKS, _CRI_DOCKERD_TELLS = (1, 31), (0, 3, 17)
 _CGROUP_V2 = "/sys/fs/cgroup/cgroup.controllers"
-_EMPTY_FIRST = "Drain the node first: running pods cannot change their driver"
+_DRAIN_FIRST = "Drain the node first: running pods cannot change their driver"
 
 
 def _kubelets_own(node: Node) -> Setting | None:
@@ -53,7 +53,7 @@ def _of_docker(node: Node, wanted: Setting) -> Finding:
     return CGROUP_DRIVER.fault(
         f"the kubelet's cgroup driver is {wanted.value} and Docker's is {driver}, so pods do not run",
         evidence,
-        Remedy(f"{_move_kubelet(wanted) if driver == SYSTEMD else text}. {_EMPTY_FIRST}"),
+        Remedy(f"{_move_kubelet(wanted) if driver == SYSTEMD else text}. {_DRAIN_FIRST}"),
     )
 
 
@@ -77,7 +77,9 @@ def _mend_containerd(node: Node, drivers: Mapping[str, str], wanted: Setting) ->
     behind = " and ".join(name for name, driver in drivers.items() if driver == CGROUPFS)
     path = containerd.config(node).target
     steps = [f"Set SystemdCgroup = true in the options of {behind} in {path}, and restart containerd"] if behind else []
-    return ". ".join(steps if wanted.value == SYSTEMD else [*steps, _move_kubelet(wanted)])
+    if wanted.value != SYSTEMD:
+        steps.append("Restart the kubelet" if _follows_containerd(node) else _move_kubelet(wanted))
+    return ". ".join(steps)
 
 
 def _of_containerd(node: Node, wanted: Setting) -> Finding:
@@ -105,7 +107,7 @@ def _of_containerd(node: Node, wanted: Setting) -> Finding:
         f"the kubelet's cgroup driver is {wanted.value}, but containerd uses {drivers[differing[0]]} for "
         f"{' and '.join(differing)}, so those pods {'may be unstable' if is_tolerated else 'fail or are killed'}",
         evidence,
-        Remedy(f"{_mend_containerd(node, drivers, wanted)}. {_EMPTY_FIRST}"),
+        Remedy(f"{_mend_containerd(node, drivers, wanted)}. {_DRAIN_FIRST}"),
     )
 
 

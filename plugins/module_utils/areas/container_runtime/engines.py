@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...node import Node, remembered
 from ...policy import Policy
-from ...system import containerd, docker, docker_snap, kubelet, scheduler, systemd
+from ...system import bundles, containerd, docker, docker_snap, kubelet, systemd
 from . import owners
 
 NAMES = ("docker", "containerd", "podman", "enroot")
@@ -19,7 +19,7 @@ def installed(node: Node, engine: str) -> bool:
 def any_installed(node: Node) -> bool:
     """Whether anything here may run containers through runc, whoever manages it."""
     has_own = any(installed(node, engine) for engine in ("docker", "containerd", "podman"))
-    return has_own or docker_snap.in_service(node) or bool(scheduler.running_kubelets(node))
+    return has_own or kubelet.in_service(node) or bundles.has_bundled_containerd(node)
 
 
 def serves_kubelet(node: Node, engine: str) -> bool:
