@@ -22,8 +22,6 @@ ok:
   - rdma.verbs
   - rdma.link
   - rdma.rate
-  - rdma.flaps
-  - rdma.errors
   - network.slow_port
   - network.hostname
   - rdma.efa_plugin
