@@ -24,7 +24,7 @@ _SMALL = 1024
 
 def _is_second_network(node: Node, ports: list[rdma.Port]) -> bool:
     """Whether a fast port has an address of its own, beside the interface by which the node is reached."""
-    fast = {gids.interface(node, port) for port in ports if port.gbps >= selection.FABRIC_GBPS}
+    fast = {gids.interface(node, port) for port in ports if port.gbps >= rdma.FABRIC_GBPS}
     addressed = {each.name for each in interfaces.addresses(node) if not interfaces.dead_end(node, each)}
     return bool(fast & addressed) and len(addressed) > 1
 

@@ -10,8 +10,6 @@ from ...system import nccl_env, rdma
 from . import nccl_filter
 
 INFINIBAND, ETHERNET = "InfiniBand", "Ethernet"
-#: Slower Ethernet is a server's ordinary network.
-FABRIC_GBPS = 100
 
 
 def _filter(node: Node) -> nccl_filter.Filter:

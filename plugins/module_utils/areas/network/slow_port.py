@@ -37,7 +37,7 @@ def _is_tried(node: Node, slow: rdma.Port, fabric: list[rdma.Port]) -> bool:
 
 
 def _is_ordinary(port: rdma.Port) -> bool:
-    return port.layer == selection.ETHERNET and port.gbps < selection.FABRIC_GBPS
+    return port.layer == selection.ETHERNET and port.gbps < rdma.FABRIC_GBPS
 
 
 def slow_port(node: Node, policy: Policy) -> Finding:
