@@ -104,6 +104,12 @@ def test_the_files_are_those_of_the_drivers_minor_numbers(node):
     assert raised(node) == {}
 
 
+def test_a_device_file_would_not_bring_a_lost_gpu_back(node):
+    rdma.delete(node, "/dev/nvidia1")
+    driver.smi(node, {"0000:b3:00.0": None})
+    assert (raised(node), node.finding("hardware.gpus").status) == ({}, Status.FAULT)
+
+
 def test_files_that_our_own_nvidia_smi_makes_give_the_same_warning_each_time(node):
     rdma.delete(node, "/dev/nvidia0", "/dev/nvidia1")
     answer = node.commands["nvidia-smi",]

@@ -89,12 +89,20 @@ def _only_for_root(node: Node, path: str) -> bool:
     return status is not None and (status.st_uid, status.st_gid) == (0, 0) and not status.st_mode & 0o006
 
 
+def _has_lost_a_gpu(node: Node) -> bool:
+    return bool(nvidia.answering_gpus(node) and nvidia.lost_gpus(node))
+
+
 def devices(node: Node, policy: Policy) -> Finding:
     reason = _why_not_applicable(node)
     if reason:
         return DEVICES.skipped(reason)
     needed = gpu_devices.needed(node)
     missing = gpu_devices.missing(node, needed)
+    if missing and _has_lost_a_gpu(node):
+        return DEVICES.skipped(
+            f"there is no {first_few(missing, _NAMED)}, and a GPU does not answer; see hardware.gpus"
+        )
     if missing:
         return _until_first_use(node, DEVICES, f"there is no {first_few(missing, _NAMED)}")
     majors = gpu_devices.uvm_majors(node)

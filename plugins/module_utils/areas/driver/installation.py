@@ -111,7 +111,7 @@ def build_for(node: Node, kernel: str) -> str:
     if found.way is Way.PREBUILT:
         return f"{_prebuilt_for(node, found.package, kernel)}. If there is none yet, stay on a kernel that has one"
     if found.way is Way.RUNFILE:
-        target = "" if kernel == node.kernel else f" --kernel-name={kernel} --kernel-modules-only"
+        target = "" if kernel == node.kernel else f" --kernel-name={kernel} -K"
         later = "" if target else ". With dkms installed and `--dkms`, later kernels get the module by themselves"
         return _with_headers(node, kernel, f"run NVIDIA's installer again: `sh NVIDIA-Linux-*.run{target}`{later}")
     if found.way is Way.AKMOD:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 
 from ...disruption import DAEMON_RELOAD
@@ -9,7 +10,7 @@ from ...finding import Check, Finding, Judge, Remedy
 from ...formats import rlimit
 from ...formats.rlimit import MEMLOCK, Limit
 from ...formats.size import Size
-from ...node import Node
+from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import hardware, limits, slurm, systemd
 from . import gres, order
@@ -59,6 +60,12 @@ def _munge_trouble(node: Node, failure: str, then: list[str]) -> tuple[list[str]
     return evidence, Remedy(f"Start munge{after}", ROLE, [*then[:-1], "start:munge", *then[-1:]])
 
 
+def _lost_devices(node: Node) -> list[str]:
+    with contextlib.suppress(CannotLook):  # slurmd is down, whether or not gres.conf can be read.
+        return gres.lost_files(node)
+    return []
+
+
 def _why_down(node: Node, slurmd: systemd.Service) -> Finding:
     failed = slurmd["ActiveState"] == "failed" or slurmd["SubState"].startswith("auto-restart")
     state = "slurmd has failed" if failed else "slurmd is enabled but not running"
@@ -82,9 +89,9 @@ def _why_down(node: Node, slurmd: systemd.Service) -> Finding:
         return SERVICE.fault(f"{state}, and munge is failing", *_munge_trouble(node, failure, start))
     if failed and not logged and not node.is_root and not hardware.gpus(node):
         return SERVICE.unknown(f"{state}, and only its log can tell whether it should run here; run as root")
-    lost = gres.lost_files(node)
+    lost = _lost_devices(node)
     if lost:
-        advice = Remedy(f"Mend what {gres.GRES.id} reports, and then start slurmd")
+        advice = Remedy(f"See {gres.GRES.id} for why it is missing. Mend that, and then start slurmd")
         return SERVICE.fault(f"{state}, and cannot start without {lost[0]} of gres.conf", logged, advice)
     ended = [f"systemd says: {slurmd['Result']}, status {slurmd['ExecMainStatus']}"] if failed else []
     remedy = Remedy("Start slurmd, after mending what its log names" if logged else "Start slurmd", ROLE, start)
