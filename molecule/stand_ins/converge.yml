@@ -1,6 +1,6 @@
 ---
-- name: Take the GPUs from nouveau
-  hosts: nouveau
+- name: Take the GPUs from nouveau, and provide nvidia_uvm and the device files
+  hosts: nouveau:hgx
   gather_facts: false
   tasks:
     - name: Run the role

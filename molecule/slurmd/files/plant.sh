@@ -32,6 +32,19 @@ fragile)
     restart
     start_job fragile
     ;;
+early)
+    # The daemon as Ubuntu starts it.
+    printf '%s\n' '[Service]' "ExecStart=/bin/sh -c 'sleep infinity' --no-persistence-mode" \
+        >/etc/systemd/system/nvidia-persistenced.service
+    systemctl daemon-reload
+    sed -i 's/^NodeName=.*/& Gres=gpu:h100:2/; 1i GresTypes=gpu' /etc/slurm/slurm.conf
+    echo 'Name=gpu Type=h100 File=/dev/nvidia[0-1]' >/etc/slurm/gres.conf
+    systemctl stop slurmd
+    systemctl restart slurmctld
+    rm /dev/nvidia[01]
+    systemctl start slurmd || true
+    timeout 60 sh -c 'until systemctl --quiet is-failed slurmd; do sleep 1; done'
+    ;;
 dead) systemctl stop slurmd munge ;;
 disabled) systemctl disable --now slurmd ;;
 masked) systemctl mask --now slurmd ;;
