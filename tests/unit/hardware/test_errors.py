@@ -124,3 +124,11 @@ def test_a_log_that_cannot_be_read_is_not_a_clean_one(node):
     assert (finding.status, "run as root" in finding.summary) == (Status.UNKNOWN, True)
     node.put("/run/.containerenv")
     assert node.finding("hardware.xid").status == Status.SKIPPED
+
+
+@pytest.mark.parametrize(("action", "advice"), [("Recover IMEX Domain", "nvidia-imex-ctl"), ("Unknown", "nvidia-smi")])
+def test_a_verdict_that_asks_for_no_reset_reboots_nothing(node, action, advice):
+    driver.loaded(node, "580.95.05")
+    driver.smi(node, every={"gpu_recovery_action": action})
+    finding = node.finding("hardware.recovery")
+    assert (finding.status, finding.remedy.role, advice in finding.remedy.text) == (Status.WARN, None, True)

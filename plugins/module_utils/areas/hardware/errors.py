@@ -31,6 +31,8 @@ RECOVERY = Check(
     "Unlike an Xid, that does not depend on the kernel log, and it clears when the GPU is reset.",
 )
 _IN_CONTAINER = "this node is a container, and the kernel log is its host's"
+#: The other verdicts, such as `Recover IMEX Domain`, are not about this GPU alone, or are newer than this code.
+_ENDED_BY_A_RESET = re.compile("reset|reboot|drain", re.IGNORECASE)
 _FATAL_SXID = re.compile(r"SXid \((?:PCI:)?([0-9a-f:]+\.[0-7])\): ([0-9]+), Fatal\b")
 
 
@@ -90,13 +92,19 @@ def recovery(node: Node, policy: Policy) -> Finding:
     if no_rows:
         return RECOVERY.skipped(no_rows)
     verdicts = {gpu.address: _verdict(gpu) for gpu in nvidia.answering_gpus(node)}
-    sick = {address: action for address, action in verdicts.items() if action not in ("None", "")}
+    asking = {address: action for address, action in verdicts.items() if action not in ("None", "")}
+    sick = {address: action for address, action in asking.items() if _ENDED_BY_A_RESET.search(action)}
+    evidence = [f"{address}: the recovery action is {action}" for address, action in asking.items()]
     if sick:
         summary = (
             f"the driver asks for recovery of {count(len(sick), 'GPU')} before new work: {distinct(sick.values())}"
         )
-        evidence = [f"{address}: the recovery action is {action}" for address, action in sick.items()]
         return reset.finding(node, RECOVERY, summary, evidence, sick)
+    if asking:
+        is_imex = any("IMEX" in action.upper() for action in asking.values())
+        advice = "Mend the IMEX domain; `nvidia-imex-ctl -N` shows its nodes" if is_imex else "See `man nvidia-smi`"
+        summary = f"the driver asks for a recovery other than a reset: {distinct(asking.values())}"
+        return RECOVERY.warn(summary, evidence, Remedy(advice))
     if not any(verdicts.values()):
         return RECOVERY.skipped("this driver gives no verdict on its GPUs")
     return RECOVERY.ok("the driver asks for no reset or reboot")
