@@ -4,6 +4,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import health_drain
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy, PolicyError
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
 from support import driver, rdma
@@ -149,3 +150,12 @@ def test_a_statement_reaches_the_node_as_it_was_read():
         "driver": "550",
         "memory": "1536 GiB",
     }
+
+
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [(Result(255, "Failed to initialize NVML: Unknown Error\n"), Status.UNKNOWN), ("", Status.FAULT)],
+)
+def test_a_failed_listing_of_nvlinks_is_not_an_empty_one(built, reply, status):
+    built.answer("nvidia-smi nvlink", reply)
+    assert judged(built, nvlinks=18).status == status

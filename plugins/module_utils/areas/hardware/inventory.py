@@ -52,6 +52,8 @@ def nvlinks(node: Node) -> list[nvlink.Links]:
         raise CannotLook(no_rows)
     found = nvlink.links(node)
     if not found and any(gpu.mig != "Enabled" for gpu in nvidia.answering_gpus(node)):
+        if not nvlink.status(node).ok:
+            raise CannotLook(f"nvidia-smi does not list the NVLinks: {nvlink.status(node).complaint}")
         # A driver lists no heading for a GPU that has no NVLink at all.
         return [nvlink.Links(gpu.address, gpu.name, {}, []) for gpu in nvidia.answering_gpus(node)]
     return found

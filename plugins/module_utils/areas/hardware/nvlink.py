@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...finding import Check, Finding, Judge, Remedy
 from ...formats.text import count, distinct
-from ...node import Node, remembered
+from ...node import Node, Result, remembered
 from ...policy import Policy
 from ...system import nvidia
 from . import read
@@ -52,10 +52,15 @@ class Links(NamedTuple):
 
 
 @remembered
+def status(node: Node) -> Result:
+    return node.run(*nvidia.smi_command(node), "nvlink", "--status")
+
+
+@remembered
 def links(node: Node) -> list[Links]:
     """Of each GPU that can tell. One in MIG mode has turned its links off, and is left out."""
     rows = nvidia.answering_gpus(node)
-    text = node.run(*nvidia.smi_command(node), "nvlink", "--status").out if rows else ""
+    text = status(node).out if rows else ""
     sections, found = _HEADING.split(text)[1:], []
     for index, model, uuid, body in zip(*(sections[start::4] for start in range(4))):
         by_position = rows[int(index)] if int(index) < len(rows) and not rows[int(index)].uuid else None
