@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
-from support import driver
+from support import driver, fabric_manager
 
 SECOND = "0000:b3:00.0"
 ECC = "ecc.errors.uncorrected.volatile.total"
@@ -100,3 +100,50 @@ def test_the_advice_follows_what_the_kernel_said_of_that_gpu(node, lose, log, ad
     driver.kernel_log(node, *log)
     remedy = node.finding("hardware.gpus").remedy
     assert (advice in remedy.text, remedy.role) == (True, None), remedy.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "NVRM: GPU 0000:4b:00.0: GPU has fallen off the bus.",
+        "NVRM: GPU at 0000:4b:00.0 has fallen off the bus.",
+        "NVRM: Xid (PCI:0000:4b:00): 79, pid=1, GPU has fallen off the bus.",
+    ],
+)
+def test_a_gpu_that_has_left_sysfs_is_lost_and_no_reboot_is_offered(node, line):
+    driver.smi(node, ecc="2")
+    driver.kernel_log(node, line)
+    findings = node.findings("hardware")
+    lost = findings["hardware.gpus"]
+    assert (lost.status, lost.evidence[0], "cycle its power" in lost.remedy.text) == (
+        Status.FAULT,
+        f"kernel: {line}",
+        True,
+    )
+    assert findings["hardware.ecc"].remedy.role is None
+
+
+def test_xid_79_alone_gets_the_advice_for_a_lost_gpu(node):
+    driver.kernel_log(node, "NVRM: Xid (PCI:0000:b3:00): 79, pid=1, GPU has fallen off the bus.")
+    assert node.finding("hardware.gpus").status == Status.OK
+    assert "cycle its power" in node.finding("hardware.xid").remedy.text
+
+
+@pytest.mark.parametrize(
+    ("gpus", "for_guests", "switches", "stated", "status"),
+    [
+        (7, 0, 4, {}, Status.WARN),
+        (15, 0, 12, {}, Status.WARN),
+        (8, 0, 4, {}, Status.OK),
+        (4, 0, 4, {}, Status.OK),
+        (8, 1, 4, {}, Status.OK),
+        (7, 0, 0, {}, Status.OK),
+        (7, 0, 4, {"gpus": 7}, Status.OK),
+    ],
+)
+def test_an_nvswitch_board_tells_how_many_gpus_there_should_be(node, gpus, for_guests, switches, stated, status):
+    for index in range(gpus - 2):
+        node.gpu(f"0000:{0x40 + index:x}:00.0", driver="vfio-pci" if index < for_guests else "nvidia")
+    fabric_manager.switches(node, switches)
+    driver.healthy(node)
+    assert node.finding("hardware.gpus", hardware_expected=stated).status == status

@@ -9,7 +9,7 @@ from ...formats.text import count, distinct
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import host, kernel_log, nvidia
-from . import read, reset, xid
+from . import presence, read, reset, xid
 
 XID = Check(
     "hardware.xid",
@@ -53,8 +53,11 @@ def xids(node: Node, policy: Policy) -> Finding:
     fatal = [report for report in reports if report.is_fault]
     seen = f"the driver has reported {distinct(sorted(fatal or reports, key=lambda each: each.code))} since boot"
     evidence = [f"kernel: {report.text}" for report in reports]
+    failing = f"{seen}; jobs on that GPU fail"
+    if any(report.kind is xid.Kind.BUS for report in fatal):
+        return XID.fault(failing, evidence, Remedy(presence.LOST))
     if fatal:
-        return reset.finding(node, XID, f"{seen}; jobs on that GPU fail", evidence, [each.address for each in fatal])
+        return reset.finding(node, XID, failing, evidence, [each.address for each in fatal])
     if reports:
         advice = Remedy("Run `dcgmi diag -r 3` when the node is next empty, or now if jobs fail on it")
         return XID.warn(f"{seen}; the GPU may have recovered", evidence, advice)

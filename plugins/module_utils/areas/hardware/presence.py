@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...finding import Check, Finding, Judge, Remedy
+from ...formats.text import count, distinct
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import driver_files, hardware, kernel_log, nvidia
@@ -19,13 +20,13 @@ GPUS = Check(
 )
 _VENDOR = "give the vendor the output of nvidia-bug-report.sh"
 _FIRMWARE = "In the BIOS, turn on Above 4G Decoding and Resizable BAR, and turn off CSM"
-_LOST = (
+LOST = (
     "The GPU was lost from the bus. Drain the node and cycle its power, since a reboot may not bring it back. "
     f"If it goes again, check its seating, power and cooling, and {_VENDOR}"
 )
 #: What the driver says, and what to do about it. The first that fits is taken, so the particular ones come first.
 _CAUSES = (
-    (r"fallen off the bus|GPU is lost", _LOST),
+    (r"fallen off the bus|GPU is lost", LOST),
     (r"necessary power cables", "The GPU lacks power. Drain the node, and connect all of its power cables"),
     (
         r"requires (?:use of )?the NVIDIA open kernel modules",
@@ -60,6 +61,12 @@ _UNCLAIMED = (
     "The driver never took the GPU. See that no `driver_override` or rule keeps it for another driver, that this "
     "driver supports it, and that the BIOS has Above 4G Decoding on"
 )
+_ABSENT = Remedy(
+    "Read the BMC's event log for the missing GPU, cycle the node's power, then reseat or replace it. "
+    "If the node is meant to run without it, state its GPUs in hardware_expected"
+)
+#: The GPUs on each board that has NVSwitches.
+_BOARD = 8
 _ANY_ADDRESS = re.compile(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}")
 
 
@@ -86,7 +93,30 @@ def _advice(node: Node, gpu: hardware.Device) -> str:
     if "RmInitAdapter failed" in said:
         has_run = re.search(r"Xid \S+ [0-9]+, pid=[0-9]+, name=(?!nvidia|nv_)", said.partition("RmInitAdapter")[0])
         return _FAILED_LATER if has_run else _NEVER_INITIALISED
-    return _LOST if gpu.driver == "nvidia" else _UNCLAIMED
+    return LOST if gpu.driver == "nvidia" else _UNCLAIMED
+
+
+def _on_a_short_board(node: Node) -> list[str]:
+    """The GPUs of an NVSwitch board that lacks some. Half a board or less is a share that someone has chosen."""
+    cards = [
+        gpu for gpu in hardware.gpus(node) if gpu.kind != nvidia.VGA and not hardware.is_virtual_function(node, gpu)
+    ]
+    models = [gpu.device for gpu in cards]
+    on_board = [gpu.address for gpu in cards if models.count(gpu.device) % _BOARD > _BOARD / 2]
+    return on_board if on_board and (nvidia.switches(node) or hardware.nvswitch_bridges(node)) else []
+
+
+def _beyond_the_bus(node: Node, policy: Policy) -> Finding | None:
+    """The signs of a GPU that sysfs does not list."""
+    vanished = read.vanished_gpus(node)
+    if vanished:
+        evidence = [line for card in vanished for line in kernel_log.last_words(node, card)]
+        return GPUS.fault(f"the node has lost {count(len(vanished), 'GPU')} from the bus", evidence, Remedy(LOST))
+    present = [] if "gpus" in policy.hardware_expected else _on_a_short_board(node)
+    if present:
+        summary = f"a GPU seems to be missing: the bus has {len(present)}, and an NVSwitch board carries {_BOARD}"
+        return GPUS.warn(summary, [f"GPUs on the bus: {distinct(present)}"], _ABSENT)
+    return None
 
 
 def gpus(node: Node, policy: Policy) -> Finding:
@@ -97,7 +127,7 @@ def gpus(node: Node, policy: Policy) -> Finding:
         return GPUS.skipped("another driver has the GPUs; see driver.nouveau")
     missing = read.missing_gpus(node)
     if not missing:
-        return GPUS.ok(f"the driver has {len(wanted)} of {len(wanted)} GPUs")
+        return _beyond_the_bus(node, policy) or GPUS.ok(f"the driver has {len(wanted)} of {len(wanted)} GPUs")
     summary = f"the driver lacks {len(missing)} of the {len(wanted)} GPUs on the bus; jobs that are given one fail"
     evidence = []
     for gpu in missing:

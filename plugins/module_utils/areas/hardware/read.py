@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Iterator
 
-from ...node import Node, NotRecorded, remembered, unless_refused
+from ...node import CannotLook, Node, NotRecorded, remembered, unless_refused
 from ...system import driver_files, hardware, kernel_log, nvidia
 from . import xid
 
 #: NVIDIA replaces a GPU from this many retired pages, and DCGM fails one from this many remapped rows.
 _MOST_RETIRED_PAGES, _MOST_REMAPPED_ROWS = 60, 512
 REQUIRES_RESET = "GPU requires reset"
+#: With an Xid or without, as each generation of the driver words it.
+_FALLEN = re.compile(r"NVRM: (?:Xid \((?:PCI:)?|GPU (?:at )?)([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}).*fallen off the bus")
 
 
 def is_yes(value: str) -> bool:
@@ -42,6 +45,15 @@ def missing_gpus(node: Node) -> list[hardware.Device]:
     unclaimed = [gpu for gpu in compute_gpus(node) if gpu.driver not in ("nvidia", *driver_files.RIVALS)]
     # sysfs is read first, because a missing GPU can make nvidia-smi hang.
     return unclaimed or nvidia.lost_gpus(node)
+
+
+def vanished_gpus(node: Node) -> list[str]:
+    """The cards that fell off the bus and are no longer in sysfs: a hot-plug slot removes one whose link is down."""
+    try:
+        fallen = {match[1] for match in map(_FALLEN.match, kernel_log.driver_lines(node)) if match}
+    except CannotLook:
+        return []
+    return sorted(fallen - {gpu.card for gpu in hardware.gpus(node)})
 
 
 def awaiting_reset(node: Node) -> list[str]:
@@ -78,7 +90,7 @@ def worn_out_memory(node: Node) -> Iterator[str]:
 
 def beyond_a_reset(node: Node) -> list[str]:
     """Why the node would still have a bad GPU after a reboot."""
-    reasons = list(worn_out_memory(node))
+    reasons = [*worn_out_memory(node), *(f"{card}.0: it has left the bus" for card in vanished_gpus(node))]
     with unless_refused():
         gone = (gpu for gpu in missing_gpus(node) if gpu.address not in awaiting_reset(node))
         reasons += [f"{gpu.address}: the driver lacks it" for gpu in gone]
