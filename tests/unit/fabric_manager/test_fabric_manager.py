@@ -4,6 +4,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.fabric_manager import repair
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption, Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
 from support import driver, fabric_manager
 
 WAITING = ("In Progress", "N/A")
@@ -49,6 +50,12 @@ def test_a_stopped_service_is_one_fault_that_a_start_mends(node):
     assert statuses(node) == "fault ok skipped"
     remedy = node.finding("fabric_manager.service").remedy
     assert (list(remedy.activation), remedy.disruption) == (["start:nvidia-fabricmanager"], Disruption.RESTART)
+
+
+def test_a_version_that_cannot_be_read_does_not_hide_a_stopped_service(node):
+    stopped(node)
+    node.answer("nv-fabricmanager --version", CannotLook("timed out"))
+    assert statuses(node) == "fault unknown skipped"
 
 
 def test_it_is_not_started_under_a_cuda_job_without_permission(node):

@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.node import Result
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Result
 from support import captures, driver, fabric_manager, packages, rdma, slurmd
 from support.fabric_manager import CHANNEL, GB200_FIELDS, PEERS_FILE
 
@@ -215,3 +215,9 @@ def test_a_capture_names_no_other_node_of_the_domain(node):
     fabric_manager.imex_domain(node, "DEGRADED", VERSION, {1: {"status": "UNAVAILABLE", "hostName": "tray-beta"}})
     assert "tray-" not in captures.text_of(node)
     assert captures.findings(captures.of(node))["fabric_manager.imex_domain"].status == Status.WARN
+
+
+def test_a_version_that_cannot_be_read_does_not_hide_a_failed_daemon(node):
+    failed(node)
+    node.answer("nvidia-imex --version", CannotLook("timed out"))
+    assert alarms(node) == {"imex": "drain", "imex_version": "unknown"}

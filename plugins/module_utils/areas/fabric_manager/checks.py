@@ -37,7 +37,7 @@ _CONSEQUENCE = "CUDA fails with `system not yet initialized`"
 
 
 def _mismatched(node: Node) -> bool:
-    return versions.differs(node, fabric_manager.version(node))
+    return versions.is_known_to_differ(node, fabric_manager.version)
 
 
 def _cost_of_starting(node: Node) -> Disruption:

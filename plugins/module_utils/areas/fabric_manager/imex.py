@@ -60,7 +60,7 @@ def _only_where_used(check: Check, judge: Judge) -> Judge:
 
 
 def _mismatched(node: Node) -> bool:
-    return not nvidia.from_operator(node) and versions.differs(node, imex.version(node))
+    return not nvidia.from_operator(node) and versions.is_known_to_differ(node, imex.version)
 
 
 def daemon(node: Node, policy: Policy) -> Finding:

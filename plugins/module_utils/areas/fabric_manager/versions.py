@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Callable
+
 from ...finding import Check, Finding
-from ...node import Node
+from ...node import CannotLook, Node
 from ...system import nvidia
 
 
 def differs(node: Node, installed: str | None) -> bool:
     return installed not in (None, nvidia.driver_version(node))
+
+
+def is_known_to_differ(node: Node, read_version: Callable[[Node], str | None]) -> bool:
+    """A version that cannot be read must not hide that the daemon is down."""
+    try:
+        return differs(node, read_version(node))
+    except CannotLook:
+        return False
 
 
 def without_mismatch(node: Node, check: Check, name: str, program: str, installed: str | None) -> Finding:
