@@ -109,6 +109,13 @@ REMAP_FIELDS = (
     Field("remap_pending", "remapped_rows.pending"),
     Field("remap_failed", "remapped_rows.failure"),
 )
+#: nvidia-smi has two names for these, and a capture may hold the other.
+OTHER_NAMES = {
+    "clocks.current.graphics": "clocks.gr",
+    "clocks.max.graphics": "clocks.max.gr",
+    "retired_pages.sbe": "retired_pages.single_bit_ecc.count",
+    "retired_pages.dbe": "retired_pages.double_bit.count",
+}
 
 
 class Report(NamedTuple):

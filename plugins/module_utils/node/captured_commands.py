@@ -38,7 +38,7 @@ def _units(document: Mapping[str, Any], words: list[str]) -> Result | None:
 
 def _rows(gpus: Sequence[Mapping[str, str]], words: list[str]) -> str:
     def cell(gpu: Mapping[str, str], field: str) -> str:
-        value = str(gpu.get(field, "[N/A]"))
+        value = str(gpu.get(field, gpu.get(smi.OTHER_NAMES.get(field, field), "[N/A]")))
         number, _, unit = value.partition(" ")
         return number if "nounits" in words[-1] and unit in ("MiB", "MHz", "W", "%") else value
 

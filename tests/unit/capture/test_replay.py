@@ -136,6 +136,13 @@ def test_the_gpus_are_recorded_with_each_field_that_the_driver_knows(hgx_capture
     assert "is not a valid field" not in hgx_capture
 
 
+def test_a_field_is_found_under_its_other_name(hgx_capture):
+    captured = json.loads(hgx_capture)
+    captured["gpus"][0].pop("retired_pages.dbe", None)
+    captured["gpus"][0]["retired_pages.double_bit.count"] = "64"
+    assert captures.findings(captured)["hardware.memory"].status == Status.FAULT
+
+
 def test_a_proof_is_not_run_on_a_capture(hgx_capture):
     found = captures.findings(json.loads(hgx_capture), nodemend_prove=True)
     assert {each.status for name, each in found.items() if name.endswith(".proof")} == {Status.UNKNOWN}
