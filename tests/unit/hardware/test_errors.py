@@ -28,6 +28,8 @@ def healthy(node):
         ("NVRM: Xid (PCI:0000:17:00): 74, pid=1, NVLink: fatal error detected on link 3", Status.FAULT),
         ("NVRM: Xid (PCI:0000:17:00): 145, RLW_SRC_TRACK Nonfatal XC1 i0 Link 12 (0x040988e2)", Status.OK),
         ("NVRM: Xid (PCI:0000:17:00): 109, pid=7062, name=fatal, Ch 00000008, CTX SWITCH TIMEOUT", Status.WARN),
+        ("NVRM: Xid (PCI:0000:17:00): 110, pid=1, Security fault error", Status.FAULT),
+        ("NVRM: Xid (PCI:0000:17:00): 158, pid=1, name=python, Timeout error waiting for flush", Status.FAULT),
         ("NVRM: Xid (PCI:0000:17:00): 94, pid=7062, Contained: CE User Channel", Status.WARN),
         ("NVRM: Xid (PCI:0000:17:00): 119, pid=7062, Timeout waiting for RPC from GSP", Status.WARN),
         ("NVRM: Xid (PCI:0000:17:00): 31, pid=79, name=python, MMU Fault", Status.OK),

@@ -18,7 +18,7 @@ class Kind(enum.Enum):
     BUS = "bus"
     #: The driver itself asks for a reset or a reboot.
     RECOVERY = "recovery"
-    #: An error of the GPU or of a link that the driver marks as fatal.
+    #: An error of the GPU or of a link that calls for a reset, by its number or by the driver's mark.
     FATAL = "fatal"
     #: An error of the GPU or of a link, from which it may have recovered.
     SUSPECT = "suspect"
@@ -44,7 +44,7 @@ XIDS = {
     32: (Kind.APPLICATION, "bad push buffer"),
     43: (Kind.APPLICATION, "channel stopped"),
     45: (Kind.FALLOUT, "clean-up after an earlier error"),
-    46: (Kind.SUSPECT, "GPU stopped processing"),
+    46: (Kind.FATAL, "GPU stopped processing"),
     48: (Kind.MEMORY, "double-bit ECC error"),
     62: (Kind.SUSPECT, "microcontroller halt"),
     63: (Kind.CORRECTED, "memory row remapped"),
@@ -56,11 +56,11 @@ XIDS = {
     94: (Kind.SUSPECT, "contained memory error"),
     95: (Kind.MEMORY, "uncontained memory error"),
     109: (Kind.SUSPECT, "context switch timeout"),
-    110: (Kind.SUSPECT, "security fault"),
+    110: (Kind.FATAL, "security fault"),
     119: (Kind.FIRMWARE, "GSP timeout"),
     120: (Kind.FIRMWARE, "GSP error"),
     121: (Kind.CORRECTED, "C2C error"),
-    136: (Kind.SUSPECT, "link training failed"),
+    136: (Kind.FATAL, "link training failed"),
     137: (Kind.CORRECTED, "NVLink privilege error"),
     140: (Kind.MEMORY, "unrecovered ECC error"),
     143: (Kind.SUSPECT, "initialisation error"),
@@ -71,11 +71,11 @@ XIDS = {
     148: (Kind.SUSPECT, "NVLink error"),
     149: (Kind.SUSPECT, "NVLink error"),
     150: (Kind.SUSPECT, "NVLink error"),
-    151: (Kind.SUSPECT, "key rotation error"),
+    151: (Kind.FATAL, "key rotation error"),
     154: (Kind.FALLOUT, "recovery action changed"),
-    155: (Kind.SUSPECT, "NVLink error"),
-    156: (Kind.SUSPECT, "resource retired"),
-    158: (Kind.SUSPECT, "fatal timeout"),
+    155: (Kind.FATAL, "NVLink error"),
+    156: (Kind.FATAL, "resource retired"),
+    158: (Kind.FATAL, "fatal timeout"),
     171: (Kind.MEMORY, "uncorrectable DRAM error"),
     172: (Kind.MEMORY, "uncorrectable SRAM error"),
 }

@@ -61,7 +61,7 @@
   confidence: certain
   summary: "A GPU reported a fatal error of its own or of an NVLink (Xid {xid}: {xid_meaning})"
   advice: *reset
-  source: the driver's own marking
+  source: NVIDIA's Xid catalogue; the driver's own marking
   examples: ["NVRM: Xid (PCI:0000:07:00): 74, pid=4711, NVLink: fatal error detected on link 3"]
 
 - id: hardware.ecc
