@@ -79,6 +79,11 @@ def test_nvlinks_that_are_no_fault(node, texts, model, switched, status):
     assert with_nvlinks(node, texts, model, switched).status == status
 
 
+def test_a_guests_uneven_share_of_a_v100_board_is_no_fault(node):
+    node.put("/proc/cpuinfo", "processor\t: 0\nflags\t\t: fpu hypervisor\n")
+    assert with_nvlinks(node, [links(6)] + [links(6, [0])] * 3, "Tesla V100-SXM2-16GB", False).status == Status.WARN
+
+
 def link(node, path, width, most=16, speed=32.0):
     values = {"current_link_width": width, "max_link_width": most, "max_link_speed": "32.0 GT/s PCIe"}
     for name, value in {**values, "current_link_speed": f"{speed} GT/s PCIe"}.items():
@@ -125,6 +130,14 @@ def test_a_guest_is_judged_only_by_its_own_like_gpus(node, widths, status, in_sy
         link(node, node.gpu(address), width if in_sysfs else 0)
     driver.healthy(node)
     driver.smi(node, {address: {"pcie.link.width.current": str(width)} for address, width in of_gpu.items()})
+    assert node.finding("hardware.pcie").status == status
+
+
+@pytest.mark.parametrize(("width", "status"), [(8, Status.OK), (1, Status.WARN)])
+def test_graphics_cards_in_slots_that_do_not_show(node, width, status):
+    for address in ADDRESSES[:2]:
+        link(node, node.pci(address, 0x10DE, 0x2684, 0x030000, "nvidia"), width)
+    driver.healthy(node)
     assert node.finding("hardware.pcie").status == status
 
 

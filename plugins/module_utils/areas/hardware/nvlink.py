@@ -10,6 +10,7 @@ from ...formats.text import count, distinct
 from ...node import Node, Result, remembered
 from ...policy import Policy
 from ...system import nvidia
+from ..iommu import virtualization
 from . import read
 
 NVLINK = Check(
@@ -24,8 +25,8 @@ _LINK = re.compile(r"^\s*Link ([0-9]+): (.*)$", re.MULTILINE)
 _SPEED = re.compile(r"([0-9]+(?:\.[0-9]+)?) GB/s")
 #: The models that sit on a board which wires their links, unlike cards, which may lack a bridge.
 _ON_A_BOARD = re.compile(r"SXM|HBM3|\bH20{1,2}\b(?! NVL)|B[23]00\b")
-#: Boards of these join GPUs directly and unevenly, so a guest with half of one has links that lead nowhere.
-_CUBE_MESH = re.compile(r"[PV]100")
+#: Boards of these join GPUs directly and unevenly, so a guest with a part of one has links that lead nowhere.
+_CUBE_MESH, _MESH_GPUS = re.compile(r"[PV]100"), 8
 #: Healthy links of one kind differ by a few per cent.
 _SLOW_SHARE = 0.8
 _ADVICE = Remedy(
@@ -80,6 +81,10 @@ def _is_wired(node: Node, gpu: Links) -> bool:
     return has_fabric or bool(nvidia.switches(node) or _ON_A_BOARD.search(gpu.model))
 
 
+def _is_part_of_a_mesh(node: Node, gpu: Links, like: list[Links]) -> bool:
+    return bool(_CUBE_MESH.search(gpu.model)) and len(like) < _MESH_GPUS and not nvidia.switches(node)
+
+
 def _lacks_links(node: Node, gpu: Links, like: list[Links]) -> bool:
     most = max((len(peer.active) for peer in like if peer.is_complete), default=0)
     may_be_unbridged = not gpu.active and not _is_wired(node, gpu)
@@ -87,8 +92,7 @@ def _lacks_links(node: Node, gpu: Links, like: list[Links]) -> bool:
 
 
 def _should_be_complete(node: Node, gpu: Links, like: list[Links]) -> bool:
-    is_part_of_a_mesh = gpu.active and _CUBE_MESH.search(gpu.model) and not nvidia.switches(node)
-    return len(like) > 1 and _is_wired(node, gpu) and not is_part_of_a_mesh
+    return len(like) > 1 and _is_wired(node, gpu) and not (gpu.active and _is_part_of_a_mesh(node, gpu, like))
 
 
 def _slow_links(gpu: Links, like: list[Links]) -> list[str]:
@@ -112,7 +116,9 @@ def nvlinks(node: Node, policy: Policy) -> Finding:
     if lacking:
         most = max(len(peer.active) for peer in like[lacking[0].model])
         summary = f"{len(lacking)} of {len(gpus)} GPUs lack NVLinks where others have {most}; collectives slow or fail"
-        return NVLINK.fault(summary, map(str, lacking), _ADVICE)
+        may_be_a_share = all(_is_part_of_a_mesh(node, gpu, like[gpu.model]) for gpu in lacking)
+        verdict = NVLINK.warn if may_be_a_share and virtualization.guest(node) else NVLINK.fault
+        return verdict(summary, map(str, lacking), _ADVICE)
     # A switch that has failed takes the same links from every GPU.
     short = [gpu for gpu in gpus if not gpu.is_complete and _should_be_complete(node, gpu, like[gpu.model])]
     if short:

@@ -20,6 +20,7 @@ PCIE = Check(
     "compared with the most that its two ends allow. An idle GPU may narrow or slow its link, so a fault needs a GPU "
     "at full power beside a like one that is wider.",
 )
+_DESKTOP_HALF = 8
 _ADVICE = Remedy(
     "If it is the same under load, drain the node and reseat the GPU and its riser or cable, and check the slot's "
     "bifurcation in the BIOS"
@@ -69,6 +70,13 @@ def _has_wider_like(slot: Slot, slots: list[Slot]) -> bool:
     return any(peer.width > slot.width for peer in _like(slot, slots))
 
 
+def _may_be_its_slot(node: Node, slot: Slot) -> bool:
+    """A guest cannot see the slot, and clouds put some models in narrow ones. A desktop halves its lanes for two."""
+    is_half_of_a_desktops = slot.device.kind == nvidia.VGA and slot.width == _DESKTOP_HALF
+    is_slot_known = any(link.certain for link in slot.narrow)
+    return bool(virtualization.guest(node)) or (is_half_of_a_desktops and not is_slot_known)
+
+
 def _slow(node: Node, slots: list[Slot]) -> Iterator[str]:
     for slot in (each for each in slots if each.at_full_power):
         ends = [end for end in pcie.links(node, slot.device)[0] if end and end.max_speed]
@@ -82,10 +90,7 @@ def widths(node: Node, policy: Policy) -> Finding:
     slots = [slot for slot in every if slot.link.width and not _hangs_on_c2c(node, slot)]
     if not slots:
         return PCIE.skipped("no GPU shows a PCIe link that carries its traffic")
-    narrow = [slot for slot in slots if slot.narrow]
-    if narrow and virtualization.guest(node):
-        # A guest cannot see the slot, and clouds put some models in narrow ones.
-        narrow = [slot for slot in narrow if _has_wider_like(slot, slots)]
+    narrow = [it for it in slots if it.narrow and (_has_wider_like(it, slots) or not _may_be_its_slot(node, it))]
     if narrow:
         seen = f"{count(len(narrow), 'GPU')} with a PCIe link of less than its full width"
         evidence = list(dict.fromkeys(str(link) for slot in narrow for link in slot.narrow))
