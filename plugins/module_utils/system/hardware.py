@@ -12,7 +12,7 @@ INFINIBAND = "/sys/class/infiniband"
 NVIDIA, MELLANOX, AMAZON = 0x10DE, 0x15B3, 0x1D0F
 _DISPLAY, _NETWORK, _INFINIBAND_CONTROLLER = 0x03, 0x02, 0x0C06
 INFINIBAND_CLASSES = (0x0207, _INFINIBAND_CONTROLLER)
-_NVSWITCH_CLASS = 0x0680
+NVSWITCH_CLASS = 0x0680
 _CONNECTX_7 = 0x1021
 #: The functions of an NVSwitch bridge. No adapter that is sold has as many InfiniBand ports.
 _BRIDGE_FUNCTIONS = 4
@@ -94,7 +94,7 @@ def _is_bridge(node: Node, functions: list[Device]) -> bool:
 def nvswitch_bridges(node: Node) -> list[Device]:
     """The ConnectX functions through which a B200 or B300 board manages its NVSwitches. They lead to no other node."""
     # Product data is slow to read, and a board whose switches are on the bus has no bridge.
-    if any((each.vendor, each.kind) == (NVIDIA, _NVSWITCH_CLASS) for each in pci_devices(node)):
+    if any((each.vendor, each.kind) == (NVIDIA, NVSWITCH_CLASS) for each in pci_devices(node)):
         return []
     cards: dict[str, list[Device]] = {}
     for device in pci_devices(node):

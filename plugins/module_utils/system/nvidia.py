@@ -46,7 +46,9 @@ def from_operator(node: Node) -> bool:
 def host_gpus(node: Node) -> list[hardware.Device]:
     """The GPUs that are meant for this machine's jobs: not those kept for its guests, nor virtual functions."""
     return [
-        gpu for gpu in hardware.gpus(node) if gpu.driver not in _FOR_GUESTS and not node.readlink(f"{gpu.path}/physfn")
+        gpu
+        for gpu in hardware.gpus(node)
+        if gpu.driver not in _FOR_GUESTS and not hardware.is_virtual_function(node, gpu)
     ]
 
 
@@ -72,7 +74,7 @@ def switches(node: Node) -> list[hardware.Device]:
     return [
         device
         for device in hardware.pci_devices(node)
-        if (device.vendor, device.kind) == (hardware.NVIDIA, 0x0680)
+        if (device.vendor, device.kind) == (hardware.NVIDIA, hardware.NVSWITCH_CLASS)
         and device.device >= 0x1000
         and device.driver not in _FOR_GUESTS
     ]

@@ -66,6 +66,10 @@ class Port(NamedTuple):
     gbps: float
 
     @property
+    def path(self) -> str:
+        return f"{hardware.INFINIBAND}/{self.adapter}/ports/{self.number}"
+
+    @property
     def active(self) -> bool:
         return self.state.startswith("ACTIVE")
 

@@ -33,7 +33,7 @@ _MORE = (("nvlink", "--status"), ("topo", "--matrix"))
 def _pci(node: Node) -> Iterator[keep.Rule]:
     """The links of GPUs, adapters and NVSwitches, and of each bridge above one."""
     parts = [*hardware.gpus(node), *hardware.adapters(node), *nvidia.switches(node)]
-    own = [part for part in parts if not node.readlink(f"{part.path}/physfn")]
+    own = [part for part in parts if not hardware.is_virtual_function(node, part)]
     on_the_way = {name for part in own for name in node.realpath(part.path).split("/")}
     for device in hardware.pci_devices(node):
         if device.address in on_the_way:

@@ -62,7 +62,7 @@ def _split_for_guests(node: Node) -> list[str]:
     gpus = hardware.gpus(node)
     if "nvidia_vgpu_vfio" in host.loaded_modules(node):
         return [gpu.address for gpu in gpus]
-    return [gpu.address for gpu in gpus if node.readlink(f"{gpu.path}/physfn") or _has_functions(node, gpu)]
+    return [gpu.address for gpu in gpus if hardware.is_virtual_function(node, gpu) or _has_functions(node, gpu)]
 
 
 def _has_functions(node: Node, device: Device) -> bool:

@@ -36,26 +36,20 @@ class Gid(NamedTuple):
         return f"GID {self.slot} is {self.address}, {self.kind}" + (f", on {self.interface}" if self.interface else "")
 
 
-def _directory(port: rdma.Port) -> str:
-    return f"{hardware.INFINIBAND}/{port.adapter}/ports/{port.number}"
-
-
 def has_table(node: Node, port: rdma.Port) -> bool:
     """An iWARP port is Ethernet too, but its one GID is a MAC address that nobody chooses."""
-    path = _directory(port)
     is_iwarp = node.value(f"{hardware.INFINIBAND}/{port.adapter}/node_type").endswith("RNIC")
-    return node.exists(f"{path}/gids") and not is_iwarp
+    return node.exists(f"{port.path}/gids") and not is_iwarp
 
 
 @remembered
 def at(node: Node, port: rdma.Port, slot: int) -> Gid | None:
     """None for an empty slot. It reads as zeros, and the kernel refuses its attributes."""
-    path = _directory(port)
     with unless_refused():
-        address = ipaddress.IPv6Address(node.value(f"{path}/gids/{slot}") or "::")
+        address = ipaddress.IPv6Address(node.value(f"{port.path}/gids/{slot}") or "::")
         if address not in _UNSET:
-            version = 1 if node.value(f"{path}/gid_attrs/types/{slot}").endswith("v1") else 2
-            return Gid(slot, address.ipv4_mapped or address, version, node.value(f"{path}/gid_attrs/ndevs/{slot}"))
+            version = 1 if node.value(f"{port.path}/gid_attrs/types/{slot}").endswith("v1") else 2
+            return Gid(slot, address.ipv4_mapped or address, version, node.value(f"{port.path}/gid_attrs/ndevs/{slot}"))
     return None
 
 

@@ -23,7 +23,8 @@ def usable(ports: Iterable[rdma.Port]) -> list[rdma.Port]:
 
 def admitted(node: Node, ports: Iterable[rdma.Port]) -> list[rdma.Port]:
     """By name alone, whatever their state."""
-    return [port for port in ports if _filter(node).admits(port.adapter, port.number)]
+    wanted = _filter(node)
+    return [port for port in ports if wanted.admits(port.adapter, port.number)]
 
 
 def selected(node: Node, ports: Iterable[rdma.Port]) -> list[rdma.Port]:

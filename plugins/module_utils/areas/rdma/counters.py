@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from ...node import CannotLook, Node, NotRecorded, recorded, remembered, unless_refused
-from ...system import hardware, kernel_log, rdma
+from ...system import kernel_log, rdma
 from . import fabric
 
 DAY = 24 * 3600
@@ -54,10 +54,6 @@ def may_be_read(node: Node, adapter: rdma.Adapter) -> bool:
     return not logged(node, adapter, "restricted")
 
 
-def directory(port: rdma.Port) -> str:
-    return f"{hardware.INFINIBAND}/{port.adapter}/ports/{port.number}"
-
-
 def _number(node: Node, path: str) -> int | None:
     with unless_refused():
         text = node.value(path)
@@ -76,7 +72,7 @@ def is_full(path: str, value: int) -> bool:
 def of_link_downs(node: Node, adapter: rdma.Adapter, port: rdma.Port) -> str | None:
     """The file that counts how often the link has gone down."""
     if port.layer == "InfiniBand":
-        return f"{directory(port)}/counters/link_downed" if may_be_read(node, adapter) else None
+        return f"{port.path}/counters/link_downed" if may_be_read(node, adapter) else None
     interface = fabric.interface(node, adapter, port)
     return interface and f"{interface}/carrier_down_count"
 
@@ -85,7 +81,7 @@ def of_errors(node: Node, adapter: rdma.Adapter, port: rdma.Port) -> list[str]:
     """The files that count damage on the wire. Waits, discards and retries mean congestion, and are left out."""
     if port.layer == "InfiniBand":
         names = ("symbol_error", "port_rcv_errors", "link_error_recovery") if may_be_read(node, adapter) else ()
-        return [f"{directory(port)}/counters/{name}" for name in names]
+        return [f"{port.path}/counters/{name}" for name in names]
     interface = fabric.interface(node, adapter, port)
     return [f"{interface}/statistics/rx_crc_errors"] if interface else []
 
