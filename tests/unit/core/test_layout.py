@@ -21,6 +21,7 @@ LAYERS = {
     "changes": ("changes", "changes.*"),
     "repairs": ("areas.*.repair*",),
     "maintenance": ("maintenance", "maintenance.*"),
+    "fabric": ("fabric", "fabric.*"),
     "capture": ("capture", "capture.*"),
     "programs": ("entry", "health", "health_program", "inspection", "probe", "supervisor", "zipped"),
 }
@@ -30,7 +31,7 @@ UPWARD = {
     ("catalogue", "maintenance.unfinished"),
     ("survey", "maintenance.unfinished"),
 }
-WRITING = ("changes", "repairs", "maintenance")
+WRITING = ("changes", "repairs", "maintenance", "fabric")
 #: All that a capture takes from those layers: a way to save its own file, and the name of the marker.
 FOR_CAPTURES = {("capture.saving", "changes.atomic"), ("capture.rules_host", "maintenance.marker")}
 
