@@ -12,3 +12,7 @@ platforms:
     packages: [libibverbs1, udev]
     hardware: {adapters: 2}
     undo_except: [/etc/ld.so.cache]
+provisioner:
+  inventory:
+    host_vars:
+      debian13: {rdma_install_perftest: true}

@@ -12,13 +12,18 @@ from .policy import VARIABLES, Policy, PolicyError
 _MOST_WARNINGS = 5
 
 
+def checked_areas() -> list[str]:
+    """Those that `check` looks at."""
+    return [name for name, area in AREAS.items() if area.checks]
+
+
 def comparisons() -> list[Comparison]:
     return [comparison for area in AREAS.values() for comparison in area.comparisons]
 
 
 def checks() -> dict[str, Check]:
     """By id."""
-    on_nodes = (check for area in AREAS.values() for check in area.checks)
+    on_nodes = (check for area in AREAS.values() for check in (*area.checks, *area.under_traffic))
     compared = (comparison.check for comparison in comparisons())
     return {check.id: check for check in (*on_nodes, *compared, maintenance.UNFINISHED)}
 
@@ -53,7 +58,10 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
     for name in policy.nodemend_only:
         if name in checks() and checks()[name].scope is Scope.PROOF and not policy.nodemend_prove:
             raise PolicyError(f"--only (nodemend_only): {name} runs only with --prove")
-    if not any(selects(policy, name) for name in checks() if name != maintenance.UNFINISHED.id):
+        if any(check.scope is Scope.TRAFFIC and name in (check.id, check.area) for check in checks().values()):
+            raise PolicyError(f"--only (nodemend_only): {name} takes traffic, which only `nodemend fabric` sends")
+    on_nodes = (name for name, check in checks().items() if check.scope is not Scope.TRAFFIC)
+    if not any(selects(policy, name) for name in on_nodes if name != maintenance.UNFINISHED.id):
         raise PolicyError("--only and --skip leave nothing to check")
     for name in policy.nodemend_ignore:
         if name not in checks():
@@ -63,7 +71,7 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
 
 def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
     """Other roles share Ansible's variables, so only a near miss is an error; if `strict`, any with our prefixes."""
-    prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *AREAS))
+    prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *checked_areas()))
     for name in names:
         # SHM_SIZE, NCCL_VERSION and their like are what other roles and images call their own variables.
         must_be_ours = name.lower().startswith("nodemend_") or (strict and not name.startswith("NCCL_"))

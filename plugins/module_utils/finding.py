@@ -123,6 +123,7 @@ class Scope(enum.Enum):
     JOB = "in a container or a job step"
     PROOF = "with `--prove`"
     FLEET = "with several nodes in one report"
+    TRAFFIC = "with `nodemend fabric`"
 
 
 @dataclass(frozen=True)
@@ -209,6 +210,8 @@ class Area:
     breaks_most_jobs: bool = False
     #: What a capture keeps of the area's own files and commands.
     capture: keep.Rules = ()
+    #: Checks that no node can answer alone, because they take traffic between nodes.
+    under_traffic: Sequence[Check] = ()
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -12,6 +12,7 @@ from .node import Node
 
 T = TypeVar("T")
 NVIDIA_REPOSITORY = "https://nvidia.github.io/libnvidia-container"
+TRANSPORTS = ("auto", "rdma", "tcp")
 
 #: These may hold a password. No check reads them, so they stay out of task results, logs and the probe.
 PRIVATE = ("container_runtime_repo_url", "container_runtime_repo_key", "nodemend_site_command", "nodemend_kubectl")
@@ -59,6 +60,9 @@ class Policy:
     memlock_manage_slurm_conf = Variable(values.boolean, False, "Whether the cluster-wide slurm.conf may be edited.")
     rdma_required = Variable(
         values.auto_or_boolean, "auto", "Whether the node must have RDMA. `auto` follows the hardware."
+    )
+    rdma_install_perftest = Variable(
+        values.boolean, False, "Whether the node must have the tools with which `nodemend fabric` tests RDMA."
     )
     iommu_mode = Variable(
         values.one_of("auto", "passthrough", "off", "ignore"),
@@ -138,6 +142,20 @@ class Policy:
     nodemend_capture_dir = Variable(values.line, ".", "Where on the controller capture.yml writes its files.")
     nodemend_anonymise = Variable(
         values.boolean, False, "Whether captures have other names, addresses, serial numbers and GUIDs than the nodes."
+    )
+    nodemend_fabric_transport = Variable(
+        values.one_of(*TRANSPORTS), "auto", "What the fabric test uses: `rdma`, `tcp`, or `auto` for what NCCL would."
+    )
+    nodemend_fabric_seconds = Variable(values.at_least(1, 60), 2, "Seconds that a port sends in one measurement.")
+    nodemend_fabric_gbps = _unset(values.rate, "The Gb/s that a port should carry, in place of its link's rate.")
+    nodemend_fabric_adapters = _unset(
+        values.line, "The RDMA ports to test, written like `NCCL_IB_HCA`, where only the jobs set that."
+    )
+    nodemend_fabric_interface = _unset(
+        values.line, "The interface to test, written like `NCCL_SOCKET_IFNAME`, where only the jobs set that."
+    )
+    nodemend_fabric_tcp_port = _unset(
+        values.at_least(1024, 65535), "The TCP port that each node listens on during the test, for a firewall's sake."
     )
 
     def __init__(self, variables: Mapping[str, object] | None = None) -> None:

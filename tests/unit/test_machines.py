@@ -57,7 +57,7 @@ def test_the_checks_that_apply_say_ok(expected, result):
 
 
 def test_a_check_is_unknown_only_if_it_is_newer_than_the_capture(name, result):
-    assert {finding.area for finding in result.findings} == set(catalogue.AREAS)
+    assert {finding.area for finding in result.findings} == set(catalogue.checked_areas())
     unknown = [each for each in result.findings if each.status == Status.UNKNOWN]
     assert [each for each in unknown if name in CONSTRUCTED or "the capture does not" not in each.summary] == []
 

@@ -1,6 +1,8 @@
 import pytest
 
-NOT_ON_A_STAND_IN = {f"rdma.{name}" for name in ("pcie", "firmware", "flaps", "errors", "heat", "efa_plugin")}
+NOT_ON_A_STAND_IN = {
+    f"rdma.{name}" for name in ("pcie", "firmware", "flaps", "errors", "heat", "efa_plugin", "perftest")
+}
 
 
 def test_a_user_sees_both_adapters_under_their_old_names(node):
@@ -24,6 +26,10 @@ def test_systemd_will_load_the_modules_at_boot(node):
 @pytest.mark.on("debian13")
 def test_modules_that_were_loaded_are_left_alone(host):
     assert not host.file("/etc/modules-load.d/nodemend-rdma.conf").exists
+
+
+def test_the_tools_of_the_fabric_test_are_installed_only_on_request(node):
+    assert node.succeeds("command -v ib_write_bw && command -v smpquery") == (node.name == "debian13")
 
 
 def test_check_agrees_and_reads_the_release_that_dpkg_installed(lab):

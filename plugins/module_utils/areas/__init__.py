@@ -5,6 +5,7 @@ from __future__ import annotations
 from . import (
     container_runtime,
     driver,
+    fabric,
     fabric_manager,
     hardware,
     iommu,
@@ -30,5 +31,6 @@ _PACKAGES = (
     driver,
     fabric_manager,
     hardware,
+    fabric,
 )
 AREAS = {package.AREA.name: package.AREA for package in _PACKAGES}

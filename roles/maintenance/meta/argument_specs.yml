@@ -107,3 +107,24 @@ argument_specs:
         type: raw
         default: false
         description: Whether captures have other names, addresses, serial numbers and GUIDs than the nodes.
+      nodemend_fabric_transport:
+        type: raw
+        default: auto
+        description: 'What the fabric test uses: `rdma`, `tcp`, or `auto` for what NCCL would.'
+      nodemend_fabric_seconds:
+        type: raw
+        default: 2
+        description: Seconds that a port sends in one measurement.
+      nodemend_fabric_gbps:
+        type: raw
+        description: The Gb/s that a port should carry, in place of its link's rate.
+      nodemend_fabric_adapters:
+        type: raw
+        description: The RDMA ports to test, written like `NCCL_IB_HCA`, where only the jobs set that.
+      nodemend_fabric_interface:
+        type: raw
+        description: The interface to test, written like `NCCL_SOCKET_IFNAME`, where only the jobs set
+          that.
+      nodemend_fabric_tcp_port:
+        type: raw
+        description: The TCP port that each node listens on during the test, for a firewall's sake.

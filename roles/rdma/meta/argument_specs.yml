@@ -8,3 +8,7 @@ argument_specs:
         type: raw
         default: auto
         description: Whether the node must have RDMA. `auto` follows the hardware.
+      rdma_install_perftest:
+        type: raw
+        default: false
+        description: Whether the node must have the tools with which `nodemend fabric` tests RDMA.

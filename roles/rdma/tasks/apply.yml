@@ -8,6 +8,13 @@
     __rdma_libraries: "{{ maintenance_todo.get('rdma.library') or maintenance_todo['rdma.provider'] }}"
   when: "'rdma.library' in maintenance_todo or 'rdma.provider' in maintenance_todo"
 
+- name: Install the tools of the fabric test
+  nodemend.gpu.rdma_libraries:
+    run: "{{ maintenance_run }}"
+    packages: "{{ maintenance_todo['rdma.perftest'].packages }}"
+    providers: []
+  when: "'rdma.perftest' in maintenance_todo"
+
 - name: Load the RDMA modules, now and at boot
   nodemend.gpu.kernel_modules:
     run: "{{ maintenance_run }}"

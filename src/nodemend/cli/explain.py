@@ -20,7 +20,8 @@ def _area(name: str) -> Iterator[str]:
     checks = [check for check in catalogue.checks().values() if check.area == name]
     width = max(len(check.id) for check in checks)
     yield from (f"  {check.id:{width}}  {check.title}" for check in checks)
-    variables = [variable for variable in VARIABLES.values() if variable.name.startswith(f"{name}_")]
+    prefixes = (f"{name}_", f"nodemend_{name}_")
+    variables = [variable for variable in VARIABLES.values() if variable.name.startswith(prefixes)]
     yield from ("", "Variables:") if variables else ()
     for variable in variables:
         yield from (f"  {variable.name} (default: {variable.shown_default})", _paragraph(variable.meaning, " " * 6))

@@ -19,7 +19,7 @@ from nodemend.diagnose import tables
 from nodemend.diagnose.model import CONFIDENCES
 from nodemend.errors import BadInput
 
-AREAS = tuple(areas.AREAS)
+AREAS = tuple(name for name, area in areas.AREAS.items() if area.checks)
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
     {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}

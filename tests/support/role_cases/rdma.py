@@ -43,3 +43,10 @@ def undeclared_provider(node):
     rdma.delete(node, "/etc/libibverbs.d/mlx5.driver")
     for name in VERBS_PACKAGES:
         packages.package(node, name, "44.0-2")
+
+
+@case("rdma.perftest", "perftest", "infiniband-diags", rdma_install_perftest=True)
+def no_perftest(node):
+    rdma.healthy(node)
+    packages.apt(node, {"perftest": ["4.5-1"], "infiniband-diags": ["44.0-2"]})
+    packages.after_install(node, lambda: [node.answer(name) for name in ("ib_write_bw", "smpquery")])

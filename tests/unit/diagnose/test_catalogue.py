@@ -3,7 +3,7 @@ import re
 import pytest
 import yaml
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.catalogue import AREAS
+from ansible_collections.nodemend.gpu.plugins.module_utils.catalogue import checked_areas
 from nodemend.diagnose import catalogue, diagnose, reasoning
 from nodemend.diagnose.scanner import Scanner
 from nodemend.diagnose.tally import Tally
@@ -43,7 +43,7 @@ def test_each_example_alone_gets_its_signatures_verdict(signature, scanner):
         assert signature.id in tally.sightings
         diagnosis = reasoning.conclude(tally, [])
         kinds = {verdict.kind for verdict in [signature.verdict, *signature.cases]}
-        if signature.verdict.kind in AREAS:
+        if signature.verdict.kind in checked_areas():
             assert diagnosis.causes[0].area in kinds
             assert "?" not in diagnosis.causes[0].summary
         else:
@@ -51,8 +51,8 @@ def test_each_example_alone_gets_its_signatures_verdict(signature, scanner):
 
 
 def test_areas_are_those_of_the_checks_and_each_has_signatures():
-    assert set(catalogue.AREAS) == set(AREAS)
-    assert {signature.verdict.kind for signature in SIGNATURES} >= set(AREAS)
+    assert set(catalogue.AREAS) == set(checked_areas())
+    assert {signature.verdict.kind for signature in SIGNATURES} >= set(checked_areas())
 
 
 def test_ids_are_unique():

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import capture, checks, drift, efa, job, link_quality, links
+from . import capture, checks, drift, efa, job, link_quality, links, perftest
 
 AREA = Area(
     "rdma",
     "Jobs run many times slower across nodes, and NCCL logs 'Failed to open libibverbs.so[.1]' or 'NET/IB : No device "
     "found.' It has fallen back to TCP, because a module, a device file, a library or the link is missing. Or "
     "one rail is down, slow or failing, and every collective waits for it.",
-    {**checks.CHECKS, **links.CHECKS, **link_quality.CHECKS, **efa.CHECKS, **job.CHECKS},
+    {**checks.CHECKS, **links.CHECKS, **link_quality.CHECKS, **efa.CHECKS, **perftest.CHECKS, **job.CHECKS},
     skip=checks.skip,
     facts=drift.facts,
     comparisons=drift.COMPARISONS,

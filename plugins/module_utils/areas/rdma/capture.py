@@ -59,5 +59,5 @@ RULES: keep.Rules = (
     File(f"{verbs.DECLARATIONS}/*", lines(r"^[ \t]*driver[ \t]+[^ \t]+")),
     File("/etc/udev/rules.d/*.rules", _UDEV_RULES, always=False),
     *map(Variable, ("RDMAV_DRIVERS", "IBV_DRIVERS")),
-    Under({"rdma_required": True}),
+    Under({"rdma_required": True, "rdma_install_perftest": True}),
 )
