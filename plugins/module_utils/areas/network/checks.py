@@ -48,17 +48,6 @@ def skip(node: Node, policy: Policy) -> str | None:
     return None if configured or host.in_job(node) or hardware.gpus(node) else "no GPU, and no NCCL network setting"
 
 
-def _wanted(node: Node) -> nccl_env.Setting | None:
-    """NCCL takes a value of one character for none."""
-    wanted = nccl_env.setting(node, "NCCL_SOCKET_IFNAME")
-    return wanted if wanted and len(wanted.value) > 1 else None
-
-
-def _chosen(node: Node, before_2_28: bool = False) -> list[interfaces.Interface]:
-    wanted, family = _wanted(node), nccl_env.setting(node, "NCCL_SOCKET_FAMILY")
-    return interfaces.chosen(node, wanted.value if wanted else None, family.value if family else None, before_2_28)
-
-
 def _name_an_interface(node: Node) -> Remedy:
     good = [each.name for each in interfaces.addresses(node) if not interfaces.dead_end(node, each)]
     if not good:
@@ -74,10 +63,10 @@ def _stray_characters(setting: nccl_env.Setting) -> list[str]:
 
 
 def socket_ifname(node: Node, policy: Policy) -> Finding:
-    wanted = _wanted(node)
+    wanted = interfaces.wanted(node)
     if not wanted:
         return SOCKET_IFNAME.skipped("NCCL_SOCKET_IFNAME is not set")
-    found = _chosen(node)
+    found = interfaces.for_nccl(node)
     if found:
         return SOCKET_IFNAME.ok(f"NCCL_SOCKET_IFNAME matches {_listed(each.name for each in found)}", [str(wanted)])
     family = nccl_env.setting(node, "NCCL_SOCKET_FAMILY")
@@ -160,7 +149,7 @@ def _in_use(node: Node, found: list[interfaces.Interface]) -> list[interfaces.In
 
 
 def interface(node: Node, policy: Policy) -> Finding:
-    wanted, found = _wanted(node), _chosen(node)
+    wanted, found = interfaces.wanted(node), interfaces.for_nccl(node)
     if wanted and not found:
         return INTERFACE.skipped(f"NCCL finds no interface; see {SOCKET_IFNAME.id}")
     if not found:
@@ -169,7 +158,7 @@ def interface(node: Node, policy: Policy) -> Finding:
     if nccl_env.setting(node, "NCCL_COMM_ID") and not wanted:
         return INTERFACE.skipped("NCCL_COMM_ID is set, so the job's own address decides")
     evidence = [str(wanted) if wanted else "NCCL_SOCKET_IFNAME is not set"]
-    for who, candidates in (("NCCL", found), ("NCCL before 2.28", _chosen(node, before_2_28=True))):
+    for who, candidates in (("NCCL", found), ("NCCL before 2.28", interfaces.for_nccl(node, before_2_28=True))):
         for each in _in_use(node, candidates):
             why = interfaces.dead_end(node, each)
             if why:

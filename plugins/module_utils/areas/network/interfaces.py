@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ...node import Node, recorded, remembered
-from ...system import host, snippet
+from ...system import host, nccl_env, snippet
 from . import nccl_filter
 
 SYSFS = "/sys/class/net"
@@ -85,6 +85,18 @@ def chosen(node: Node, wanted: str | None, family: str | None, before_2_28: bool
         if first:
             return list(first.values())[: nccl_filter.MAX_INTERFACES]
     return []
+
+
+def wanted(node: Node) -> nccl_env.Setting | None:
+    """NCCL takes a value of one character for none."""
+    setting = nccl_env.setting(node, "NCCL_SOCKET_IFNAME")
+    return setting if setting and len(setting.value) > 1 else None
+
+
+def for_nccl(node: Node, names: str | None = None, before_2_28: bool = False) -> list[Interface]:
+    """`chosen`, under the node's own settings. `names` replaces NCCL_SOCKET_IFNAME."""
+    setting, family = wanted(node), nccl_env.setting(node, "NCCL_SOCKET_FAMILY")
+    return chosen(node, names or (setting.value if setting else None), family.value if family else None, before_2_28)
 
 
 def _has_uplink(node: Node, name: str) -> bool:
