@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..module_utils.finding import Disruption, Status
+from ..module_utils.formats.rates import is_rate
 
 #: From best to worst.
 STATUSES = tuple(map(str, Status))
@@ -36,6 +37,13 @@ def is_finding(item: Any) -> bool:
     return _all(item.get("evidence"), _is_text) and (remedy is None or (has_disruption and "role" in remedy))
 
 
+def _is_port(item: Any) -> bool:
+    is_named = has_text(item, "port", "rail", "status") and item["status"] in STATUSES
+    return is_named and all(
+        item.get(key, "") is None or is_rate(item.get(key)) for key in ("sent_gbps", "received_gbps")
+    )
+
+
 def is_node(node: Any, finding: Callable[[Any], bool] = is_finding) -> bool:
     return (
         has_text(node, "status")
@@ -46,6 +54,7 @@ def is_node(node: Any, finding: Callable[[Any], bool] = is_finding) -> bool:
         and _values(node.get("uncompared", {}), str, type(None))
         and _all(node.get("changes", []), lambda change: has_text(change, "summary") and _values(change, str))
         and _all(node.get("deferred", []), lambda held: has_text(held, "id", "reason"))
+        and _all(node.get("fabric", []), _is_port)
         and _all(node.get("notes", []), _is_text)
         and _is_text(node.get("error", ""))
     )

@@ -11,6 +11,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from lab.testing import require_programs
 from nodemend.report import Report
+from support.model_fabric import fleet, nodes_of, slow
 from support.results import finding, hostile, result, unreachable
 
 
@@ -74,3 +75,20 @@ def test_text_from_a_node_stays_text_and_nothing_is_fetched(page):
     assert "</script><img src=x onerror=" in page.find_element(By.ID, "detail").text
     assert (page.find_elements(By.TAG_NAME, "img"), page.title) == ([], "nodemend check: a fault remains")
     assert page.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def test_a_fabric_test_is_shown_by_node_and_rail(browser, tmp_path):
+    (tmp_path / "fabric.html").write_text(Report(nodes_of(fleet(4), slow("gpu2 mlx5_1")), "fabric").render("html"))
+    browser.get((tmp_path / "fabric.html").as_uri())
+    assert [cell.text.split()[0] for cell in browser.find_elements(By.CSS_SELECTOR, "#head th")[2:]] == [
+        "mlx5_0",
+        "mlx5_1",
+    ]
+    worst = browser.find_elements(By.CSS_SELECTOR, "#grid tr:first-child button")
+    assert [(cell.text, cell.get_attribute("class")) for cell in worst[2:]] == [
+        ("390 / 390", "ok"),
+        ("100 / 100", "fault"),
+    ]
+    worst[3].click()
+    assert "mlx5_1 is slow" in browser.find_element(By.ID, "detail").text
+    assert browser.get_log("browser") == []

@@ -8,11 +8,11 @@ from typing import Any
 from .text import printable
 
 
-def _sample(name: str, **labels: str) -> str:
+def _sample(name: str, amount: float = 1, **labels: str) -> str:
     def quoted(value: str) -> str:
         return printable(value).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
 
-    return name + "{" + ",".join(f'{label}="{quoted(value)}"' for label, value in labels.items()) + "} 1"
+    return name + "{" + ",".join(f'{label}="{quoted(value)}"' for label, value in labels.items()) + f"}} {amount:g}"
 
 
 def _gauge(name: str, meaning: str) -> list[str]:
@@ -31,4 +31,20 @@ def exposition(nodes: Sequence[Mapping[str, Any]], verdict: int) -> str:
         for each in node["findings"]
         if each["status"] not in ("ok", "skipped")
     )
+    rates = {
+        (node["name"], port["port"], way): _sample(
+            "nodemend_fabric_bytes_per_second",
+            port[f"{way}_gbps"] * 1e9 / 8,
+            node=node["name"],
+            port=port["port"],
+            rail=port["rail"],
+            direction=way,
+        )
+        for node in nodes
+        for port in node.get("fabric", ())
+        for way in ("sent", "received")
+        if port[f"{way}_gbps"] is not None
+    }
+    if rates:
+        lines += [*_gauge("nodemend_fabric_bytes_per_second", "A port's rate in the fabric test."), *rates.values()]
     return "\n".join(lines)

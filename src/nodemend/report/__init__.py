@@ -19,7 +19,7 @@ def worst_of(statuses: Iterable[str]) -> str:
 @dataclass(frozen=True)
 class Report:
     nodes: list[Node]
-    #: `check`, `repair` or `undo`.
+    #: `check`, `repair`, `undo` or `fabric`.
     task: str = "check"
     dry_run: bool = False
     #: Spells a nodemend command for the same target, from its name, the hosts it is for, and further options.

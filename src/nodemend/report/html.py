@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Node, Report
 from nodemend.report.rows import next_command, rows_of, tally
@@ -35,8 +36,14 @@ def _data(report: Report) -> dict[str, object]:
         outcome = [f"Outcome: {outcome_text(node['outcome'], report.task)}"] if "outcome" in node else []
         return [printable(line) for line in (*outcome, node.get("error", ""), *node.get("notes", ())) if line]
 
+    def ports(node: Node) -> list[list[str]]:
+        return [
+            [printable(port["rail"]), port["status"], rates.both_ways(port), printable(rates.of_port(port))]
+            for port in node.get("fabric", ())
+        ]
+
     nodes = [
-        [printable(node["name"]), node["status"], notes(node), list(map(number, node["findings"]))]
+        [printable(node["name"]), node["status"], notes(node), list(map(number, node["findings"])), *ports(node)]
         for node in report.nodes
     ]
     return {"findings": list(numbers), "nodes": nodes}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from html import escape
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import is_worth_showing
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from nodemend.report import Node, Report, worst_of
 from nodemend.report.words import remedy_text
@@ -33,7 +34,9 @@ def _cases(node: Node, report: Report) -> Iterator[Case]:
         for finding in node["findings"]:
             areas.setdefault(finding["area"], []).append(finding)
     for area, findings in areas.items():
-        yield area, _ELEMENTS.get(worst_of(each["status"] for each in findings)), "\n".join(_details(findings))
+        measured = map(rates.of_port, node.get("fabric", ()) if area == "fabric" else ())
+        text = "\n".join([*_details(findings), *measured])
+        yield area, _ELEMENTS.get(worst_of(each["status"] for each in findings)), text
     if "error" in node or not areas:
         element = {1: "failure", 3: "error"}.get(report.verdict_on(node))
         yield report.task, element, str(node.get("error") or node.get("outcome", node["status"]))

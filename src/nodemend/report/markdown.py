@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Report
 from nodemend.report.rows import Row, next_command, rows_of, tally
@@ -46,6 +47,8 @@ def render(report: Report) -> str:
         parts.append(f"### Outcomes\n\n{outcomes}")
     if rows:
         parts.append("### Findings\n\n" + "\n".join(line for row in rows for line in _item(row)))
+    if rails := rates.by_rail(report.nodes):
+        parts.append("### Rates\n\n" + "\n".join(f"- {_code(line)}" for line in rails))
     if command:
         parts.append(f"Next: {_code(command)}")
     return "\n\n".join(parts)

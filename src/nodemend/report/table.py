@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 import click
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
 from nodemend.report import Node, Report
 from nodemend.report.rows import WHOLE_NODE, Row, next_command, permission, rows_of, tally
@@ -114,4 +115,6 @@ def render(report: Report) -> str:
     findings, outcomes = [*_findings(rows, report), *([""] if rows else [])], list(_outcomes(report))
     # What was asked for comes last, where it stays on the screen: in a dry run, that is the diffs.
     body = findings + outcomes if report.dry_run else outcomes + findings
-    return "\n".join([*body, _tally(report), *_outcome_tally(report), *_next(rows, report)])
+    return "\n".join(
+        [*body, *rates.by_rail(report.nodes), _tally(report), *_outcome_tally(report), *_next(rows, report)]
+    )

@@ -14,8 +14,13 @@ const findings = data.findings.map(([id, area, status, summary, remedy, ...evide
 const areas = [...new Set(findings.map((finding) => finding.area))];
 const names = new Intl.Collator("en", { numeric: true });
 const nodes = data.nodes
-  .map(([name, status, notes, own]) => ({ name, status, notes, findings: own.map((n) => findings[n]).sort(byStatus) }))
+  .map(([name, status, notes, own, ...ports]) => ({
+    name, status, notes,
+    findings: own.map((n) => findings[n]).sort(byStatus),
+    ports: ports.map(([rail, status, rates, title]) => ({ rail, status, rates, title })),
+  }))
   .sort((a, b) => byStatus(a, b) || names.compare(a.name, b.name));
+const rails = [...new Set(nodes.flatMap((node) => node.ports.map((port) => port.rail)))].sort(names.compare);
 let matching = [];
 
 function element(tag, text = "", className = "") {
@@ -66,17 +71,30 @@ function cell(tag, text, status, node, area) {
   return box;
 }
 
+// A node tested alone may have several ports on one rail.
+function railCell(node, rail) {
+  const box = element("td");
+  for (const port of node.ports.filter((each) => each.rail === rail)) {
+    const button = cell("td", port.rates, port.status, node, "fabric").firstChild;
+    button.title = port.title;
+    button.setAttribute("aria-label", `${node.name} ${port.title} ${port.status}`);
+    box.append(button);
+  }
+  return box;
+}
+
 function row(node) {
   const line = element("tr");
   line.append(cell("th", node.name, node.status, node));
   if (!node.findings.length) {
-    line.append(Object.assign(cell("td", node.status, node.status, node), { colSpan: areas.length || 1 }));
+    line.append(Object.assign(cell("td", node.status, node.status, node), { colSpan: areas.length + rails.length || 1 }));
     return line;
   }
   for (const area of areas) {
     const status = node.findings.find((finding) => finding.area === area)?.status;
     line.append(status ? cell("td", status === "skipped" ? "–" : status, status, node, area) : element("td"));
   }
+  line.append(...rails.map((rail) => railCell(node, rail)));
   return line;
 }
 
@@ -103,6 +121,10 @@ function filter() {
 for (const area of areas) {
   $("head").append(Object.assign(element("th", area.replace("_", " ")), { scope: "col" }));
   $("area").append(new Option(`Trouble in ${area}`, area));
+}
+for (const rail of rails) {
+  const head = $("head").appendChild(Object.assign(element("th", rail), { scope: "col" }));
+  head.append(element("small", "Gb/s out / in"));
 }
 $("filters").addEventListener("input", filter);
 $("area").addEventListener("change", filter);
