@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-import hashlib
-import multiprocessing
 from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils.capture import document, saving
 from ..module_utils.capture.pseudonyms import Pseudonyms
 from ..module_utils.policy import Policy, PolicyError
+from ..plugin_utils import controller
 from ..plugin_utils.action import NodemendAction
-
-
-def _key_of_this_run() -> bytes:
-    """Python makes this secret at random when Ansible starts, and each host's worker inherits it."""
-    return hashlib.sha256(b"nodemend" + multiprocessing.current_process().authkey).digest()
 
 
 class ActionModule(NodemendAction):
     def _capture(self, policy: Policy, task_vars: Mapping[str, Any]) -> dict[str, Any]:
-        key = _key_of_this_run() if policy.nodemend_anonymise else None
+        key = controller.secret(b"nodemend") if policy.nodemend_anonymise else None
         args = {"policy": policy.public(), **({"key": key.hex()} if key else {})}
         answer, _ = self.call_as_root("capture", args, task_vars)
         if "error" in answer:

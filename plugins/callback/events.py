@@ -29,7 +29,7 @@ from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from ..module_utils.formats.text import redacted
 
-_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture")
+_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture", "testing")
 
 
 class CallbackModule(DefaultCallback):  # type: ignore[misc]

@@ -47,6 +47,11 @@ def run() -> dict[str, Any]:
     return {"id": f"r{_digest(bytes(key))}", "controller": _name(), "pid": main_pid(), "started": _STARTED}
 
 
+def secret(purpose: bytes) -> bytes:
+    """Python makes its key at random when Ansible starts, and each host's worker inherits it."""
+    return hashlib.sha256(purpose + multiprocessing.current_process().authkey).digest()
+
+
 def has_died(holder: Mapping[str, Any]) -> bool:
     """Whether the run that holds a lock was started here, and is over."""
     if holder["controller"] != _name():

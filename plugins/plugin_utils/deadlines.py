@@ -17,6 +17,8 @@ ROUND_TRIP = 120
 _CHECK_FACTOR, _PROOFS_FACTOR = 16, 72
 #: The three stages of a capture.
 _CAPTURE_FACTOR = 32
+#: A step of the fabric test, apart from its traffic.
+_FABRIC_FACTOR = 5
 #: A step may wait 15 minutes for one that a dead run left at work, and surveys the node several times.
 _STEP, _SURVEYS_IN_STEP = 1800, 4
 #: Several package transactions of an hour each, or the site's commands.
@@ -40,5 +42,8 @@ def of_module(name: str, args: Mapping[str, Any]) -> float:
         return ROUND_TRIP + check
     if name == "nodemend.gpu.capture":
         return ROUND_TRIP + policy.nodemend_command_timeout * _CAPTURE_FACTOR
+    if name == "nodemend.gpu.fabric":
+        # The listeners of the other nodes are waiting, so a node that hangs is given up soon.
+        return policy.nodemend_command_timeout * _FABRIC_FACTOR + int(args.get("seconds", 0))
     step = _STEP + _SURVEYS_IN_STEP * check
     return step if args.get("step") in _STEPS_WITHOUT_WORK else step + _WORK + policy.nodemend_settle_timeout

@@ -60,7 +60,7 @@ class DuplicateHost(RepairError):
     """The inventory lists this node twice, and this run is working on it under the other name."""
 
 
-def _holder(node: Node) -> dict[str, Any] | None:
+def holder_of(node: Node) -> dict[str, Any] | None:
     return store.load(node, PATH, run=str, controller=str, pid=int, expires=int)
 
 
@@ -95,7 +95,7 @@ def _renew(node: Node, run: Run) -> None:
 
 
 def _refuse_if_taken(node: Node, ours: Sequence[str]) -> None:
-    holder = _holder(node)
+    holder = holder_of(node)
     if holder and holder["run"] not in ours and holder["expires"] > time.time():
         raise Locked(holder)
 
@@ -105,19 +105,19 @@ def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
     _refuse_if_taken(node, (run.id, *dead))
     with _step_lock(node):
         _refuse_if_taken(node, (run.id, *dead))
-        holder = _holder(node)
+        holder = holder_of(node)
         if holder and holder["run"] == run.id and not is_ours(node, run):
             raise DuplicateHost(f"this is the same node as {holder['host']}, and is being worked on under that name")
         _renew(node, run)
 
 
 def is_taken(node: Node) -> bool:
-    holder = _holder(node)
+    holder = holder_of(node)
     return holder is not None and holder["expires"] > time.time()
 
 
 def is_ours(node: Node, run: Run) -> bool:
-    holder = _holder(node)
+    holder = holder_of(node)
     return holder is not None and holder["run"] == run.id and holder.get("host", run.host) == run.host
 
 

@@ -10,7 +10,7 @@ import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
-from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy, PolicyError
+from ansible_collections.nodemend.gpu.plugins.module_utils.policy import TRANSPORTS, Policy, PolicyError
 from nodemend.errors import BadInput, warn
 from nodemend.report import FORMATS, Node, Report
 from nodemend.report.drift import with_drift
@@ -46,6 +46,11 @@ def output(function: F) -> F:
 def anonymise(function: F) -> F:
     replaced = "Replace host and user names, addresses, serial numbers and GUIDs."
     return click.option("--anonymise", "--anonymize", "anonymise", is_flag=True, help=replaced)(function)
+
+
+def transport(function: F) -> F:
+    meaning = "Test RDMA with perftest, or TCP. Default: auto, which is what NCCL would use."
+    return click.option("--transport", "fabric_transport", type=click.Choice(TRANSPORTS), help=meaning)(function)
 
 
 def _refuse_hosts(ctx: click.Context, param: click.Parameter, words: Sequence[str]) -> None:
@@ -118,7 +123,16 @@ class Invocation:
     def __init__(self, options: dict[str, Any], through_ansible: bool = True) -> None:
         self.output: str = options.get("output", FORMATS[0])
         self.target = Target(**{each.name: options[each.name] for each in dataclasses.fields(Target)})
-        names = ("allow", "batch", "max_failures", "undo_run", "undo_list", "capture_dir", "anonymise")
+        names = (
+            "allow",
+            "batch",
+            "max_failures",
+            "undo_run",
+            "undo_list",
+            "capture_dir",
+            "anonymise",
+            "fabric_transport",
+        )
         given = {name: options.get(name) for name in names}
         for name, flag in (
             ("undo_run", "--run"),

@@ -15,9 +15,9 @@ from nodemend.run.ansible import Ansible
 from nodemend.run.follow import follow
 
 
-def require_consent(task: str, yes: bool, dry_run: bool) -> None:
+def require_consent(task: str, yes: bool, dry_run: bool, act: str = "changes") -> None:
     if not (yes or dry_run or sys.stdin.isatty()):
-        raise BadInput(f"{task} asks before it changes anything, and there is no terminal: add --yes or --dry-run")
+        raise BadInput(f"{task} asks before it {act} anything, and there is no terminal: add --yes or --dry-run")
 
 
 def _approval(plan: Mapping[str, Any]) -> dict[str, object]:
