@@ -16,13 +16,15 @@ from .finding import SCHEMA, Scope, Status, exit_code, is_worth_showing
 from .formats import bounds, values
 from .formats.text import count, error_line, printable
 from .node import CannotLook, Node, encode
-from .policy import Policy, PolicyError
+from .policy import TRANSPORTS, Policy, PolicyError
 from .survey import survey
 from .system import host, job
 
 FORMATS = ("table", "json")
 #: In place of a format, for a probe that was built to take a capture.
 CAPTURE = "capture"
+#: Before a format, for a probe that was built to test the fabric.
+FABRIC = "fabric "
 BAD_INPUT = 2
 _EXIT_CODES = """exit codes:
   0  nothing is wrong (warnings allowed)
@@ -55,6 +57,10 @@ def _parser(output: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--anonymise", "--anonymize", action="store_true", help="with --capture: replace names and addresses"
     )
+    parser.add_argument("--fabric", action="store_true", help="under srun: test the network between the job's nodes")
+    parser.add_argument("--transport", choices=TRANSPORTS, help="with --fabric; default: auto")
+    parser.set_defaults(fabric=output.startswith(FABRIC))
+    output = output.replace(FABRIC, "")
     parser.add_argument("--format", choices=FORMATS, default=output, help=f"default: {output}")
     if output == CAPTURE:
         parser.set_defaults(capture="-", format=FORMATS[0])
@@ -97,12 +103,18 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
     given = {name: value for argument in options.extra_vars for name, value in _variables(argument).items()}
     catalogue.reject_misspelt(given, strict=True)
     for warning in catalogue.unread(given):
-        print(f"nodemend-probe: {error_line(warning)}", file=sys.stderr)
+        _say(error_line(warning))
     flags = catalogue.selection(options.only, options.skip, options.prove)
     if options.anonymise and options.capture is None:
         raise PolicyError("--anonymise goes with --capture")
     if options.anonymise:
         flags["nodemend_anonymise"] = True
+    if options.fabric and (flags or options.capture is not None):
+        raise PolicyError("--fabric runs no other check, so it takes none of --only, --skip, --prove and --capture")
+    if options.transport and not options.fabric:
+        raise PolicyError("--transport goes with --fabric")
+    if options.transport:
+        flags["nodemend_fabric_transport"] = options.transport
     return catalogue.policy_from({**defaults, **given, **flags})
 
 
@@ -114,6 +126,14 @@ def _view(node: Node) -> str:
     return "host" if launcher is None else "Slurm job" if launcher == job.SLURM else f"{launcher} container"
 
 
+def _lines(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    widths = [max((len(each[key]) for each in rows), default=0) for key in ("id", "status")]
+    for each in sorted(rows, key=lambda each: -Status.named(each["status"])):
+        yield f"{each['id']:{widths[0]}}  {each['status']:{widths[1]}}  {each['summary']}"
+        details = [*each["evidence"], *([f"fix: {each['remedy']['text']}"] if each["remedy"] else [])]
+        yield from (f"    {line}" for line in "\n".join(details).splitlines())
+
+
 def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
     """Nothing is wrapped or coloured: the output mostly travels through srun, clush or a pipe."""
     findings = report["findings"]
@@ -121,12 +141,7 @@ def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
     # Whoever asks for a proof wants to see that it ran, or why it did not.
     proofs = [check.id for check in catalogue.checks().values() if check.scope is Scope.PROOF]
     rows += [each for each in findings if each["id"] in proofs and each not in rows]
-    rows.sort(key=lambda each: -Status.named(each["status"]))
-    widths = [max((len(each[key]) for each in rows), default=0) for key in ("id", "status")]
-    for each in rows:
-        yield f"{each['id']:{widths[0]}}  {each['status']:{widths[1]}}  {each['summary']}"
-        details = [*each["evidence"], *([f"fix: {each['remedy']['text']}"] if each["remedy"] else [])]
-        yield from (f"    {line}" for line in "\n".join(details).splitlines())
+    yield from _lines(rows)
     tally = Counter(each["status"] for each in findings)
     passed = f"{count(tally['ok'], 'check')} passed, {tally['skipped']} did not apply"
     yield from [""] * bool(rows)
@@ -143,12 +158,38 @@ def _capture(node: Node, policy: Policy, directory: str) -> int:
         captured = supervisor.call(lambda: take.take(node, policy, key))
         text = document.dump(captured) if directory == "-" else f"{saving.save(captured, directory)}\n"
     except (CannotLook, OSError) as error:
-        print(f"nodemend-probe: {error_line(str(error))}", file=sys.stderr)
+        _say(error_line(str(error)))
         return BAD_INPUT if isinstance(error, OSError) else exit_code([Status.UNKNOWN])
     for caveat in saving.caveats(captured):
-        print(f"nodemend-probe: {caveat}", file=sys.stderr)
+        _say(caveat)
     sys.stdout.buffer.write(encode(text))
     return 0
+
+
+def _say(text: str) -> None:
+    print(f"nodemend-probe: {printable(text)}", file=sys.stderr, flush=True)
+
+
+def _fabric(node: Node, policy: Policy, output: str) -> int:
+    """Every task runs this, and the one that has conducted the test reports for all."""
+    from .fabric import job_report, job_step  # Here, so that a check does not compile them.
+
+    try:
+        report = job_step.take_part(node, policy, _say)
+    except job_step.NoResult as error:
+        _say(str(error))
+        return error.exit_code
+    if report is None:
+        return 0
+    if output == "json":
+        lines = [
+            json.dumps({"schema": SCHEMA, "nodes": report.nodes, "exclude": report.exclude}, separators=(",", ":"))
+        ]
+        _say(job_report.advice(report))
+    else:
+        lines = [*_lines(job_report.rows(report)), *job_report.summary(report)]
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+    return exit_code(Status.named(each["status"]) for each in report.nodes)
 
 
 def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) -> int:
@@ -156,15 +197,17 @@ def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) 
         options = _parser(output).parse_args(arguments)
         policy = _policy(options, defaults)
     except PolicyError as error:
-        print(f"nodemend-probe: {error_line(str(error))}", file=sys.stderr)
+        _say(error_line(str(error)))
         return BAD_INPUT
     node = Node()
+    if options.fabric:
+        return _fabric(node, policy, options.format)
     if options.capture is not None:
         return _capture(node, policy, options.capture)
     try:
         found, view = supervisor.call(lambda: (survey(node, policy), _view(node)))
     except CannotLook as error:
-        print(f"nodemend-probe: {printable(str(error))}", file=sys.stderr)
+        _say(str(error))
         return exit_code([Status.UNKNOWN])
     report = {"name": printable(node.hostname.partition(".")[0]), **found.to_json()}
     if options.format == "json":

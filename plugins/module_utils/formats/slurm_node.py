@@ -38,6 +38,8 @@ class SlurmNode(NamedTuple):
     awaits_registration: bool = False
     #: A reason that has our tag but belongs to a drain that we have no record of. Such a drain is not `ours`.
     disowned: str | None = None
+    #: Where Slurm reaches it. In a cloud its name may not resolve.
+    address: str = ""
 
     @property
     def state(self) -> str:
@@ -137,6 +139,7 @@ def parse(name: str, text: str) -> SlurmNode | None:
         partitions=frozenset(filter(None, _field(text, "Partitions").split(","))),
         slurmd_started=_field(text, "SlurmdStartTime"),
         awaits_registration=_field(text, "BootTime") == "None",
+        address=_field(text, "NodeAddr"),
     )
 
 

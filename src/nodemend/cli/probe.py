@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.probe import CAPTURE, FORMATS
+from ansible_collections.nodemend.gpu.plugins.module_utils.probe import CAPTURE, FABRIC, FORMATS
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.probe import build
 from nodemend.cli import _options
 from nodemend.variables import read_policy
@@ -17,7 +17,17 @@ from nodemend.variables import read_policy
 @click.option("--format", "output", type=click.Choice(FORMATS), default="table", help="Default: table.")
 @click.option("--capture", is_flag=True, help="Print a capture in place of findings.")
 @_options.anonymise
-def command(extra_vars: tuple[str, ...], output: str, capture: bool, anonymise: bool, **selection: Any) -> None:
+@click.option("--fabric", is_flag=True, help="Under srun: test the network between the job's nodes.")
+@_options.transport
+def command(
+    extra_vars: tuple[str, ...],
+    output: str,
+    capture: bool,
+    anonymise: bool,
+    fabric: bool,
+    fabric_transport: str | None,
+    **selection: Any,
+) -> None:
     """Write the checks as one Python file, to run where a job runs.
 
     The file needs Python 3.8 or later and nothing else. It takes the options below itself; given here, they become
@@ -28,10 +38,16 @@ def command(extra_vars: tuple[str, ...], output: str, capture: bool, anonymise: 
       nodemend probe | docker run -i --rm --gpus all IMAGE python3 -
       nodemend probe | kubectl exec -i POD -- python3 - --format json
       nodemend probe | srun python3 - --capture > job.json
+      nodemend probe | srun python3 - --fabric
       nodemend probe > probe.py
     """
     if anonymise and not capture:
         raise click.UsageError("--anonymise goes with --capture")
     flags = _options.selected(selection) | ({"nodemend_anonymise": True} if anonymise else {})
+    if fabric and (flags or capture):
+        raise click.UsageError(
+            "--fabric runs no other check, so it takes none of --only, --skip, --prove and --capture"
+        )
+    flags |= {"nodemend_fabric_transport": fabric_transport} if fabric_transport else {}
     policy = read_policy(extra_vars, flags, through_ansible=False)
-    sys.stdout.buffer.write(build(policy, CAPTURE if capture else output).encode())
+    sys.stdout.buffer.write(build(policy, CAPTURE if capture else FABRIC + output if fabric else output).encode())
