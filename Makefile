@@ -8,7 +8,7 @@ BIN := $(CURDIR)/.venv/bin
 VENV := .venv/.installed
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-LAB_PACKAGES := containernetworking-plugins debian-archive-keyring iptables mmdebstrap nftables openssh-client podman runc
+LAB_PACKAGES := containernetworking-plugins debian-archive-keyring iproute2 iptables mmdebstrap nftables openssh-client podman runc
 VM_PACKAGES := qemu-system-x86 qemu-utils
 TEST_PACKAGES := $(shell sed 's/\#.*//' tests/packages.txt)
 
@@ -64,7 +64,7 @@ test-fast: $(VENV) test-tools  ## Lint and unit tests: no lab
 test-vm: $(VENV) lab-tools vm-tools  ## The tests that need a real kernel and a reboot
 	$(BIN)/pytest --durations=5 -m 'not full' tests/vm
 
-test-full: tools  ## Everything: test, test-vm, replay, and the tests of the lab and the packaging
+test-full: tools  ## Everything: test, test-vm, replay, and the tests marked full
 	$(call each,lab-and-packaging scenario-default replay test test-vm,1)
 
 # No other lab may start meanwhile: it would remove the abandoned nodes that one of these tests looks for.

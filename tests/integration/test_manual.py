@@ -26,7 +26,7 @@ def commands():
 
 def harmless(command):
     """Nothing is repaired on the machine that runs the tests, and there is nobody to ask."""
-    if not command.startswith(("nodemend repair", "nodemend undo")):
+    if not command.startswith(("nodemend repair", "nodemend undo", "nodemend fabric")):
         return command
     return command + (" -i hosts.ini" if " -i " not in command else "") + " --dry-run"
 

@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+import socket
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -91,6 +92,10 @@ class ContainerLab(Lab):
 
     def container_id(self, name: str) -> str:
         return (self.directory / f"{name}.id").read_text().strip()
+
+    def switch_port(self, name: str) -> str:
+        """The far end of a node's eth0, on the lab's bridge. It goes with the node, and so does any qdisc on it."""
+        return socket.if_indextoname(int(self[name].output("cat /sys/class/net/eth0/iflink")))
 
     def _create_network(self) -> dict[str, str]:
         """Give every node an address in advance: the network has no DNS, so each gets a complete /etc/hosts."""
