@@ -165,3 +165,15 @@ def test_a_node_that_a_live_run_holds_is_left_to_it(lab):
         process.send_signal(signal.SIGINT)
         finished(process)
     kill_listeners(lab["gpu1"], lab["gpu2"])
+
+
+@pytest.mark.full
+def test_a_rerun_whose_tcp_port_is_still_taken_gives_the_node_back_all_the_same(lab):
+    fixed = ("-e", "nodemend_fabric_tcp_port=19000")
+    with until(fabric(lab, "--yes", "--allow", "drain", "--batch", "1", *SLOWLY, *fixed), "Round 2") as process:
+        process.kill()
+    assert drained(lab) == ["gpu1"]
+    result = as_admin(lab, *fixed)
+    assert (result.rc, drained(lab)) == (3, [])
+    assert "cannot listen on TCP port 19000: Address already in use" in trouble(result)["gpu1"]
+    kill_listeners(*compute(lab))
