@@ -46,7 +46,7 @@ def _only_bad_adapter(standing: Standing, ports: Sequence[Port]) -> Port | None:
 def _whole_rail(standing: Standing, name: str) -> Iterator[Verdict]:
     rail = standing.rails[name]
     alone = [each for each in standing.between[name] if each.round == ALONE]
-    if standing.is_dead(name):
+    if name in standing.dead_rails:
         tried = [port for port in rail.ports if any(side in standing.best for side in sides_of(port))]
         if alone and not any(each.gbps for each in alone):
             yield from (Verdict(RAIL, port, alone) for port in tried)
@@ -80,10 +80,9 @@ def _ends_at_fault(standing: Standing, failure: Measurement) -> tuple[str, list[
 
 def _single_ports(standing: Standing) -> Iterator[Verdict]:
     seen: dict[tuple[str, Port], list[Measurement]] = {}
-    dead_rails = set(filter(standing.is_dead, standing.rails))
     for failure in standing.failed.values():
         has_recurred_alone = failure.round == ALONE and standing.streaks[failure.trial] > 1
-        if has_recurred_alone and failure.sender.rail not in dead_rails and not standing.is_bad_path(failure):
+        if has_recurred_alone and failure.sender.rail not in standing.dead_rails and not standing.is_bad_path(failure):
             kind, ends = _ends_at_fault(standing, failure)
             for port in ends:
                 seen.setdefault((kind, port), []).append(failure)

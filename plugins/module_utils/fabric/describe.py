@@ -34,13 +34,13 @@ def _can_be_driven(node: Node, port: rdma.Port) -> bool:
     return port.layer == selection.INFINIBAND or (port.layer == selection.ETHERNET and gids.has_table(node, port))
 
 
-def rdma_ports(node: Node, policy: Policy) -> list[rdma.Port]:
+def _rdma_ports(node: Node, policy: Policy, cards: list[fabric.Card]) -> list[rdma.Port]:
     """Those for jobs, with a link or without."""
     present = [port for each in rdma.adapters(node) for port in each.ports if _can_be_driven(node, port)]
     if policy.nodemend_fabric_adapters:
         wanted = nccl_filter.parse(policy.nodemend_fabric_adapters, nccl_filter.MAX_ADAPTERS)
         return [port for port in present if wanted.admits(port.adapter, port.number)]
-    on_cards = {port for card in fabric.cards(node, policy) for port in card.ports}
+    on_cards = {port for card in cards for port in card.ports}
     meant = [port for port in present if port in on_cards] or selection.admitted(node, present)
     has_infiniband = any(port.layer == selection.INFINIBAND and port.cabled for port in meant)
     is_beside_the_fabric = {port for port in meant if has_infiniband and port.layer == selection.ETHERNET}
@@ -62,8 +62,9 @@ def _segment(node: Node, port: rdma.Port) -> str:
 
 
 def _rdma_links(node: Node, policy: Policy) -> Iterator[Link]:
-    missed = set(fabric.down_beside_their_like(node, fabric.cards(node, policy)))
-    for port in rdma_ports(node, policy):
+    cards = fabric.cards(node, policy)
+    missed = set(fabric.down_beside_their_like(node, cards))
+    for port in _rdma_ports(node, policy, cards):
         adapter = next(each for each in rdma.adapters(node) if port in each.ports)
         link = Link(name_of(port), RDMA, port.layer, software=adapter.software, segment=_segment(node, port))
         if adapter.pci:

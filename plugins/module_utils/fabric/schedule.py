@@ -114,7 +114,7 @@ def _suspects(standing: Standing, number: int) -> Iterator[Trial]:
 def _sample(standing: Standing, name: str) -> Iterator[Trial]:
     """One pair that stands for a rail that fails everywhere."""
     rail, found = standing.rails[name], standing.between[name]
-    if standing.is_dead(name):
+    if name in standing.dead_rails:
         yield found[0].trial
     elif rail.slow_everywhere:
         typical = [each for each in found if each.trial not in standing.failed and each.gbps < rail.rate_mark]
@@ -122,9 +122,8 @@ def _sample(standing: Standing, name: str) -> Iterator[Trial]:
 
 
 def _failures_of_ports(standing: Standing) -> Iterator[Trial]:
-    dead_rails = set(filter(standing.is_dead, standing.rails))
     for side, failures in standing.failures.items():
-        if failures and standing.is_in_doubt(side) and side[0].rail not in dead_rails:
+        if failures and standing.is_in_doubt(side) and side[0].rail not in standing.dead_rails:
             latest = max(standing.witnessed(side) or failures.values(), key=lambda each: each.round)
             if not standing.is_bad_path(latest):
                 yield latest.trial

@@ -19,6 +19,12 @@ def by_rail(ports: Iterable[Port]) -> dict[str, list[Port]]:
     return {name: sorted(found, key=lambda port: (port.model, port.switch)) for name, found in rails.items()}
 
 
+def _is_dead(between: Sequence[Measurement]) -> bool:
+    """Whether several pairs of a rail were tried, and nothing got through between any."""
+    has_passed_any = any(each.gbps for each in between if each.round < ALONE)
+    return not has_passed_any and len({frozenset(each.trial) for each in between}) > 1
+
+
 class Standing:
     """`measurements` are in the order of their rounds. Those that involve a port outside `ports` are dropped."""
 
@@ -39,6 +45,7 @@ class Standing:
         self.rails = {name: marks.Rail(found, between[name]) for name, found in rails.items()}
         self.marks = {port: self.rails[port.rail].mark(port) for port in ports}
         self.between = between
+        self.dead_rails = {name for name, found in between.items() if _is_dead(found)}
         #: The last loopback of each port, and those that failed.
         self.loopbacks = {each.sender: each for each in loopbacks}
         self.bad_loopbacks: dict[Port, Measurement] = {}
@@ -123,9 +130,3 @@ class Standing:
             partners.setdefault(each.sender, set()).add(each.receiver)
             partners.setdefault(each.receiver, set()).add(each.sender)
         return partners
-
-    def is_dead(self, rail: str) -> bool:
-        """Whether several pairs were tried, and nothing got through between any."""
-        found = self.between[rail]
-        several_pairs = len({frozenset(each.trial) for each in found}) > 1
-        return several_pairs and not any(each.gbps for each in found if each.round < ALONE)

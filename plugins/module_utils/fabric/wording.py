@@ -138,7 +138,7 @@ class Wording:
 
     def _about_rail(self, verdict: Verdict) -> str:
         name, rail = verdict.port.rail, self.standing.rails[verdict.port.rail]
-        if self.standing.is_dead(name):
+        if name in self.standing.dead_rails:
             return f"on all of rail {name}, {_how(verdict.seen)}"
         median, due = rate_text(rail.median), rate_text(rail.gbps)
         return f"rail {name} is slow everywhere: {median}, on ports that should carry at least {due}"
