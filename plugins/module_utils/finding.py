@@ -104,6 +104,11 @@ class Finding:
     def waive(self, reason: str) -> Finding:
         return Finding(self.id, Status.SKIPPED, f"waived ({reason}): {self.summary}", self.evidence, waived=reason)
 
+    def under(self, waivers: Mapping[str, str]) -> Finding:
+        """Waived, if `nodemend_ignore` names it and it needs attention."""
+        reason = waivers.get(self.id)
+        return self.waive(reason) if reason and self.status > Status.OK else self
+
     def to_json(self) -> dict[str, Any]:
         return {
             "id": self.id,

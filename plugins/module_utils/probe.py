@@ -25,6 +25,7 @@ FORMATS = ("table", "json")
 CAPTURE = "capture"
 #: Before a format, for a probe that was built to test the fabric.
 FABRIC = "fabric "
+FABRIC_STANDS_ALONE = "--fabric runs no other check, so it takes none of --only, --skip, --prove and --capture"
 BAD_INPUT = 2
 _EXIT_CODES = """exit codes:
   0  nothing is wrong (warnings allowed)
@@ -110,7 +111,7 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
     if options.anonymise:
         flags["nodemend_anonymise"] = True
     if options.fabric and (flags or options.capture is not None):
-        raise PolicyError("--fabric runs no other check, so it takes none of --only, --skip, --prove and --capture")
+        raise PolicyError(FABRIC_STANDS_ALONE)
     if options.transport and not options.fabric:
         raise PolicyError("--transport goes with --fabric")
     if options.transport:

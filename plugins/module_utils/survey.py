@@ -84,8 +84,7 @@ def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | 
     except Exception as error:
         cause = "a bug in nodemend" if node.is_live else "a damaged capture or a bug in nodemend"
         finding = check.unknown(f"the check crashed, which is {cause}: {error!r}")
-    reason = policy.nodemend_ignore.get(check.id)
-    return finding.waive(reason) if reason and finding.status > Status.OK else finding
+    return finding.under(policy.nodemend_ignore)
 
 
 def _machine_facts(node: Node) -> list[Callable[[], dict[str, Any]]]:

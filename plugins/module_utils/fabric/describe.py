@@ -82,7 +82,7 @@ def _cards_below(node: Node, name: str) -> list[str]:
     path = f"{interfaces.SYSFS}/{name}"
     if node.exists(f"{path}/device"):
         return [path]
-    return [card for each in node.names_like(path, "lower_*") for card in _cards_below(node, each[len("lower_") :])]
+    return [card for each in interfaces.lower(node, name) for card in _cards_below(node, each)]
 
 
 def _tcp_link(node: Node, policy: Policy, interface: interfaces.Interface) -> Link:
@@ -105,8 +105,7 @@ def _tcp_link(node: Node, policy: Policy, interface: interfaces.Interface) -> Li
 
 def _addresses(node: Node, for_nccl: list[interfaces.Interface]) -> list[str]:
     """The management network comes first, so that a node whose fabric is dead can still be told what to do."""
-    routes = [row.split() for row in (node.read("/proc/net/route") or "").splitlines()[1:]]
-    by_default = [row[0] for row in routes if row[1] == row[7] == "00000000"]
+    by_default = [route.interface for route in read_arp.routes(node) if route.mask.is_unspecified]
     usable = [each for each in interfaces.addresses(node) if not interfaces.dead_end(node, each)]
     usable.sort(key=lambda each: (each.name not in by_default, each.name.startswith("ib")))
     return list(dict.fromkeys(each.address for each in [*usable[:1], *for_nccl[:1]] if each in usable))

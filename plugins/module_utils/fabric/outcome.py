@@ -26,10 +26,7 @@ _STATUSES = {
 
 def node_json(findings: Sequence[Finding], waivers: Mapping[str, str]) -> dict[str, Any]:
     """A node of the report, less its name."""
-    kept = [
-        each.waive(waivers[each.id]) if each.id in waivers and each.status > Status.OK else each for each in findings
-    ]
-    return Survey(kept, {}).to_json()
+    return Survey([each.under(waivers) for each in findings], {}).to_json()
 
 
 def _one_for_each_id(findings: Sequence[Finding]) -> list[Finding]:

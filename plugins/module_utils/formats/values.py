@@ -74,7 +74,7 @@ def at_least(least: int, most: int = MAX_NUMBER) -> Callable[[object], int]:
 
 
 def rate(value: object) -> float:
-    match = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]{1,6})?) ?(?:g|gb/s|gbps|gbit/s)?", _word(value).lower())
+    match = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]{1,6})?) ?(?:g|gb/s|gbps|gbit/s)?", _word(value))
     if not match or not float(match[1]):
         raise ValueError("give a rate in Gb/s, such as 200 or 2.5")
     return float(match[1])

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.probe import CAPTURE, FABRIC, FORMATS
+from ansible_collections.nodemend.gpu.plugins.module_utils.probe import CAPTURE, FABRIC, FABRIC_STANDS_ALONE, FORMATS
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.probe import build
 from nodemend.cli import _options
 from nodemend.variables import read_policy
@@ -45,9 +45,7 @@ def command(
         raise click.UsageError("--anonymise goes with --capture")
     flags = _options.selected(selection) | ({"nodemend_anonymise": True} if anonymise else {})
     if fabric and (flags or capture):
-        raise click.UsageError(
-            "--fabric runs no other check, so it takes none of --only, --skip, --prove and --capture"
-        )
+        raise click.UsageError(FABRIC_STANDS_ALONE)
     flags |= {"nodemend_fabric_transport": fabric_transport} if fabric_transport else {}
     policy = read_policy(extra_vars, flags, through_ansible=False)
     sys.stdout.buffer.write(build(policy, CAPTURE if capture else FABRIC + output if fabric else output).encode())

@@ -99,13 +99,17 @@ def for_nccl(node: Node, names: str | None = None, before_2_28: bool = False) ->
     return chosen(node, names or (setting.value if setting else None), family.value if family else None, before_2_28)
 
 
+def lower(node: Node, name: str) -> list[str]:
+    """The interfaces that a bond, a VLAN or a bridge rests on."""
+    return [each[len("lower_") :] for each in node.names_like(f"{SYSFS}/{name}", "lower_*")]
+
+
 def _has_uplink(node: Node, name: str) -> bool:
     """Whether a card is somewhere below: through bridges, bonds and VLANs. A tunnel counts as one."""
     path = f"{SYSFS}/{name}"
     if node.exists(f"{path}/device") or "DEVTYPE=vxlan" in node.value(f"{path}/uevent"):
         return True
-    below = {*node.listdir(f"{path}/brif"), *(each[6:] for each in node.names_like(path, "lower_*"))}
-    return any(_has_uplink(node, each) for each in below)
+    return any(_has_uplink(node, each) for each in {*node.listdir(f"{path}/brif"), *lower(node, name)})
 
 
 def dead_end(node: Node, interface: Interface) -> str | None:

@@ -38,13 +38,25 @@ class Member(NamedTuple):
         return f"{self.name} {self.address}: " + ", ".join(f"{name}={getattr(self, name)}" for name in SETTINGS)
 
 
+class Route(NamedTuple):
+    interface: str
+    destination: ipaddress.IPv4Address
+    gateway: ipaddress.IPv4Address
+    mask: ipaddress.IPv4Address
+
+
+def routes(node: Node) -> list[Route]:
+    """The main IPv4 table."""
+    rows = map(str.split, (node.read("/proc/net/route") or "").splitlines()[1:])
+    return [Route(row[0], *(_address(row[column]) for column in (1, 2, 7))) for row in rows]
+
+
 @recorded("shared_subnets")
 def _shared(node: Node) -> list[list[list[str]]]:
     """The name and address of each member. A capture holds only this, since the routes spell addresses in hex."""
     subnets: dict[ipaddress.IPv4Network, dict[str, str]] = {}
     own = [each for each in interfaces.addresses(node) if each.family == "AF_INET"]
-    for row in map(str.split, (node.read("/proc/net/route") or "").splitlines()[1:]):
-        name, (destination, gateway, mask) = row[0], (_address(row[column]) for column in (1, 2, 7))
+    for name, destination, gateway, mask in routes(node):
         if not gateway.is_unspecified or mask.is_unspecified:
             continue
         subnet = ipaddress.IPv4Network(f"{destination}/{mask}")
