@@ -41,8 +41,11 @@ def take(node: Node, run: lease.Run, budget: Budget, dead: Sequence[str]) -> lis
             return hold.take(_plan(), f"fabric test (run {run.id})", budget, None, False)
     except drain.Withheld:
         give_back(node, run)
-        lease.release(node, run)
         raise
+    finally:
+        # The end of the test unlocks only a node that it gives back.
+        if not is_held(node):
+            lease.release(node, run)
 
 
 def give_back(node: Node, run: lease.Run, dead: Sequence[str] = ()) -> list[str]:
