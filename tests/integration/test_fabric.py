@@ -103,6 +103,20 @@ def test_three_throttled_nodes_that_spoil_every_first_pair_are_named(lab):
         assert as_researcher(lab).json()["exclude"] == ["gpu1", "gpu3", "gpu5"]
 
 
+@pytest.mark.full
+def test_an_ib0_that_is_down_is_named_and_not_the_eth0_that_nccl_falls_back_to(lab):
+    try:
+        for number, node in enumerate(compute(lab), 1):
+            node.run(f"ip link add ib0 link eth0 type macvlan mode bridge; ip address add 192.0.2.{number}/24 dev ib0")
+            node.run("ip link set ib0 up" if node.name != "gpu3" else "true")
+        result = as_researcher(lab)
+    finally:
+        for node in compute(lab):
+            node.run("ip link del ib0", check=False)
+    assert list(trouble(result)) == result.json()["exclude"] == ["gpu3"]
+    assert trouble(result)["gpu3"].startswith("fabric.port fault ib0 has no link")
+
+
 def test_two_nodes_are_named_as_a_pair(lab):
     with on_the_way_out(lab, "gpu2", THROTTLE), on_the_way_in(lab, "gpu2", THROTTLE):
         found = trouble(as_researcher(lab, srun="-w gpu1,gpu2"))
