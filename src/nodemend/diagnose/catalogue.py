@@ -13,17 +13,17 @@ from typing import Any
 
 import yaml
 
-from ansible_collections.nodemend.gpu.plugins.module_utils import areas
+from ansible_collections.nodemend.gpu.plugins.module_utils.catalogue import checked_areas
 from nodemend import yaml_input
 from nodemend.diagnose import tables
 from nodemend.diagnose.model import CONFIDENCES
 from nodemend.errors import BadInput
 
-AREAS = tuple(name for name, area in areas.AREAS.items() if area.checks)
+AREAS = tuple(checked_areas())
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
     {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}
-    | {"application_error", "outlived", "after_error"}
+    | {"application_error", "outlived", "after_error", "docker", "amd"}
 )
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
 BUILT_IN = Path(__file__).with_name("signatures")
@@ -33,8 +33,10 @@ MAX_PHRASES = 5000
 MAX_LENGTH = 2000
 MAX_PATTERN_SECONDS = 1
 
-VERDICT_KEYS = {"as": str, "confidence": str, "summary": str, "advice": str} | dict.fromkeys(
-    ("in_job", "secondary", "fatal"), bool
+VERDICT_KEYS: dict[str, Any] = (
+    dict.fromkeys(("as", "confidence", "summary", "runner_up"), str)
+    | dict.fromkeys(("in_job", "secondary", "fatal", "blames_peer"), bool)
+    | {"advice": (str, list)}
 )
 SIGNATURE_KEYS = (
     dict.fromkeys(("id", "match", "unless", "xid", "nccl_bug", "source"), str)
@@ -42,6 +44,14 @@ SIGNATURE_KEYS = (
     | dict.fromkeys(("fallback", "last_line", "hunch"), bool)
     | VERDICT_KEYS
 )
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What to do, for a job of which `conditions` hold."""
+
+    conditions: tuple[str, ...]
+    text: str
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,10 @@ class Verdict:
     secondary: bool = False
     fatal: bool = True
     conditions: tuple[str, ...] = ()
+    #: Advice for a launcher, a network or a vendor. The first that fits is given in place of `advice`.
+    fitted_advice: tuple[Advice, ...] = ()
+    runner_up: str = ""
+    blames_peer: bool = False
 
     @property
     def is_fault(self) -> bool:
@@ -212,9 +226,9 @@ def _check_keys(entry: Any, types: dict[str, Any], required: Sequence[str]) -> N
         if value is None:
             raise ValueError(f"{key} has no value")
         if not isinstance(value, types[key]):
-            hint = "; put it in quotes" if types[key] is str else ""
-            raise ValueError(f"{key} must be a {types[key].__name__}{hint}")
-        if isinstance(value, list) and key != "cases" and not all(isinstance(item, str) for item in value):
+            wanted = types[key].__name__ if types[key] in (bool, list) else "str; put it in quotes"
+            raise ValueError(f"{key} must be a {wanted}")
+        if types[key] is list and key != "cases" and not all(isinstance(item, str) for item in value):
             raise ValueError(f"{key} must be a list of strings; quote any that holds ': '")
     for key in required:
         if not entry.get(key):
@@ -223,6 +237,10 @@ def _check_keys(entry: Any, types: dict[str, Any], required: Sequence[str]) -> N
 
 def _verdict(entry: dict[str, Any], defaults: Verdict) -> Verdict:
     changes = {"kind" if key == "as" else key: entry[key] for key in VERDICT_KEYS if key in entry}
+    if "advice" in entry:
+        changes["advice"], changes["fitted_advice"] = _advice(entry["advice"])
+    if changes.get("kind", defaults.kind) != defaults.kind:
+        changes.setdefault("runner_up", "")
     verdict = replace(defaults, **changes, conditions=tuple(entry.get("if", ())))
     if verdict.kind not in KINDS:
         raise ValueError(
@@ -232,14 +250,29 @@ def _verdict(entry: dict[str, Any], defaults: Verdict) -> Verdict:
         raise ValueError(f"confidence must be one of {', '.join(CONFIDENCES)}")
     if not verdict.summary and verdict.kind not in ("context", "error"):
         raise ValueError("summary is missing")
+    area, _, why = verdict.runner_up.partition(": ")
+    if verdict.runner_up and not (why and area in (*AREAS, "application")):
+        raise ValueError('runner_up must be "AREA: when that is the cause", with an area or application')
     return verdict
+
+
+def _advice(given: str | list[Any]) -> tuple[str, tuple[Advice, ...]]:
+    """The advice for any job, and that for particular ones."""
+    if isinstance(given, str):
+        return given, ()
+    for entry in given:
+        _check_keys(entry, {"if": list, "say": str}, required=("say",))
+    general = next((entry["say"] for entry in given if not entry.get("if")), "")
+    return general, tuple(Advice(tuple(entry["if"]), entry["say"]) for entry in given if entry.get("if"))
 
 
 def _check_conditions(signatures: Iterable[Signature]) -> None:
     """Reject a misspelt fact, which would silently never hold."""
     known = DERIVED_FACTS.union(*([signature.id, *signature.shows] for signature in signatures))
     for signature in signatures:
-        for condition in (condition for case in signature.cases for condition in case.conditions):
+        advice = [each for verdict in (signature.verdict, *signature.cases) for each in verdict.fitted_advice]
+        choices: list[Verdict | Advice] = [*signature.cases, *advice]
+        for condition in (condition for choice in choices for condition in choice.conditions):
             fact = condition.removeprefix("not ")
             if fact not in known and not VERSION_RANGE.fullmatch(fact):
                 raise BadInput(f"signature {signature.id}: no signature shows the fact {fact!r}")

@@ -44,6 +44,9 @@ def _launcher(pods: list[str], context: Context) -> str:
         return "srun --gpus=1 " if context.holds("slurm") else ""
     if pods or (context.holds("kubernetes") and not context.holds("pyxis")):
         return f"kubectl exec -i {pods[0] if pods else 'POD'} -- "
-    if context.holds("pyxis") or context.holds("slurm"):
+    if context.holds("apptainer"):
+        return f"apptainer exec {'--rocm' if context.holds('amd') else '--nv'} IMAGE "
+    if context.holds("pyxis") or not context.holds("docker"):
         return "srun --gpus=1 --container-image=IMAGE "
-    return "docker run -i --rm --gpus all IMAGE "
+    gpus = "--device /dev/kfd --device /dev/dri" if context.holds("amd") else "--gpus all"
+    return f"docker run -i --rm {gpus} IMAGE "

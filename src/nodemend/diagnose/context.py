@@ -12,6 +12,7 @@ CONTAINER_ID = re.compile(r"[0-9a-f]{12}")
 GENERATED_POD = re.compile(r".+-(?=[0-9]*[a-z])[bcdfghj-np-tv-xz24-9]{5}")
 # Training operators number their pods by role, but so do people their nodes. Only a pod has a job with a low pid.
 NUMBERED_POD = re.compile(r".+-(?:master|worker|launcher)-(?:0|[1-9]\d*)")
+SLURM_OUTPUT = re.compile(r"\bslurm-\d[^/]*$")
 LOW_PID = re.compile(r"\d{1,3}")
 
 
@@ -51,14 +52,22 @@ class Context:
         spread = nodes > 1 if nodes else len(job) > 1 or "remote_peer" in self.facts
         # An excerpt may show neither.
         together = nodes == 1 or any(host.rank_count >= self.world > 0 for host in job)
+        in_pods = "kubernetes" in self.facts or any(map(self.is_pod, self._tally.hosts))
+        other_engine = in_pods or bool({"pyxis", "apptainer"} & self.facts)
+        container = other_engine or "container" in self.facts or any(map(CONTAINER_ID.fullmatch, self._tally.hosts))
         return {
             "multi_host": spread,
             "single_host": together and not spread,
             "multi_gpu": self.world > 1 or any(len(host.devices) > 1 for host in job),
             "mixed_versions": len(self.versions) > 1,
             "version_known": bool(self.versions),
-            "container": bool({"pyxis", "kubernetes"} & self.facts)
-            or any(CONTAINER_ID.fullmatch(host) or self.is_pod(host) for host in self._tally.hosts),
+            "container": container,
+            "kubernetes": in_pods,
+            # An image's banner under Slurm is pyxis or Apptainer at work, unless the log names Docker.
+            "docker": container and not other_engine and "slurm" not in self.facts,
+            "slurm": any(map(SLURM_OUTPUT.search, self._tally.files)),
+            # A workstation's kernel log may name the AMD chip that drives its screen.
+            "amd": "rocm" in self.facts and "nvidia" not in self.facts,
             "failed": "fallout" in kinds,
             "application_error": "application" in kinds,
         }

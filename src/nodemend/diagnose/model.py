@@ -1,6 +1,6 @@
 """The result of a diagnosis. Its fields are the JSON document's keys."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 CONFIDENCES = ("certain", "likely", "possible")
@@ -11,6 +11,14 @@ class Evidence:
     file: str
     line: int
     text: str
+
+
+@dataclass(frozen=True)
+class RunnerUp:
+    """The next most usual reason for a cause's message. `area` may be `application`."""
+
+    area: str
+    why: str
 
 
 @dataclass(frozen=True)
@@ -27,10 +35,24 @@ class Cause:
     advice: str
     in_job: bool
     signatures: list[str]
+    runner_up: RunnerUp | None = None
+    #: `confirmed` or `refuted`, once the nodes have been asked.
+    live: str | None = None
 
     @property
     def firm(self) -> bool:
         return self.confidence != "possible"
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """Who the other ranks' complaints point at. `areas` says what to check there, and is not in the JSON."""
+
+    host: str | None
+    rank: int | None
+    device: str | None
+    why: str
+    areas: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -84,6 +106,9 @@ class Diagnosis:
     collect: list[str]
     seen: Seen
     skipped: list[Skipped]
+    suspects: list[Suspect] = field(default_factory=list)
+    #: Whether the logs show a job that worked to their end. Finding nothing wrong does not show that.
+    healthy: bool = False
 
     @property
     def incomplete(self) -> bool:
@@ -96,4 +121,7 @@ class Diagnosis:
         return 3 if self.incomplete else 0
 
     def document(self) -> dict[str, Any]:
-        return {"schema": 1, **asdict(self)}
+        document: dict[str, Any] = {"schema": 1, **asdict(self)}
+        for suspect in document["suspects"]:
+            del suspect["areas"]
+        return document

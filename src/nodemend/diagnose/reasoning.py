@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from nodemend.diagnose.catalogue import AREAS, Verdict
 from nodemend.diagnose.commands import next_steps
 from nodemend.diagnose.context import Context
-from nodemend.diagnose.model import CONFIDENCES, Cause, Diagnosis, Evidence, Note, Skipped
+from nodemend.diagnose.model import CONFIDENCES, Cause, Diagnosis, Evidence, Note, RunnerUp, Skipped
 from nodemend.diagnose.tally import Place, Sighting, Tally
 
 QUOTED_LINES = 6
@@ -60,6 +60,7 @@ def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
         collect=_to_collect(context) if in_doubt and not any(cause.firm for cause in causes) else [],
         seen=context.seen(),
         skipped=skipped,
+        healthy=not (settled or in_doubt),
     )
 
 
@@ -122,7 +123,8 @@ def _cause(group: list[Finding], context: Context) -> Cause:
     ]
     from_xid = bool(best.sighting.signature.xid)
     first, then = next_steps(best.verdict.kind, hosts, best.verdict.in_job, context, from_xid)
-    advice = _fill(best.verdict.advice, best, context)
+    advice = _advice(best, context)
+    other_area, _, why = best.verdict.runner_up.partition(": ")
     return Cause(
         area=best.verdict.kind,
         confidence=best.verdict.confidence,
@@ -134,7 +136,14 @@ def _cause(group: list[Finding], context: Context) -> Cause:
         advice=f"{IN_JOB} {advice}".strip() if best.verdict.in_job else advice,
         in_job=best.verdict.in_job,
         signatures=[finding.sighting.signature.id for finding in group],
+        runner_up=RunnerUp(other_area, _fill(why, best, context)) if why else None,
     )
+
+
+def _advice(finding: Finding, context: Context) -> str:
+    verdict = finding.verdict
+    fitting = (each.text for each in verdict.fitted_advice if all(map(context.holds, each.conditions)))
+    return _fill(next(fitting, verdict.advice), finding, context)
 
 
 def _notes(kind: str, findings: list[Finding], context: Context) -> list[Note]:
@@ -142,7 +151,7 @@ def _notes(kind: str, findings: list[Finding], context: Context) -> list[Note]:
         Note(
             signature=finding.sighting.signature.id,
             summary=_fill(finding.verdict.summary, finding, context),
-            advice=_fill(finding.verdict.advice, finding, context) if kind == "application" else "",
+            advice=_advice(finding, context) if kind == "application" else "",
             hosts=context.hosts([finding.sighting]),
             evidence=[finding.sighting.quotes[finding.place]],
         )

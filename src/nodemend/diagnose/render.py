@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 import click
 
-from nodemend.diagnose.model import Cause, Diagnosis, Evidence, Note
+from nodemend.diagnose.model import Cause, Diagnosis, Evidence, Note, Suspect
 
 COLOURS = {"certain": "red", "likely": "red", "possible": "yellow"}
 LISTED_HOSTS = 24
 LISTED_FILES = 10
+LISTED_SUSPECTS = 8
 MARKUP = re.compile(r"[\\`*\[\]<>|&~#@$]|(?<!\w)_|_(?!\w)|:(?=//)")
 
 
@@ -42,7 +43,11 @@ def as_table(diagnosis: Diagnosis, width: int = 110) -> str:
         out += quotes(cause.evidence)
         if cause.advice:
             out.append(field("fix" if cause.firm else "try", cause.advice))
+        if cause.runner_up:
+            out.append(field("or", f"{cause.runner_up.area}: {cause.runner_up.why}"))
         out += [f"   {label}   {command}" for label, command in zip(("next", "then"), _commands(cause), strict=False)]
+    if diagnosis.suspects:
+        out += ["", click.style("Suspects", bold=True), *(field("-", item) for item in _suspects(diagnosis))]
     if diagnosis.unexplained:
         out += ["", click.style("First unexplained error", bold=True), *quotes([diagnosis.unexplained])]
     for title, notes in _sections(diagnosis):
@@ -65,8 +70,12 @@ def as_markdown(diagnosis: Diagnosis) -> str:
     for number, cause in enumerate(diagnosis.causes, 1):
         where = f" on {_escaped(_hosts(cause.hosts))}" if cause.hosts else ""
         out += [f"## {number}. {cause.area} ({cause.confidence}){where}", _escaped(cause.summary) + "."]
-        out += [quotes(cause.evidence), _escaped(cause.advice), "Next:"]
-        out += [_fenced(_commands(cause))]
+        out += [quotes(cause.evidence), _escaped(cause.advice)]
+        if cause.runner_up:
+            out.append(_escaped(f"Or {cause.runner_up.area}: {cause.runner_up.why}"))
+        out += ["Next:", _fenced(_commands(cause))]
+    if diagnosis.suspects:
+        out += ["## Suspects", "\n".join(f"- {_escaped(item)}" for item in _suspects(diagnosis))]
     if diagnosis.unexplained:
         out += ["## First unexplained error", quotes([diagnosis.unexplained])]
     for title, notes in _sections(diagnosis):
@@ -82,6 +91,11 @@ def as_markdown(diagnosis: Diagnosis) -> str:
 
 
 def _headline(diagnosis: Diagnosis) -> str:
+    suspect = f". First suspect: {_who(diagnosis.suspects[0])}" if diagnosis.suspects else ""
+    return _verdict(diagnosis) + suspect
+
+
+def _verdict(diagnosis: Diagnosis) -> str:
     if diagnosis.causes and diagnosis.causes[0].firm:
         return f"Cause: {diagnosis.causes[0].area} ({diagnosis.causes[0].confidence})"
     if diagnosis.application:
@@ -92,7 +106,20 @@ def _headline(diagnosis: Diagnosis) -> str:
         return "The cause is unknown"
     if diagnosis.incomplete:
         return "No cause found, but not every log could be read"
-    return "No cause found, and no sign of a failure"
+    if diagnosis.healthy:
+        return "No cause found, and no sign of a failure: the job looks healthy"
+    return "No cause found, but the log does not show that the job went well"
+
+
+def _who(suspect: Suspect) -> str:
+    rank = None if suspect.rank is None else f"rank {suspect.rank}"
+    return ", ".join(filter(None, [suspect.host, rank, suspect.device]))
+
+
+def _suspects(diagnosis: Diagnosis) -> list[str]:
+    more = len(diagnosis.suspects) - LISTED_SUSPECTS
+    listed = [f"{_who(suspect)}: {suspect.why}" for suspect in diagnosis.suspects[:LISTED_SUSPECTS]]
+    return [*listed, f"and {more} more"] if more > 0 else listed
 
 
 def _not_read(diagnosis: Diagnosis) -> list[str]:

@@ -59,7 +59,10 @@ def _worded(verdict: dict[str, Any], bug: bugs.Bug) -> dict[str, Any]:
         "{bug_advice}": advice,
     }
     worded = dict(verdict)
-    for key in worded.keys() & {"summary", "advice"}:
-        for placeholder, text in words.items():
-            worded[key] = worded[key].replace(placeholder, text)
+    for key in worded.keys() & {"summary", "advice", "say"}:
+        if isinstance(worded[key], list):
+            worded[key] = [_worded(entry, bug) if isinstance(entry, dict) else entry for entry in worded[key]]
+        elif isinstance(worded[key], str):
+            for placeholder, text in words.items():
+                worded[key] = worded[key].replace(placeholder, text)
     return worded

@@ -65,7 +65,9 @@ def test_no_phrase_holds_a_character_that_json_logs_escape():
 
 def test_summaries_use_only_groups_of_their_own_pattern():
     for signature in SIGNATURES:
-        texts = " ".join(verdict.summary + verdict.advice for verdict in [signature.verdict, *signature.cases])
+        verdicts = [signature.verdict, *signature.cases]
+        texts = " ".join(verdict.summary + verdict.advice + verdict.runner_up for verdict in verdicts)
+        texts += " ".join(advice.text for verdict in verdicts for advice in verdict.fitted_advice)
         known = {"nccl", *signature.patterns[0].groupindex}
         if signature.xid:
             known |= {"xid", "xid_meaning"}
@@ -75,6 +77,24 @@ def test_summaries_use_only_groups_of_their_own_pattern():
 def test_a_site_adds_a_cause(site):
     (cause,) = site([SITE_SIGNATURE]).causes
     assert (cause.area, cause.summary) == ("network", "The site's proxy refused port 81")
+
+
+@pytest.mark.parametrize(("line", "advice"), [("srun: job 8 queued", "Ask for port 81"), ("hello", "Ask the desk")])
+def test_advice_is_the_first_that_fits_the_job(site, line, advice):
+    choices = [
+        {"if": ["docker"], "say": "No"},
+        {"if": ["slurm"], "say": "Ask for port {port}"},
+        {"say": "Ask the desk"},
+    ]
+    assert (
+        site([SITE_SIGNATURE | {"advice": choices}], f"{line}\nfabric proxy refused port 81\n").causes[0].advice
+        == advice
+    )
+
+
+def test_a_runner_up_is_named_without_becoming_a_cause(site):
+    (cause,) = site([SITE_SIGNATURE | {"runner_up": "application: if it chose port {port} itself"}]).causes
+    assert (cause.runner_up.area, cause.runner_up.why) == ("application", "if it chose port 81 itself")
 
 
 def test_a_site_overrules_a_built_in_signature(site):
@@ -103,6 +123,9 @@ def test_signatures_named_in_the_environment_are_loaded(tmp_path, monkeypatch, d
         ([SITE_SIGNATURE | {"xid": "deadly"}], "xid must be one of memory, bus"),
         ([SITE_SIGNATURE | {"nccl_bug": "shm"}], "nccl_bug must be one of common, shm_names"),
         ([SITE_SIGNATURE | {"cases": [{"if": ["affected"]}]}], "no signature shows the fact 'affected'"),
+        ([SITE_SIGNATURE | {"runner_up": "the weather"}], "runner_up must be"),
+        ([SITE_SIGNATURE | {"advice": ["Ask"]}], "expected keys and values"),
+        ([SITE_SIGNATURE | {"advice": [{"if": ["slrum"], "say": "Ask"}]}], "no signature shows the fact 'slrum'"),
         ([SITE_SIGNATURE | {"confidence": "sure"}], "confidence must be one of"),
         ([SITE_SIGNATURE | {"cases": [{"if": ["multihost"]}]}], "no signature shows the fact 'multihost'"),
     ],

@@ -170,22 +170,86 @@
   examples: ["gpu01:71:71 [0] NCCL INFO external/nccl_archive/src/init.cc:310 -> 2"]
 
 - id: context.slurm
-  text: ["srun: ", slurmstepd]
+  text: ["srun: ", slurmstepd, SLURM_JOB_ID, SLURM_PROCID, "#SBATCH ", "sbatch: ", /slurm_script]
   shows: [slurm]
   source: Slurm
   examples: ["srun: job 81 has been allocated resources"]
 
 - id: context.pyxis
-  text: ["pyxis: ", "-container-image"]
+  text: ["pyxis: ", "-container-image", enroot-mount, /etc/enroot/, enroot start]
   shows: [pyxis]
   source: pyxis
   examples: ["pyxis: imported docker image: pytorch:24.05"]
 
 - id: context.kubernetes
-  text: [.svc.cluster.local, KUBERNETES_SERVICE_HOST]
+  text: [.svc.cluster.local, KUBERNETES_SERVICE_HOST, "kubectl ", /var/lib/kubelet/, /kubepods]
   shows: [kubernetes]
   source: Kubernetes service names and variables
   examples: ["MASTER_ADDR=trainer.default.svc.cluster.local"]
+
+- id: context.docker
+  text: ["docker run ", "podman run ", "docker compose ", "docker-compose ", Error response from daemon]
+  shows: [docker, container]
+  source: a pasted command line; Docker
+  examples: ["docker: Error response from daemon: conflict"]
+
+- id: context.apptainer
+  text: [apptainer, "singularity ", .singularity.d/, .sif]
+  match: 'apptainer|singularity(?: (?:exec|run|shell)|\.d/)|\w\.sif\b'
+  shows: [apptainer]
+  source: Apptainer's and Singularity's command lines, prompts and paths
+  examples: ["$ singularity exec --nv torch.sif python train.py"]
+
+- id: context.ray
+  text: [(raylet), "ray::", RayTaskError, Ray cluster, (RayWorker, (RayTrainWorker, local Ray instance]
+  shows: [ray]
+  source: Ray
+  examples: ["INFO worker.py:1841 -- Connected to Ray cluster."]
+
+- id: context.mpi
+  text: ["mpirun ", "mpiexec ", "horovodrun ", MPI_ABORT, MPI_Init, Open MPI]
+  shows: [mpi]
+  source: MPI's launchers and help texts
+  examples: ["$ mpirun -np 16 all_reduce_perf"]
+
+- id: context.infiniband
+  text: [":1/IB", ":2/IB", "Link layer: InfiniBand"]
+  shows: [infiniband]
+  source: NCCL's and UCX's names for a port; ibstat
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/IB [RO]; OOB eth0:192.0.2.1<0>"]
+
+- id: context.roce
+  text: [":1/RoCE", ":2/RoCE", "Link layer: Ethernet"]
+  shows: [roce]
+  source: NCCL's and UCX's names for a port; ibstat
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/IB : Using [0]mlx5_0:1/RoCE [RO]; OOB eth0:192.0.2.1<0>"]
+
+- id: context.efa
+  text: [Provider is efa, FI_PROVIDER=efa, "FI_EFA_", ":efa:", /opt/amazon/efa, rdmap]
+  match: efa|rdmap\d+s\d
+  shows: [efa]
+  source: aws-ofi-nccl; libfabric
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/OFI Selected Provider is efa (found 32 nics)"]
+
+- id: context.slingshot
+  text: [Provider is cxi, FI_PROVIDER=cxi, FI_CXI_, ":cxi:", "hsn0:"]
+  shows: [slingshot]
+  source: aws-ofi-nccl; libfabric; the names of Slingshot's interfaces
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/OFI Selected Provider is cxi (found 4 nics)"]
+
+- id: context.rocm
+  text: [RCCL version, librccl, /rccl/, rocm, amdgpu, hipError, HIP error, "HIP version", AMD Instinct, /dev/kfd, +hip]
+  match: '(?<![a-z])(?:lib)?(?:rccl|rocm|amdgpu|hip)|Instinct|kfd'
+  unless: NCCL INFO.*(?:plugin|not find)|ROCM used to build PyTorch|HIP runtime version|ROCM Version
+  shows: [rocm]
+  source: RCCL; ROCm's paths and errors; the kernel
+  examples: ["RCCL version : 2.22.3-HEAD:7d8d67c", "RuntimeError: HIP error: invalid device function"]
+
+- id: context.nvidia
+  text: [cudaDriverVersion, +cuda1, NVIDIA UNIX, NVIDIA-SMI, nvidia-container, NVIDIA GeForce]
+  shows: [nvidia]
+  source: NCCL; NVIDIA's driver and tools
+  examples: ["gpu01:71:71 [0] NCCL INFO cudaDriverVersion 12040"]
 
 - id: context.container
   text: [NVIDIA Deep Learning Container License, "docker run ", "podman run ", /usr/local/nvidia/lib, root@]
