@@ -8,8 +8,17 @@
     - verify NCCL_OOB
   confidence: certain
   summary: NCCL found no network interface to use, almost always because NCCL_SOCKET_IFNAME names none that is up here
-  advice: >-
-    Compare NCCL_SOCKET_IFNAME, from the job's environment or /etc/nccl.conf, with `ip -br addr` where the job runs.
+  advice:
+    - if: [kubernetes]
+      say: >-
+        Compare NCCL_SOCKET_IFNAME with `ip -br addr` in the pod. A pod has eth0, and the host's names only with
+        hostNetwork.
+    - if: [docker]
+      say: >-
+        Compare NCCL_SOCKET_IFNAME with `ip -br addr` in the container. It has eth0, and the host's names only with
+        --network host.
+    - say: >-
+        Compare NCCL_SOCKET_IFNAME, from the job's environment or /etc/nccl.conf, with `ip -br addr` where the job runs.
   cases:
     - if: [context.ifname]
       summary: NCCL_SOCKET_IFNAME matches no interface that is up on this host
@@ -18,29 +27,89 @@
 
 - id: network.gloo_interface
   text:
-    - "Unable to find address for:"
+    - Unable to find address for
     - Unable to find a set of common task-to-task communication interfaces
     - No interface found in the same subnet
     - Horovod was unable to connect to
+    - "Unable to find interface for:"
+  unless: NCCL INFO
   summary: The job names an interface that this host lacks, or the hosts share none
   advice: Compare GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME with `ip -br addr` on every host.
-  source: Gloo; Horovod; NCCL misc/socket.cc
+  source: Gloo; Horovod; vLLM; NCCL misc/socket.cc
   examples:
     - "RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:83] ifa != nullptr. Unable to find address for: eth0"
     - "NoValidAddressesFound: Horovod was unable to connect to horovod task service #1 on any of the following"
+
+- id: network.mixed_families
+  text: [ss1.ss_family ==, addr1.ss_family ==]
+  summary: Gloo chose an IPv4 address on one host and an IPv6 address on another
+  advice: Name an interface with an IPv4 address on every host in GLOO_SOCKET_IFNAME, and compare their /etc/hosts.
+  source: Gloo transport/tcp/device.cc
+  examples: ["RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:276] ss1.ss_family == ss2.ss_family. 2 vs 10"]
+
+- id: network.own_address
+  text:
+    - Every node should have a unique IP address
+    - "Cannot assign requested address (addr="
+    - "ZMQError: Cannot assign requested address"
+  summary: The framework took an address for this host that is not its own, or that another host uses too
+  advice: Set VLLM_HOST_IP or SGLANG_HOST_IP on each host to its own address on the network that the hosts share.
+  runner_up: "application: if the job's own arguments give that address"
+  source: vLLM's Ray executor; ZeroMQ under vLLM and SGLang
+  examples: ["zmq.error.ZMQError: Cannot assign requested address (addr='tcp://192.0.2.1:4711')"]
+
+- id: network.loopback_fallback
+  text: [Using the loopback address as fallback, "Failed to get the IP address, using 0.0.0.0"]
+  as: harmless
+  summary: The host's name gives no usable address, so the framework uses loopback. That is enough on one host
+  cases:
+    - if: [multi_host, not running]
+      <<: &unresolved
+        as: network
+        confidence: possible
+        secondary: true
+        summary: The host's name gives no usable address, so the framework offers its peers one that they cannot reach
+        advice: Make the name resolve to the host's real address, or name the interface in GLOO_SOCKET_IFNAME.
+    - if: [failed, not single_host, not running, not application_error]
+      <<: *unresolved
+  source: PyTorch ProcessGroupGloo.cpp; vLLM
+  examples: ["Warning: Unable to resolve hostname to a (local) address. Using the loopback address as fallback."]
 
 - id: network.unreachable
   text: [No route to host, Network is unreachable, Connection timed out, Cannot assign requested address]
   match: >-
     (?x)(?:\d\ WARN|NCCL\ WARN|socket\w*Connect|Net\ :|Connect\ to\ \S+<\d+>|gloo|btl_tcp|Call\ to|UCX\ +ERROR
-    |client\ socket|DistNetworkError|c10d|oob_tcp)
+    |client\ socket|DistNetworkError|c10d|oob_tcp|SO_ERROR)
     .*?(?P<reason>No.route.to.host|Network.is.unreachable|Connection.timed.out|Cannot.assign.requested.address)
-  unless: NCCL INFO|ibv_|retrying
+  # c10d warns of each address that it cannot use, and then tries the next.
+  unless: >-
+    NCCL INFO|ibv_|retrying|willRetry=1|Call to bind|server socket|\[c10d\] The client socket has failed to connect to
+    (?!any).*errno: (?:99|101)
   secondary: true
   shows: [failed]
+  blames_peer: true
   summary: "A rank cannot reach a peer on the interface that was chosen ({reason})"
-  advice: &interface >-
-    Name an interface on which all hosts reach each other in NCCL_SOCKET_IFNAME, and open the firewall between them.
+  advice: &interface
+    - if: [kubernetes]
+      say: >-
+        Name the pod's interface (usually eth0) in NCCL_SOCKET_IFNAME, and let any network policy or service mesh pass
+        all ports between the job's pods.
+    - if: [docker]
+      say: >-
+        Start the containers with --network host, name an interface on which all hosts reach each other in
+        NCCL_SOCKET_IFNAME, and open the firewall between them.
+    - if: [efa]
+      say: >-
+        Name the instances' main interface in NCCL_SOCKET_IFNAME, and let the security group pass all traffic to and
+        from itself.
+    - if: [slingshot]
+      say: Set NCCL_SOCKET_IFNAME=hsn, so that NCCL starts over the high-speed network.
+    - if: [mpi]
+      say: >-
+        Name an interface on which all hosts reach each other in NCCL_SOCKET_IFNAME, pass it to every rank (mpirun -x),
+        and open the firewall between them.
+    - say: >-
+        Name an interface on which all hosts reach each other in NCCL_SOCKET_IFNAME, and open the firewall between them.
   cases:
     - &peer_may_have_died
       if: [after_error]
@@ -55,9 +124,17 @@
     - "[c10d] The client socket has failed to connect to [gpu01]:29500 (errno: 113 - No route to host)."
 
 - id: network.local_address
-  text: [Connect to 172.17., Connect to 127., "Connect to fe80:", Connect to 169.254., Connect to 192.168.122.]
-  match: 'Connect to (?P<address>[\w.:%]+)<\d+> .*(?:failed|exceeded|returned)'
-  unless: NCCL INFO|retrying
+  text:
+    - Connect to 172.17.
+    - Connect to 127.
+    - "Connect to fe80:"
+    - Connect to 169.254.
+    - Connect to 192.168.122.
+    - recv from 172.17.
+    - recv from 169.254.
+    - recv from 192.168.122.
+  match: '(?:Connect to|recv from) (?P<address>[\w.:%-]+)<\d+> .*(?:failed|exceeded|returned)'
+  unless: NCCL INFO|retrying|reset by peer|Broken pipe
   secondary: true
   summary: >-
     A rank tried to reach its peer at {address}, a bridge, loopback or link-local address that other hosts cannot use
@@ -66,6 +143,13 @@
     - if: [not multi_host, network.loopback]
       as: fallout
       summary: A rank on the same host had already gone
+    - &other_build
+      if: [no_gpu_code]
+      confidence: possible
+    - if: [single_host]
+      confidence: possible
+    - if: [after_error, not multi_host]
+      confidence: possible
   source: NCCL misc/socket.cc
   examples: ["NCCL WARN socketStartConnect: Connect to 172.17.0.1<4711> failed : Software caused connection abort"]
 
@@ -83,14 +167,26 @@
     - exceeded error retry count
     - Call to connect failed
     - Call to connect timeout
-  match: 'connect to \S+<\d+>.*(?:failed|exceeded|returned)|socket\w+: exceeded|Call to connect (?:failed|timeout)'
-  unless: NCCL INFO|retrying
+    - socketPollConnect
+    - "failed : Connection refused"
+    - "timed out connecting: "
+    - willRetry=0
+    - "] Connect timeout ["
+    - "] connect ["
+  match: >-
+    (?x)connect\ to\ \S+<\d+>.*(?:failed|exceeded|returned)|socket\w+:\ (?:connect\ returned.*)?exceeded
+    |Call\ to\ connect\ (?:failed|timeout)|PollConnect\ (?:poll|to)|Call\ to\ (?:recv|send).*refused
+    |SO_ERROR|gloo.*\]\ connect\ (?:timeout\ )?\[
+  unless: NCCL INFO|retrying|willRetry=1|TryAccept
   fallback: true
   secondary: true
   shows: [failed]
+  blames_peer: true
   summary: A rank could not connect to a peer. The interface is wrong or filtered, unless that peer had already died
   advice: *interface
+  runner_up: &peer_died "application: if the peer's own log shows that it had already exited"
   cases:
+    - *other_build
     - if: [multi_host, network.local_interface]
       summary: A rank could not connect to a peer, and NCCL is using a loopback, bridge or virtual interface
     - *peer_may_have_died
@@ -98,12 +194,16 @@
       confidence: possible
     - if: [single_host]
       confidence: possible
-  source: NCCL misc/socket.cc
+  source: NCCL misc/socket.cc; Gloo transport/tcp/
   examples:
     - "NCCL WARN socketStartConnect: Connect to 192.0.2.2<4711> failed : Software caused connection abort"
     - >-
       NCCL WARN socketPollConnect: connect to 192.0.2.2<4711> returned Connection refused, exceeded error retry count
       after 35 attempts
+    - NCCL WARN socketPollConnect poll() returned 1, no POLLOUT events
+    - "NCCL WARN socketStartConnect: connect returned Connection refused, exceeded error retry count (35)"
+    - "NCCL WARN Net : Call to recv from 192.0.2.2<4711> failed : Connection refused"
+    - "RuntimeError: [gloo/transport/tcp/pair.cc:799] connect [192.0.2.2]:4711: Connection refused"
 
 - id: network.queue_pair_route
   text:
@@ -120,9 +220,21 @@
   match: 'ibv_\w+.*failed|to RTR|INIT2RTR.*(?:syndrome|failed)|rdma_resolve_\w+.*(?:fail|No such|error)|CM_EVENT'
   unless: NCCL INFO|retrying|Cannot allocate memory
   summary: >-
-    An RDMA connection could not be routed. The RoCE GID index is wrong, or the two adapters are on networks that do not
-    reach each other
-  advice: Unset NCCL_IB_GID_INDEX on NCCL 2.21 or later, and list only connected adapters in NCCL_IB_HCA.
+    An RDMA connection could not be routed. The adapter's address (GID) is wrong, or the two adapters are on networks
+    that do not reach each other
+  advice:
+    - if: [efa]
+      say: NCCL's own verbs transport cannot drive EFA. Install aws-ofi-nccl where the job runs.
+    - if: [infiniband, not roce]
+      say: List in NCCL_IB_HCA only adapters on one InfiniBand subnet, and unset NCCL_IB_GID_INDEX.
+    - if: [kubernetes]
+      say: >-
+        The pod needs an address on each RoCE adapter that it uses. Unset NCCL_IB_GID_INDEX on NCCL 2.21 or later,
+        because the index differs between pods, and list only those adapters in NCCL_IB_HCA.
+    - say: >-
+        List only connected adapters in NCCL_IB_HCA. On RoCE, unset NCCL_IB_GID_INDEX with NCCL 2.21 or later; before
+        that, set it to the RoCE v2 entry in show_gids.
+  runner_up: "rdma: if one of the two ports is down or has no address"
   source: NCCL misc/ibvwrap.cc; UCX
   examples:
     - "NCCL WARN Call to ibv_modify_qp failed with error Invalid argument"
@@ -158,13 +270,25 @@
   match: '(?:with error |status=(?:\w+\()?)12\b|Transport retry|(?<!READY )RETRY EXCEEDED|status 12'
   secondary: true
   shows: [failed]
+  blames_peer: true
   summary: >-
     An adapter gave up on a peer (status 12, retries exceeded). The fabric does not carry traffic between the two,
     unless that peer had already died
-  advice: >-
-    Read the peer's log first. Then test the pair with ib_write_bw, and check NCCL_IB_HCA, the RoCE GID index and flow
-    control. On a large fabric, raise NCCL_IB_TIMEOUT.
+  advice:
+    - if: [infiniband, not roce]
+      say: >-
+        Read the peer's log first. Then test the pair with ib_write_bw, and check that the adapters in NCCL_IB_HCA share
+        a subnet and a partition. On a large fabric, raise NCCL_IB_TIMEOUT.
+    - if: [roce]
+      say: >-
+        Read the peer's log first. Then test the pair with ib_write_bw, and check the GID index, the MTU, flow control
+        (PFC) and the routes between rails. NCCL_CROSS_NIC=0 keeps traffic on one rail.
+    - say: >-
+        Read the peer's log first. Then test the pair with ib_write_bw, and check NCCL_IB_HCA and, on RoCE, the GID
+        index and flow control. On a large fabric, raise NCCL_IB_TIMEOUT.
+  runner_up: "rdma: if the peer's port is down, which its kernel log or ibstat shows"
   cases:
+    - *other_build
     - *peer_may_have_died
     - if: [progress]
       confidence: possible
@@ -180,9 +304,16 @@
   match: Unresponsive|Unreachable remote|NET/OFI
   secondary: true
   shows: [failed]
+  blames_peer: true
   summary: EFA got no answer from a peer. A security group blocks the traffic, unless that peer had already died
   advice: The security group must allow all traffic to and from itself.
+  runner_up: *peer_died
   cases:
+    - *other_build
+    - if: [slingshot]
+      confidence: possible
+      summary: A transfer over Slingshot failed
+      advice: Read the peer's log first. Then compare the job's FI_CXI_* settings with those that the site recommends.
     - *peer_may_have_died
     - if: [progress]
       confidence: possible
@@ -204,6 +335,7 @@
   secondary: true
   summary: MPI or UCX has no working path to a peer
   advice: Check UCX_NET_DEVICES, btl_tcp_if_include and the firewall.
+  runner_up: *peer_died
   source: Open MPI's help texts; UCX
   examples:
     - At least one pair of MPI processes are unable to reach each other for
@@ -224,13 +356,34 @@
     - failed to connect to all addresses
     - Barrier timed out
     - Timed out initializing process group in store based barrier
+    - TCP client failed to connect/validate
+    - connect() timed out.
+    - Wait timeout for key(s)
+    - Gloo context initialization failed
+    - CoordinationService/RegisterTask
+    - Timed out waiting for all nodes to join
+    - "No available node types can fulfill resource request {'node:"
+    - "ssh: connect to host"
+    - "ssh: Could not resolve hostname"
   unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes
   confidence: possible
   secondary: true
   shows: [failed]
   summary: The ranks did not all reach the rendezvous. Its address or port is wrong or blocked, or a rank never started
-  advice: Check that MASTER_ADDR resolves to the first host's real address on every host, and that its port is open.
-  source: PyTorch c10d and torchrun; Gloo
+  advice:
+    - if: [kubernetes]
+      say: Check that the first pod's name resolves in the others (a headless service), and that all pods have started.
+    - if: [docker]
+      say: Start the containers with --network host, and give the first host's real address as MASTER_ADDR.
+    - if: [ray]
+      say: Check that each host's address is the one that Ray knows it by (`ray list nodes`); open all ports.
+    - if: [slurm]
+      say: >-
+        Take MASTER_ADDR from the first name in `scontrol show hostnames`, start the launcher on every node with srun,
+        and check that the port is open.
+    - say: Check that MASTER_ADDR resolves to the first host's real address on every host, and that its port is open.
+  runner_up: "application: if a rank was never started or was still busy, or the ranks disagree about their number"
+  source: PyTorch c10d and torchrun; Gloo; JAX's coordination service; vLLM on Ray; ssh under DeepSpeed and mpirun
   examples:
     - "[E socket.cpp:860] [c10d] The client socket has timed out after 900s while trying to connect to (gpu01, 29500)."
     - >-
@@ -259,6 +412,7 @@
   match: connect.*retrying
   confidence: possible
   secondary: true
+  blames_peer: true
   summary: Connections to a peer get no answer and are being retried, as behind a firewall or on the wrong interface
   advice: *interface
   cases:
@@ -276,7 +430,10 @@
   match: Address family|Cannot assign|ncclIbRoceGetVersionNum
   unless: NCCL INFO
   summary: NCCL picked an interface or RoCE address that cannot be used where the job runs
-  advice: Name a usable interface in NCCL_SOCKET_IFNAME. A container may need the host's network (--network host).
+  advice:
+    - {if: [kubernetes], say: "Name the pod's interface in NCCL_SOCKET_IFNAME. RoCE needs an address in the pod."}
+    - {if: [docker], say: "Start the container with --network host, or name its interface in NCCL_SOCKET_IFNAME."}
+    - say: Name a usable interface in NCCL_SOCKET_IFNAME. NCCL_SOCKET_FAMILY=AF_INET keeps NCCL off IPv6.
   source: NCCL misc/socket.cc, transport/net_ib.cc
   examples: ["NCCL WARN Net : Socket creation failed : Address family not supported by protocol"]
 
@@ -295,10 +452,17 @@
     - connect() to 169.254.
     - connect() to 127.
   match: identifier|IP address|refused|timed out|failed
+  unless: willRetry=1
   secondary: true
   summary: A rank dialled an address that means another machine on each host, such as loopback or Docker's bridge
-  advice: Name the real interface in GLOO_SOCKET_IFNAME or btl_tcp_if_include, and check the host's line in /etc/hosts.
+  advice:
+    - if: [mpi]
+      say: Name the real interface in btl_tcp_if_include and UCX_NET_DEVICES, and check the host's line in /etc/hosts.
+    - say: >-
+        Name the real interface to the library that dialled (GLOO_SOCKET_IFNAME, btl_tcp_if_include), and check the
+        host's line in /etc/hosts.
   cases:
+    - *other_build
     - *peer_may_have_died
     - if: [single_host]
       confidence: possible
@@ -311,31 +475,77 @@
   text:
     - Got completion
     - completed with error
-    - wrong magic
     - Got CQE with error
     - async fatal event on QP
     - socket progress error
-  match: NET/|socketFinalizeAccept
+    - async fatal event on CQ
+    - access violation work queue error
+    - invalid request local work queue error
+    - Unsupported completion status
+    - SHARP allreduce failed
+    - SHARP Allgather failed
+    - SHARP reduce_scat
+    - "Failed: UCX error"
+  match: NET/|SHARP|UCX error
+  unless: NCCL INFO
   confidence: possible
   fallback: true
   secondary: true
   shows: [failed]
+  blames_peer: true
   summary: A transfer between hosts failed. This status mostly follows an earlier error, here or on the peer
-  advice: Read the peer's log first. Then check that the adapters in NCCL_IB_HCA all reach each other.
-  source: NCCL transport/net_ib.cc, misc/socket.cc; aws-ofi-nccl
+  advice:
+    - if: [efa]
+      say: Read the peer's log first. Then check that the security group passes all traffic to and from itself.
+    - if: [slingshot]
+      say: Read the peer's log first. Then compare the job's FI_CXI_* settings with those that the site recommends.
+    - say: Read the peer's log first. Then check that the adapters that the job uses all reach each other.
+  runner_up: *peer_died
+  source: NCCL transport/net_ib.cc, transport/net_socket.cc; the RDMA SHARP plugin; aws-ofi-nccl
   examples:
     - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"
     - "NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f): invalid request local work queue error"
 
+- id: network.stray_connection
+  text: [": wrong magic "]
+  match: socketFinalizeAccept
+  confidence: possible
+  secondary: true
+  summary: Something other than a rank of this job connected to NCCL, as when two hosts use the same address
+  advice: *interface
+  runner_up: "nccl: if the ranks run different NCCL versions"
+  cases:
+    - if: [running, not failed]
+      as: harmless
+      summary: NCCL dropped a connection that was not from this job, such as a port scan, and went on
+  source: NCCL misc/socket.cc, 2.16.2 to 2.26.6
+  examples: ["gpu01:71:92 [0] misc/socket.cc:441 NCCL WARN socketFinalizeAccept: wrong magic 0 != 5f3c2a9e"]
+
+- id: network.other_subnet
+  text: [remote FLID configured as zero]
+  confidence: possible
+  secondary: true
+  summary: Two InfiniBand adapters are on different subnets, and no router address (FLID) is set between them
+  advice: List in NCCL_IB_HCA only adapters on one subnet, or have the subnet manager assign FLIDs.
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: Two InfiniBand adapters have different subnet prefixes, and the job ran all the same
+  source: NCCL transport/net_ib/connect.cc
+  examples: ["NCCL WARN Warning: remote FLID configured as zero even when endpoints are on different subnets"]
+
 - id: network.adapters_differ
-  text:
-    - has a different number of devices
-    - Detected mixed local Net device counts
+  text: [has a different number of devices, Detected mixed local CollNet device counts]
   unless: NCCL INFO
   confidence: possible
+  secondary: true
   summary: The hosts use different numbers of adapters, or group their ports differently
   advice: List the same adapters in NCCL_IB_HCA on every host, or set NCCL_IB_MERGE_NICS=0.
+  runner_up: "rdma: if a port is down on the host that has fewer"
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: The hosts group their adapters' ports differently, and the job ran all the same
   source: NCCL transport/net_ib.cc
   examples:
     - "NCCL WARN NET/IB : Local mergedDev mlx5_0 has a different number of devices=1 as remote mlx5_0+mlx5_1 2"
-    - NCCL WARN Detected mixed local Net device counts across ranks (min 4, max 8).

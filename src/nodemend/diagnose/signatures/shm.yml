@@ -2,14 +2,23 @@
 - id: shm.full
   text: [posix_fallocate failed, failed to extend /dev/shm, Unable to allocate shared memory, shared memory segment]
   match: failed to extend|No space left on device
+  unless: retrying
   confidence: certain
   summary: /dev/shm is too small, or full, so NCCL could not create a shared-memory segment
-  advice: &enlarge Enlarge /dev/shm, and remove the /dev/shm/nccl-* files that crashed jobs left behind.
-  cases: &where
-    - if: [container]
-      advice: >-
-        A container has its own /dev/shm, 64 MiB by default. Start it with --shm-size=1g or more, or --ipc=host; in a
-        pod, mount an emptyDir with medium Memory there.
+  advice: &enlarge
+    - if: [kubernetes]
+      say: A pod's /dev/shm is 64 MiB by default. Mount an emptyDir with medium Memory there, of 1 GiB or more.
+    - if: [docker]
+      say: A container's /dev/shm is 64 MiB by default. Start it with --shm-size=1g or more, or with --ipc=host.
+    - if: [apptainer]
+      say: >-
+        Apptainer uses the host's /dev/shm, except under --contain or --containall, which give it a small one. Bind the
+        host's, or enlarge that.
+    - if: [slurm]
+      say: >-
+        Enlarge the node's /dev/shm, and remove the nccl-* files that crashed jobs left there. What a job keeps in it
+        counts against its --mem.
+    - say: Enlarge /dev/shm where the job runs, and remove the nccl-* files that crashed jobs left there.
   source: NCCL include/shm.h, misc/shmutils.cc
   examples:
     - "gpu01:71:92 [0] include/shm.h:28 NCCL WARN Call to posix_fallocate failed : No space left on device"
@@ -22,11 +31,12 @@
     - Unable to allocate shared memory
     - Call to shm_open failed
     - Call to posix_fallocate failed
+  unless: retrying
   fallback: true
   secondary: true
   summary: NCCL could not create a shared-memory segment; /dev/shm is usually too small, or has the wrong mode
   advice: *enlarge
-  cases: *where
+  runner_up: "nccl: if /dev/shm has room, and the line before reports a CUDA failure"
   source: NCCL misc/shmutils.cc
   examples: ["Error while creating shared memory segment /dev/shm/nccl-Xb3kQ1 (size 9637888)"]
 
@@ -37,13 +47,26 @@
     - Call to open failed
     - Call to shm_unlink failed
   match: attaching|No such file
+  unless: NCCL INFO|\(size 0\)
   secondary: true
   summary: >-
     A shared-memory segment vanished while NCCL was starting. logind's RemoveIPC deletes a user's segments at their last
     logout
-  advice: Set RemoveIPC=no in logind.conf. Ranks in separate containers on one host must share /dev/shm.
+  advice: &keep
+    - if: [kubernetes]
+      say: Ranks in separate pods or containers on one host must share /dev/shm, or run with NCCL_SHM_DISABLE=1.
+    - if: [docker]
+      say: >-
+        Ranks in separate containers on one host must share /dev/shm (--ipc=host). If they do, set RemoveIPC=no in the
+        host's logind.conf.
+    - if: [slurm]
+      say: Set RemoveIPC=no in logind.conf, and check that no epilog empties /dev/shm while another job runs.
+    - say: Set RemoveIPC=no in logind.conf.
+  runner_up: "nccl: if it persists with RemoveIPC off; try another release"
   cases:
     - if: [after_error]
+      confidence: possible
+    - if: [no_gpu_code]
       confidence: possible
     - if: [interrupted]
       confidence: possible
@@ -59,11 +82,12 @@
     - Not enough memory to write total of
     - the shared-memory backing
     - Insufficient space in /dev/shm
+    - Failed to allocate shared memory for
   match: shared.memory|/torch_|/dev/shm|write total
+  unless: Too many open files|Disk quota
   summary: /dev/shm is too small for what the job's processes share through it
   advice: *enlarge
-  cases: *where
-  source: PyTorch's DataLoader; UCX mm_posix.c; Open MPI's shmem help; vLLM
+  source: PyTorch's DataLoader; UCX mm_posix.c; Open MPI's shmem help; vLLM; SGLang
   examples:
     - "ERROR: Unexpected bus error encountered in worker. This might be caused by insufficient shared memory (shm)."
     - "RuntimeError: unable to write to file </torch_476_2936>: No space left on device (28)"
@@ -74,23 +98,34 @@
     (?:No space left on device|Permission denied|Read-only file system)\W+/dev/shm|/dev/shm\S* (?:No space
     left|Permission denied)
   summary: A write to /dev/shm failed, because it is full or has the wrong mode
-  advice: /dev/shm needs free space and mode 1777.
-  cases: *where
+  advice: &usable
+    - if: [kubernetes]
+      say: Mount an emptyDir with medium Memory at /dev/shm, large enough for the job.
+    - if: [docker]
+      say: /dev/shm needs free space and mode 1777. A container's is 64 MiB unless --shm-size or --ipc=host is given.
+    - say: /dev/shm must be a writable tmpfs with free space and mode 1777.
   source: Python; the C library
   examples: ["OSError: [Errno 28] No space left on device: '/dev/shm/psm_41c2'"]
 
 - id: shm.bus_error
-  text: [Bus error, SIGBUS, "exitcode: -7", Caught signal 7]
+  text:
+    - Bus error
+    - SIGBUS
+    - "exitcode: -7"
+    - Caught signal 7
+    - "exitcode  : -7"
+    - exit code -7
+    - return code = -7
   confidence: possible
   fallback: true
   secondary: true
   shows: [failed]
   summary: A process died of a bus error, which is how a full /dev/shm shows when a mapped page is first touched
   advice: *enlarge
+  runner_up: "application: if it maps a file that was cut short or replaced, such as a data set or a library"
   cases:
     - if: [container]
       confidence: likely
-      advice: A container's /dev/shm is 64 MiB by default. Start it with --shm-size=1g or more, or --ipc=host.
     - if: [shm_peer]
       confidence: likely
   source: the shell; torchrun; UCX; Open MPI
@@ -108,7 +143,7 @@
   text: [shm_open, shared memory file, shared memory segment, shared memory object]
   match: Permission denied|Read-only file system
   summary: The job may not write to /dev/shm
-  advice: /dev/shm must be a writable tmpfs with mode 1777.
+  advice: *usable
   source: NCCL include/shm.h, misc/shmutils.cc; UCX; PyTorch
   examples: ["NCCL WARN Error: failed to create shared memory file /dev/shm/nccl-Xb3kQ1, error Permission denied (13)"]
 
@@ -118,7 +153,6 @@
   fallback: true
   summary: There was no room for a shared-memory segment
   advice: *enlarge
-  cases: *where
   source: UCX; Open MPI; libfabric; Triton
   examples:
     - "mm_sysv.c:114  UCX  ERROR shmget(size=2097152 flags=0x7b0) for mm_recv_desc failed: No space left on device"
@@ -133,7 +167,8 @@
   confidence: possible
   secondary: true
   summary: A file in /dev/shm vanished under the job. logind's RemoveIPC deletes a user's at their last logout
-  advice: Set RemoveIPC=no in logind.conf.
+  advice: *keep
+  runner_up: "application: if the process that made the file had already exited"
   source: PyTorch; Python's multiprocessing
   examples: ["RuntimeError: could not unlink the shared memory file /torch_4711_1 : No such file or directory"]
 
@@ -145,16 +180,46 @@
     - shm_open(
     - call failed during shared memory initialization
     - unable to resize file
-  match: /dev/shm|/torch_|UCX +ERROR|initialization|filename not specified
+    - failure in mmap of
+    - shm_open failed to open
+    - Call to shm_open from non-root rank
+    - Call to ShmObject::Open
+  match: /dev/shm|/torch_|UCX +ERROR|initialization|filename not specified|nccl-|ShmObject
   confidence: possible
   fallback: true
   secondary: true
   summary: A shared-memory segment could not be opened or mapped
   advice: Check the size of /dev/shm, and that all ranks of a host share the same one.
-  source: NCCL misc/shmutils.cc; Ray; PyTorch; UCX
+  source: NCCL misc/shmutils.cc; RCCL; Ray; PyTorch; UCX
   examples:
     - "NCCL WARN Error: Could not map /dev/shm/nccl-Xb3kQ1 size 9637888, error: Cannot allocate memory (12)"
     - A system call failed during shared memory initialization that should
+
+- id: shm.cannot_register
+  text: [Cuda failure, failed to register host buffer]
+  match: (?:shm\.h:(?!42 )\d+|shmutils\.cc:\d+) (?:\(\S+\) )?NCCL WARN Cuda failure.*invalid argument|host buffer
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: CUDA could not pin a shared-memory segment, as happens when /dev/shm is too small or is not a tmpfs
+  advice: *enlarge
+  runner_up: "nccl: if /dev/shm has room; NCCL_SHM_DISABLE=1 avoids this path"
+  source: NCCL include/shm.h, misc/shmutils.cc
+  examples: ["gpu01:71:92 [0] misc/shmutils.cc:103 NCCL WARN Cuda failure 'invalid argument'"]
+
+- id: shm.ray_object_store
+  text: [instead of /dev/shm because /dev/shm has only]
+  as: harmless
+  summary: /dev/shm is too small for Ray's object store, which uses a slower directory instead
+  cases:
+    - if: [failed, not application_error, not running]
+      as: shm
+      confidence: possible
+      secondary: true
+      summary: Ray found /dev/shm too small for its object store, so it may be too small for NCCL as well
+      advice: *enlarge
+  source: Ray _private/services.py
+  examples: ["WARNING: The object store is using /tmp instead of /dev/shm because /dev/shm has only 67108864 bytes"]
 
 - id: shm.python_object
   text: [_multiprocessing.SemLock(, _posixshmem.shm_open(, _share_fd_cpu_, _share_filename_cpu_, ._new_shared(]
@@ -171,6 +236,6 @@
     - if: [shm_call]
       as: shm
       summary: "Python could not create a semaphore or buffer in /dev/shm ({reason})"
-      advice: /dev/shm must be a tmpfs with free space and mode 1777.
+      advice: *usable
   source: Python, which names no path for these
   examples: ["OSError: [Errno 28] No space left on device"]
