@@ -7,9 +7,18 @@
   summary: >-
     The adapter got a local protection error (status 4) on GPU memory, the mark of PCIe ACS or a translating IOMMU
     between GPU and adapter
-  advice: &bypass >-
-    On bare metal, boot with iommu=pt and turn ACS off on the PCIe switches; in a VM, enable ATS on the adapter. If the
-    job runs with NCCL_NET_GDR_LEVEL=LOC, GPUDirect RDMA is the path at fault.
+  advice: &bypass
+    - if: [efa]
+      say: A cloud instance's PCIe settings are the provider's. Update the EFA driver, then try another instance.
+    - if: [amd]
+      say: >-
+        On a bare-metal host, boot with iommu=pt and turn ACS off on the PCIe switches; in a VM, enable ATS on the
+        adapter. `ib_write_bw --use_rocm=0` tests that path alone.
+    - say: >-
+        On a bare-metal x86 host, boot with iommu=pt and turn ACS off on the PCIe switches; in a VM, enable ATS on the
+        adapter. If an NCCL job runs with NCCL_NET_GDR_LEVEL=LOC, GPUDirect RDMA is the path at fault.
+  runner_up: &freed >-
+    application: if transfers worked at first or host buffers fail too, a buffer was freed or overrun while in use
   source: NCCL transport/net_ib.cc; the RDMA SHARP plugin
   examples:
     - "NCCL WARN NET/IB : Got completion with error 4, opcode 1, len 0, vendor err 81"
@@ -20,22 +29,36 @@
 
 - id: iommu.local_protection
   text:
+    - "syn: 4"
     - Local protection
     - "synd 0x4 "
     - IBV_WC_LOC_PROT_ERR
     - "Failed status 4:"
     - completion with error 4,
+    - "failed, status: 4"
     - "status: 4 "
     - "005104 "
   match: protection|synd|PROT_ERR|Failed status|completion|poll_cq|\b0{8} \w{4}5104 \w{8} \w{8}
-  unless: HINT|NET/IB
+  unless: 'HINT:|NET/IB|vend(?:or_err)? 0x5[23]|(?:syn|status): 4\w'
   summary: >-
     The adapter got a local protection error. With GPU buffers that is the mark of PCIe ACS or a translating IOMMU
     between GPU and adapter
   advice: *bypass
-  source: UCX uct/ib/mlx5; Open MPI; perftest; NVSHMEM; MVAPICH
+  runner_up: *freed
+  source: UCX uct/ib/mlx5; Open MPI; perftest; NVSHMEM; MVAPICH; Mooncake; MoRI
   examples:
     - "[gpu01:4711 :0:4711] ib_mlx5_log.c:171  Local protection error on mlx5_0:1/IB (synd 0x4 vend 0x51 hw_synd 0/2)"
+
+# Vendor code 0x51 is a failed PCIe access. These two are the adapter's own check of the buffer's key and bounds.
+- id: iommu.key_or_bounds
+  text: ["vend 0x52", "vend 0x53", "vendor_err 0x52", "vendor_err 0x53"]
+  match: Local protection
+  confidence: possible
+  summary: The adapter got a local protection error, with a vendor code that does not point to PCIe
+  advice: *bypass
+  runner_up: *freed
+  source: UCX uct/ib/mlx5/ib_mlx5_log.c
+  examples: ["ib_mlx5_log.c:171  Local protection on mlx5_0:1/IB (synd 0x4 vend 0x53 hw_synd 0/157)"]
 
 - id: iommu.remote_side
   text: [Got completion, "synd 0x14 ", Remote operation error, "Failed status 11:"]
@@ -43,8 +66,10 @@
   confidence: possible
   secondary: true
   shows: [failed]
+  blames_peer: true
   summary: The peer's adapter could not complete a write (status 11), often because ACS or the IOMMU blocks it there
-  advice: Read the peer's log for status 4.
+  advice: Read the peer's log for status 4, a local protection error.
+  runner_up: "application: if the peer had already failed or freed the buffer"
   source: NCCL transport/net_ib.cc; UCX
   examples:
     - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 11, opcode 0, len 0, vendor err 137"
@@ -54,13 +79,27 @@
   match: IO_PAGE_FAULT|DMAR.*fault
   unless: INTR-REMAP|\[(?:0x)?00:(?:0x)?(?:02|1[4-9a-f])\.|(?:xhci|ahci|nvme|amdgpu|snd_hda|iwlwifi|ehci|i915)\w* 0000
   summary: The IOMMU blocked a device's DMA, as it does to peer-to-peer GPU traffic when it translates addresses
-  advice: Check with lspci that the device is a GPU or an RDMA adapter. On bare metal, boot with iommu=pt.
+  advice: Check with lspci that the device is a GPU or an RDMA adapter. On a bare-metal host, boot with iommu=pt.
+  runner_up: "driver: if the host already boots with iommu=pt, or the job uses one GPU, the driver used a stale mapping"
   source: the kernel's iommu/intel/dmar.c and iommu/amd/iommu.c
   examples:
     - >-
       DMAR: [DMA Write NO_PASID] Request device [3b:00.0] fault addr 0xc0139000 [fault reason 0x05] PTE Write access is
       not set
     - "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0011 address=0xe0139070 flags=0x0020]"
+
+# Desktops with a Radeon log these for the display too, so they count only beside a job on several GPUs.
+- id: iommu.amd_gpu_fault
+  text: [IO_PAGE_FAULT]
+  match: amdgpu 0000
+  as: context
+  cases:
+    - if: [multi_gpu, amd]
+      as: iommu
+      summary: The IOMMU blocked an AMD GPU's DMA, as it does to peer-to-peer traffic when it translates addresses
+      advice: On a bare-metal host, boot with iommu=pt.
+  source: the kernel's iommu/amd/iommu.c
+  examples: ["amdgpu 0000:43:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0021 address=0xf0000000 flags=0x0020]"]
 
 - id: iommu.acs_violation
   text: [ACSViol]
@@ -72,14 +111,15 @@
 
 - id: iommu.acs_enabled
   text:
+    - ACS redirect is set between
     - "ACSCtl:"
     - Found ACS enabled for switch
-  match: SrcValid\+|Found ACS
+  match: SrcValid\+|Found ACS|ACS redirect
   confidence: possible
   secondary: true
   summary: ACS is on, so peer-to-peer traffic is sent through the root complex, where it may crawl or hang
   advice: *bypass
-  source: lspci -vvv; gdscheck
+  source: lspci -vvv; gdscheck; the kernel's pci/p2pdma.c
   examples:
     - "ACSCtl: SrcValid+ TransBlk- ReqRedir+ CmpltRedir+ UpstreamFwd+ EgressCtrl- DirectTrans-"
     - Found ACS enabled for switch 0000:80:01.1
@@ -101,8 +141,10 @@
   text: [Verification error @ element]
   summary: Peer-to-peer copies between GPUs deliver wrong data, as they do through a translating IOMMU
   advice: &local >-
-    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on bare metal, boot with iommu=pt and turn ACS
-    off.
+    If the job runs with NCCL_P2P_DISABLE=1, peer-to-peer is at fault: on a bare-metal x86 host, boot with iommu=pt and
+    turn ACS off.
+  runner_up: >-
+    driver: if the IOMMU is off, the driver offers peer access that these GPUs lack, as some did for GeForce cards
   source: CUDA's simpleP2P sample
   examples: ["Verification error @ element 1: val = 0.000000, ref = 4.000000"]
 
@@ -119,12 +161,19 @@
       summary: >-
         One of the first collectives never finished. Between PCIe GPUs that is how a translating IOMMU or ACS shows
       advice: *local
+      runner_up: &diverged "application: if a rank was still loading, or called another collective than the rest"
     - if: [multi_host]
       as: network
       confidence: possible
       secondary: true
       summary: One of the first collectives between the hosts never finished, so a path between them may be blocked
-      advice: Name the right interface in NCCL_SOCKET_IFNAME and the right adapters in NCCL_IB_HCA.
+      advice:
+        - if: [efa]
+          say: Name the right interface in NCCL_SOCKET_IFNAME. The security group must allow all traffic within itself.
+        - if: [slingshot]
+          say: Name the hsn interfaces in NCCL_SOCKET_IFNAME, and use the site's FI_CXI settings for NCCL.
+        - say: Name the right interface in NCCL_SOCKET_IFNAME and, with RDMA, the right adapters in NCCL_IB_HCA.
+      runner_up: *diverged
   source: PyTorch ProcessGroupNCCL.cpp
   examples:
     - >-
@@ -176,6 +225,7 @@
       secondary: true
       summary: GPUs on one host connected peer-to-peer, and the job was stopped before it did any work
       advice: *local
+      runner_up: *diverged
     - if: [iommu.wrong_results, not nvlink]
       as: iommu
       confidence: possible
@@ -213,6 +263,10 @@
 
 - id: iommu.unnamed_fault
   text:
+    - VT-d detected Invalidation
+    - ILLEGAL_DEV_TABLE_ENTRY
+    - INVALID_DEVICE_REQUEST
+    - CMD_SYNC timeout
     - "DRHD: handling fault status"
     - event 0x10 received
     - Completion-Wait loop timed out
@@ -220,7 +274,7 @@
   confidence: possible
   secondary: true
   summary: The IOMMU blocked a device's DMA or timed out. The next lines of the kernel log may name the device
-  source: the kernel's iommu/intel/dmar.c and arm-smmu-v3.c
+  source: the kernel's iommu/intel/dmar.c, iommu/amd/iommu.c and arm-smmu-v3.c
   examples: ["DMAR: DRHD: handling fault status reg 402"]
 
 - id: iommu.kernel_trace

@@ -3,6 +3,7 @@
 
 - id: rdma.no_libibverbs
   text:
+    - failed to dlopen libibverbs
     - Failed to open libibverbs
     - not open libibverbs.so.1
     - Unable to dlopen libibverbs
@@ -28,26 +29,51 @@
       fatal: false
       in_job: true
       summary: The image has no libibverbs, so the job ran over TCP sockets on hosts with RDMA adapters
-      advice: Install libibverbs1 and ibverbs-providers (libibverbs on RHEL) in the image, and pass it /dev/infiniband.
+      advice: &visible
+        - if: [efa]
+          say: >-
+            `fi_info -p efa` must list a device where the job runs. That takes an instance with EFA attached, the efa
+            module, the EFA installer's libraries and, in a container, /dev/infiniband.
+        - if: [slingshot]
+          say: >-
+            `fi_info -p cxi` must list a device where the job runs. That takes the site's libfabric and libcxi and, in a
+            container, /dev/cxi*.
+        - if: [kubernetes]
+          say: >-
+            The pod must request an RDMA resource from the device plugin, and its image needs libibverbs and the
+            adapter's provider (ibverbs-providers). `ibv_devinfo` in the pod must show an active port.
+        - if: [pyxis]
+          say: >-
+            Set MELLANOX_VISIBLE_DEVICES=all, or mount /dev/infiniband, and install libibverbs and the adapter's
+            provider (ibverbs-providers) in the image. `ibv_devinfo` in the container must show an active port.
+        - if: [apptainer]
+          say: >-
+            Install libibverbs and the adapter's provider (ibverbs-providers) in the image; with --contain, also bind
+            /dev/infiniband. `ibv_devinfo` in the container must show an active port.
+        - if: [docker]
+          say: >-
+            Start the container with --device /dev/infiniband, and install libibverbs and the adapter's provider
+            (ibverbs-providers) in the image. `ibv_devinfo` in it must show an active port.
+        - say: >-
+            `ibv_devinfo` must show an active port where the job runs. That takes libibverbs, the adapter's provider
+            (ibverbs-providers), the ib_uverbs module and access to /dev/infiniband.
     - if: [multi_host, rdma_hardware]
       as: rdma
       fatal: false
       summary: libibverbs is missing, so the job ran over TCP sockets on hosts with RDMA adapters
-      advice: Install libibverbs and the adapter's provider. NCCL_NET=IB makes such a fall back an error.
+      advice: *visible
     - &unproven
       if: [rdma_hardware, not single_host, not rdma_works]
       as: rdma
       confidence: possible
       fatal: false
       summary: The host has an RDMA adapter that NCCL cannot use. If the job spans hosts, it ran over TCP sockets
-      advice: >-
-        Where the job runs it needs libibverbs, the adapter's provider (ibverbs-providers), /dev/infiniband and an
-        active port. In a container, the first two must be in the image.
+      advice: *visible
     - &wanted
       <<: *unproven
       if: [rdma_wanted, not single_host, not rdma_works]
       summary: The job is set up for RDMA, but NCCL cannot use it. If the job spans hosts, it ran over TCP sockets
-  source: NCCL misc/ibvsymbols.cc (a warning up to 2.10.3); NVSHMEM
+  source: NCCL misc/ibvsymbols.cc (a warning up to 2.10.3); NVSHMEM; MoRI
   examples:
     - "gpu01:71:71 [0] misc/ibvwrap.cc:63 NCCL WARN Failed to open libibverbs.so[.1]"
     - "gpu01:71:71 [0] NCCL INFO Count not open libibverbs.so.1"
@@ -66,16 +92,14 @@
       as: rdma
       fatal: false
       summary: Verbs found no adapter in the container, so the job ran over TCP sockets on hosts that have one
-      advice: >-
-        Pass /dev/infiniband to the container and install the adapter's provider (ibverbs-providers) in the image. Check
-        too that a port is active and that NCCL_IB_HCA matches it.
+      advice: *visible
+      runner_up: &filtered "network: if `ibv_devinfo` does show an active port there, NCCL_IB_HCA matches none of them"
     - if: [multi_host, rdma_hardware]
       as: rdma
       fatal: false
       summary: Verbs found no usable adapter, so the job ran over TCP sockets on hosts that have one
-      advice: >-
-        Look for a missing provider (ibverbs-providers), a missing ib_uverbs module, ports that are down, or an
-        NCCL_IB_HCA that matches nothing.
+      advice: *visible
+      runner_up: *filtered
     - *unproven
     - *wanted
   source: NCCL transport/net_ib.cc
@@ -95,7 +119,12 @@
       fatal: false
       secondary: true
       summary: The job ran over TCP sockets on hosts with RDMA adapters, at a fraction of their speed
-      advice: NCCL_NET=IB makes such a fall back an error.
+      advice:
+        - if: [efa]
+          say: NCCL uses EFA only through the aws-ofi-nccl plugin, which must be on the job's library path.
+        - if: [slingshot]
+          say: NCCL uses Slingshot only through the aws-ofi-nccl plugin, which must be on the job's library path.
+        - say: NCCL_NET=IB makes such a fall back an error.
     - <<: *unproven
       if: [rdma_hardware, not single_host, not sockets_chosen, not rdma_works]
       secondary: true
@@ -162,6 +191,11 @@
 
 - id: rdma.cannot_open
   text:
+    - Couldn't allocate PD
+    - Failed to allocate new protection domain
+    - failed to open an OpenFabrics device
+    - failed to query an OpenFabrics device
+    - Failed to open CXI Device
     - Unable to open device
     - ibv_open_device
     - Unable to query device
@@ -173,12 +207,22 @@
     - IB device mlx
     - error obtaining device context
   match: >-
-    NET/IB|ibv_\w+.*failed|Failed to open device(?: mlx|$)|(?:get|device) context|open a fabric|IB device \w+ not found
-  unless: UCX +(?:DIAG|DEBUG)|Cannot allocate memory
+    (?x)NET/IB|ibv_\w+.*failed|Failed.to.open.device(?:.mlx|$)|(?:get|device).context|open.a.fabric
+    |IB.device.\w+.not.found|allocate.PD|protection.domain|OpenFabrics|CXI.Device
+  unless: UCX +(?:DIAG|DEBUG)|Cannot allocate memory|on port .*with GID|Function not implemented
   fatal: false
   shows: [rdma_hardware]
-  summary: An RDMA adapter is listed but cannot be opened; its /dev/infiniband node is missing or not permitted
-  advice: Check /dev/infiniband/uverbs* (mode 0666) and, for a container, that the devices are passed in.
+  summary: An RDMA adapter is listed but cannot be opened; its device file is missing or not permitted
+  advice:
+    - if: [slingshot]
+      say: Check that the job may open /dev/cxi* and, for a container, that the devices are passed in.
+    - if: [kubernetes]
+      say: >-
+        A pod sees every adapter in /sys, but may open only those that the device plugin gave it. Request them all, or
+        name only those in the job's list of adapters.
+    - if: [docker]
+      say: Start the container with --device /dev/infiniband. Mounting that directory as a volume does not grant access.
+    - say: Check /dev/infiniband/uverbs* (mode 0666) and, for a container, that the devices are passed in.
   cases:
     - if: [rdma_works, not failed]
       as: harmless
@@ -186,10 +230,17 @@
     - if: [rdma_works]
       confidence: possible
       secondary: true
+    - if: [adapter_skipped, not rdma.tool_finds_nothing]
+      confidence: possible
+      secondary: true
+    # perftest says this after any failure to set up a port.
+    - if: [rdma.link_down, not nccl_info]
+      confidence: possible
+      secondary: true
     - *alone
     - *outlived_alone
     - *not_what_failed
-  source: NCCL transport/net_ib.cc; UCX
+  source: NCCL transport/net_ib.cc; UCX; Mooncake; perftest; Open MPI; libfabric
   examples:
     - "gpu01:71:71 [0] transport/net_ib.cc:117 NCCL WARN NET/IB : Unable to open device mlx5_0"
     - init_one_device] error obtaining device context for mlx5_0 errno says Permission denied
@@ -210,15 +261,19 @@
 
 - id: rdma.library_required
   text:
+    - .so not available at runtime
+    - "libcxi.so.1: cannot open"
+    - "libibumad.so.3: cannot open"
     - "libibverbs.so.1: cannot open"
     - "librdmacm.so.1: cannot open"
     - "libmlx5.so.1: cannot open"
     - "libefa.so.1: cannot open"
+  match: cannot open|device detected but
   unless: NCCL INFO|ignored|Plugin|warn|not open libibverbs
-  summary: The program is linked against an RDMA library that is not installed
+  summary: The program needs an RDMA library that is not installed
   advice: Install libibverbs, its providers and librdmacm.
   cases: *image
-  source: the dynamic loader
+  source: the dynamic loader; MoRI
   examples: ["ImportError: libibverbs.so.1: cannot open shared object file: No such file or directory"]
 
 - id: rdma.forced_network
@@ -227,22 +282,41 @@
   shows: [rdma_hardware, multi_host]
   summary: >-
     The job demands a network (NCCL_NET) that did not initialise, because its library, plugin or adapter is missing
-  advice: The NET/ lines just before this one say which. Unset NCCL_NET if the hosts have no such network.
+  advice: *visible
+  runner_up: "application: if the hosts have no such network or plugin, NCCL_NET is wrong; the NET/ lines above say why"
   source: NCCL net.cc, plugin/net.cc
   examples: ["gpu01:71:71 [0] net.cc:579 NCCL WARN Error: network IB not found."]
 
 - id: rdma.no_fabric_provider
   text:
+    - OFI fi_getinfo() call failed
+    - Insufficient Libfabric devices found
+    - NET/OFI Failed to initialize
+    - NET/OFI initialization failed
     - aws-ofi-nccl initialization failed
     - No eligible providers were found
     - Unable to find a protocol that worked
     - Couldn't find any optimal provider
     - Only EFA provider is supported
     - NET/OFI Couldn't find any
+  unless: GDRCopy
   as: harmless
   summary: The libfabric plugin found no EFA or other fabric, which is normal on hosts without one
   cases:
     - *chosen
+    - if: [context.efa_instance, multi_host, rdma.sockets]
+      as: rdma
+      secondary: true
+      fatal: false
+      summary: The libfabric plugin found no EFA on an instance type that has it, so the job ran over TCP sockets
+      advice: &fabric
+        - if: [slingshot]
+          say: "`fi_info -p cxi` must list a device where the job runs; a container needs /dev/cxi* and libcxi."
+        - if: [kubernetes]
+          say: "`fi_info` must list the fabric in the pod. For EFA, the pod must request vpc.amazonaws.com/efa."
+        - say: >-
+            `fi_info` must list the fabric where the job runs, with libfabric on the library path. EFA must be attached
+            to the instance, and a container needs /dev/infiniband.
     - if: [not single_host, not rdma_works, not outlived]
       as: rdma
       secondary: true
@@ -250,12 +324,21 @@
       confidence: possible
       summary: >-
         The libfabric plugin found no fabric, so NCCL uses TCP sockets between hosts. On hosts with EFA that is a fault
-      advice: "`fi_info -p efa` must list a device where the job runs; a container needs /dev/infiniband."
+      advice: *fabric
   source: aws-ofi-nccl
   examples: ["gpu01:71:71 [0] nccl_net_ofi_create_plugin:261 NCCL WARN NET/OFI aws-ofi-nccl initialization failed"]
 
 - id: rdma.tool_finds_nothing
   text:
+    - Unable to find the Infiniband/RoCE device
+    - No available EFA devices
+    - No available CXI devices
+    - no active RDMA device
+    - No providers matched fi_getinfo
+    - IB device can't be found
+    - No network devices found with any provider
+    - couldn't read uverbs ABI version
+    - Failed to initialize the libfabric state
     - No IB devices found
     - Failed to get IB devices list
     - Did not detect devices
@@ -264,17 +347,13 @@
     - Call to ibv_get_device_list failed
     - No IB device found
     - 0 HCAs found
-    - unable to get RDMA device list
     - unable to open RDMA device
-    - No RDMA devices found
     - No available RNIC
     - can't open UMAD port
     - No active HCAs found
-    - rdma_create_event_channel failed
     - "fi_getinfo() failed"
     - "fi_getinfo: -61"
     - can't read ABI version from /sys/class/infiniband
-    - couldn't read uverbs ABI version
     - Module ib_uverbs not found
     - Module mlx5_ib not found
     - fi_getinfo failed
@@ -286,20 +365,112 @@
     - Cannot open IB device
     - Error getting HCA context
     - OFI addrinfo() failed
-    - no usable transports/devices
-  unless: '\d0 HCAs'
+  unless: >-
+    \d0 HCAs|falling back|found for PCI|for PCIe mapping|urma_|UbTransport|<(?:debug|info|trace)>|UCX +(?:DIAG|DEBUG)
   secondary: true
   summary: No RDMA adapter with an active port is visible
-  advice: Look for a missing provider, a missing ib_uverbs module, ports that are down, or no subnet manager.
+  advice: *visible
+  runner_up: "application: if the host has no such adapter, the job asks for the wrong transport or device"
   cases:
     - if: [outlived]
       confidence: possible
-  source: ibv_devinfo; perftest; NVSHMEM; MVAPICH; Open MPI; fi_info
+  source: ibv_devinfo; ibstat; perftest; NVSHMEM; MVAPICH; Open MPI; fi_info; Mooncake; NIXL; MoRI
   examples:
     - No IB devices found
     - "Failed to get IB devices list: Function not implemented"
     - efa_device_list_initialize():173<warn> No EFA devices found
     - OFI addrinfo() failed (ofi_init.c:1126:MPIDI_OFI_mpi_init_hook:No data available)
+
+- id: rdma.looked_in_vain
+  text:
+    - No RDMA devices found
+    - Found 0 HCAs
+    - No RDMA NIC found
+    - No CXI devices were found
+    - unable to get RDMA device list
+    - rdma_create_event_channel failed
+    - falling back to XGMI-only
+    - accelerated IB support was not found
+    - "Fatal: no RDMA devices"
+  unless: UCX +(?:DIAG|DEBUG)|NCCL INFO
+  confidence: possible
+  fatal: false
+  secondary: true
+  summary: A library looked for RDMA and found none that it can use. That is a fault only if the job needs it
+  advice: *visible
+  cases:
+    - if: [outlived, not rdma_hardware]
+      as: harmless
+      summary: A library found no RDMA adapter, and the job went on without one
+    - if: [rdma.transport_failed]
+      confidence: likely
+      fatal: true
+      summary: The job needs RDMA, and no adapter is visible to it
+  source: Mooncake topology.cpp; rdma-core librdmacm; UCX rdmacm_cm.c; MoRI; NIXL
+  examples:
+    - "topology.cpp:58] No RDMA devices found, check your device installation"
+    - "librdmacm: Fatal: unable to get RDMA device list"
+
+- id: rdma.named_adapter_missing
+  text:
+    - is not accessible for read/write
+    - find user specified HCA name
+    - No matched device found
+    - nonexistent OpenFabrics devices/ports
+    - /dev/infiniband/uverbs
+    - "[EP IBGDA] NIC '"
+  match: HCA name|matched dev|nonexistent|uverbs\d+\W* (?:does not exist|no such file)|NIC .*not found|Device \S+ is not
+  confidence: possible
+  secondary: true
+  summary: An adapter that the job names is not there, or its device file is missing or not permitted
+  advice: *visible
+  runner_up: "application: if `ibv_devices` lists the adapters under other names, the job's list of them is wrong"
+  source: NVSHMEM; Mooncake; Open MPI
+  examples:
+    - "WARN: cound not find user specified HCA name: mlx5_9 port: 1, skipping"
+    - "topology.cpp:44] Device mlx5_1 path /dev/infiniband/uverbs1 does not exist"
+
+- id: rdma.adapter_skipped
+  text: [Disable device, Skipping unavailable device]
+  as: context
+  shows: [adapter_skipped]
+  source: Mooncake, which tries every adapter and goes on with those that work
+  examples: ["rdma_transport.cpp:470] Disable device mlx5_3"]
+
+- id: rdma.transport_failed
+  text:
+    - cannot initialize RDMA resources
+    - cannot initialize EFA resources
+    - cannot initialize CXI resources
+    - Failed to install RDMA transport
+    - Failed to install EFA transport
+    - Failed to initialize libfabric backend
+    - " with GID "
+    - Couldn't create fabric.
+    - Couldn't create domain.
+    - Couldn't allocate endpoint
+    - Couldn't enable endpoint
+    - fi_domain failed
+    - Failed to allocate domain
+    - OFI fi_open domain failed
+    - OFI endpoint open failed
+    - OFI EP enable failed
+    - PSM2 was unable to open an endpoint
+    - PSM3 can't open nic unit
+    - Failed to modify UD QP to INIT
+    - NCCL GIN is unavailable
+  match: cannot|fail|n't|unable|unavailable
+  unless: Cannot allocate memory|Function not implemented|(?:modify|connect).* with GID
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: A library could not set up its RDMA transport. The lines before this one may say why
+  advice: *visible
+  runner_up: "memlock: if the adapter is visible, and `ulimit -l` inside the job is not unlimited"
+  source: Mooncake; NIXL; aws-ofi-nccl; NVSHMEM; MPICH; Open MPI; libfabric's PSM3 provider; DeepEP
+  examples:
+    - "rdma_transport.cpp:81] RdmaTransport: cannot initialize RDMA resources"
+    - "NCCL WARN NET/OFI Couldn't enable endpoint. RC: -22, ERROR: Invalid argument"
 
 - id: rdma.verbs_rejected
   text: [Call to ibv_create_, Call to ibv_query_, Call to ibv_alloc_pd]
@@ -308,25 +479,102 @@
   fallback: true
   summary: >-
     The adapter's driver rejected {call} ({reason}); the provider may not match the kernel driver or the adapter
-  advice: Use the vendor's stack on both sides of a container. EFA needs the aws-ofi-nccl plugin, not NCCL's own verbs.
+  advice: &provider
+    - if: [efa]
+      say: Use the EFA installer's libraries. NCCL needs the aws-ofi-nccl plugin for EFA, not its own verbs transport.
+    - if: [container]
+      say: Install in the image the provider that matches the host's driver, and leave other adapters out of the job.
+    - say: Install the provider that matches the kernel driver and firmware, and leave other adapters out of the job.
   source: NCCL misc/ibvwrap.cc
   examples: ["NCCL WARN Call to ibv_create_qp failed with error Operation not supported"]
 
+- id: rdma.queue_rejected
+  text:
+    - mlx5dv_devx_obj_create(
+    - mlx5dv_devx_general_cmd
+    - mlx5dv_create_
+    - ibv_create_qp
+    - ibv_create_cq
+    - ibv_create_srq
+    - failed to create UD QP
+    - failed to create RC QP
+    - Failed to create QP
+    - Unable to create QP
+    - Couldn't open CQ
+    - Unable to create extended CQ
+    - Failed to create completion queue
+    - DEVX requested but not supported
+    - Unable to allocate SRQ for your device
+    - installed libmlx5 version matches
+  match: >-
+    Invalid argument|not supported|Remote I/O error|Input/output error|errno\W+(?:22|95)\b|general_cmd.*failed|SRQ
+    for|libmlx5
+  unless: Call to ibv_|UCX +(?:DIAG|DEBUG)|NCCL INFO|<(?:debug|info|trace)>
+  confidence: possible
+  fallback: true
+  secondary: true
+  summary: The adapter refused a kind of queue or command. Its provider, kernel driver or firmware may be too old for it
+  advice: *provider
+  source: UCX uct/ib; NVSHMEM ibdevx.cpp; libfabric; aws-ofi-nccl; Mooncake; MoRI
+  examples:
+    - "UCX  ERROR mlx5dv_devx_obj_create(QP) failed on mlx5_0, syndrome 0x2a1b3c: Remote I/O error"
+    - "libfabric:71:1::efa:ep_ctrl:efa_qp_create():190<warn> ibv_create_qp failed. errno: 22"
+
+- id: rdma.adapter_exhausted
+  text:
+    - mlx5dv_devx_alloc_uar
+    - cannot allocate mlx5dv_devx_uar
+    - status no resources
+    - status limits exceeded
+    - Out of mr size
+    - Failed to register memory
+    - per-NIC PTE budget
+    - Failed to process command REG_MR
+  match: >-
+    _uar.*failed|cannot allocate mlx5|(?:CREATE|ALLOC)_.*status|mr size|temporarily unavailable|error \[5\]|is
+    exceeded|REG_MR
+  unless: UCX +(?:DIAG|DEBUG)|fallback to
+  confidence: possible
+  summary: The adapter has run out of memory keys, queues or doorbell pages, whatever the locked-memory limit
+  advice: >-
+    `rdma resource show` lists who holds them. End leftover processes, or run fewer ranks for each adapter; what the
+    firmware has leaked comes back with a reboot.
+  runner_up: "application: if the node is otherwise idle, the job registers more memory than the adapter can map"
+  source: UCX ib_mlx5.c; NVSHMEM; Mooncake; the kernel's mlx5_core and efa
+  examples:
+    - "UCX  ERROR mlx5dv_devx_alloc_uar(device=mlx5_0, flags=0x0) type=WC failed: Cannot allocate memory."
+    - "mlx5_core 0000:0c:00.0: CREATE_MKEY(0x200) op_mod(0x0) failed, status no resources(0xf), syndrome (0x1a2b3c)"
+
+- id: rdma.bad_cable
+  text: ["Port module event[error]"]
+  confidence: possible
+  secondary: true
+  summary: An RDMA adapter rejects its cable or transceiver, or cannot power or cool it
+  advice: Reseat or replace that port's cable or transceiver. No setting repairs a link.
+  source: the kernel's mlx5/core/events.c
+  examples: ["mlx5_core 0000:0c:00.0: Port module event[error]: module 0, Cable error, Bad or shorted cable/module"]
+
 - id: rdma.port_error
-  text: [Got async, Got non-fatal async, async fatal event, IB Async event]
-  match: '(?P<event>port error|port is down|(?:device|local) (?:fatal|catastrophic) error)'
+  text: [Got async, Got non-fatal async, async fatal event, IB Async event, context async event, " IBV_EVENT_"]
+  match: '(?P<event>port error|port is down|(?:device|local) (?:fatal|catastrophic) error|PORT_ERR\b|DEVICE_FATAL\b)'
+  unless: case IBV_EVENT
   summary: "An RDMA adapter reported '{event}' while the job ran: its link or the adapter went down"
   advice: Check that port's cable, transceiver and switch port. No setting repairs a link.
   cases:
     - if: [outlived]
       confidence: possible
-  source: NCCL transport/net_ib.cc; UCX
+  source: NCCL transport/net_ib.cc; UCX; Mooncake; Open MPI
   examples:
     - "gpu01:71:92 [0] transport/net_ib.cc:100 NCCL WARN NET/IB : Got async event : port error"
     - "NCCL WARN NET/IB : mlx5_2:1 Got non-fatal async event: port error(10)"
 
 - id: rdma.link_down
   text:
+    - port not active
+    - has no active ports
+    - there are no active ports
+    - "Physical state: Disabled"
+    - state is Init
     - Link down
     - "state: PORT_DOWN"
     - PORT_DOWN (1)
@@ -336,12 +584,15 @@
     - state is Down
     - no active ports detected
     - Cable unplugged
-  match: 'mlx\d_core.*Link down|PORT_|State:|Port number|no active ports|Port module event'
+  match: 'mlx\d_core.*Link down|PORT_|State:|Port number|no active ports|Port module event|Device \S+ port not'
   confidence: possible
   secondary: true
   summary: An RDMA port is not active. That matters only if jobs use this port
-  advice: Polling means no cable or peer; Initializing means no subnet manager.
-  source: the kernel's mlx5_core; ibv_devinfo; ibstat; perftest
+  advice:
+    - if: [roce]
+      say: Bring the adapter's Ethernet interface up, and check its cable and switch port.
+    - say: Polling means no cable or peer. On InfiniBand, Initializing means no subnet manager.
+  source: the kernel's mlx5_core; ibv_devinfo; ibstat; perftest; Mooncake; libfabric
   examples: ["mlx5_core 0000:0c:00.0 ens1np0: Link down", "        state:   PORT_DOWN (1)"]
 
 - id: rdma.module_mismatch
@@ -356,14 +607,30 @@
   source: the kernel's module loader
   examples: ["mlx5_ib: disagrees about version of symbol ib_unregister_device"]
 
+- id: rdma.stack_does_not_load
+  text: [Loading HCA driver and Access Layer, Failed loading kernel module, openibd.service, "could not insert '"]
+  match: (?:Layer|(?:ib_|mlx|rdma_)\w+):\s+\[FAILED\]|openibd.service.? Failed|insert '(?:ib_|mlx[45]_|rdma_|efa')
+  unless: peer_?mem|ib_(?:isert?|srpt?)
+  secondary: true
+  summary: The RDMA kernel modules did not load
+  advice: Rebuild the adapter's driver for the running kernel, sign it under Secure Boot, and reboot.
+  cases:
+    - if: [outlived]
+      confidence: possible
+  source: OFED's openibd; modprobe
+  examples:
+    - "Loading HCA driver and Access Layer:                       [FAILED]"
+    - "modprobe: ERROR: could not insert 'mlx5_ib': Invalid argument"
+
 - id: rdma.ucx_lacks_adapter
-  text: ["not available, please use one or more of"]
-  match: "'(?:mlx|ib|rc|dc|ud)"
+  text: ["not available, please use one or more of", no usable transports/devices]
+  match: "'(?:mlx|ib|rc|dc|ud|bnxt|roce|srd).*available|asked"
   confidence: possible
   fatal: false
   secondary: true
   summary: UCX was told to use an RDMA adapter or transport that it cannot see
   advice: "`ucx_info -d` must list the adapter where the job runs. If ibv_devinfo does, UCX was built without verbs."
+  runner_up: "application: if the host has no such adapter, UCX_NET_DEVICES or UCX_TLS is wrong"
   cases:
     - if: [network.mpi_unreachable]
       confidence: likely
@@ -383,7 +650,7 @@
   fatal: false
   secondary: true
   summary: The libfabric plugin is installed but cannot load its libraries or find its fabric, so NCCL uses TCP
-  advice: "`fi_info -p efa` must list a device where the job runs, and libfabric must be on its library path."
+  advice: *fabric
   cases: [*chosen, *alone]
   source: NCCL plugin/net.cc; aws-ofi-nccl
   examples:
@@ -399,11 +666,62 @@
   source: NVSHMEM topo.cpp, init.cu
   examples: ["init.cu:992: non-zero status: 3 building transport map failed"]
 
+- id: rdma.nvshmem_transport_failed
+  text:
+    - "init failed for transport: IBGDA"
+    - init failed for remote transport
+    - Unable to initialize any transports
+    - No NICs were assigned to our PE
+    - Unable to open the nvshmem_transport_
+    - IBGDA unavailable and P2P not
+    - num_rc_per_pe
+  match: fail|Unable|No NICs|unavailable
+  confidence: possible
+  fatal: false
+  secondary: true
+  summary: NVSHMEM or DeepEP could not start an RDMA transport, which it needs between hosts
+  advice: NVSHMEM_DEBUG=INFO shows why each adapter was skipped. IBGDA needs a ConnectX adapter with an active port.
+  runner_up: "peermem: if the adapters are there, the GPU driver lacks nvidia-peermem or PeerMappingOverride=1"
+  cases: [*alone, *outlived_alone]
+  source: NVSHMEM transport.cpp, topo.cpp; DeepEP's assertions on IBGDA's state; Mooncake
+  examples: ["src/host/transport/transport.cpp:nvshmemi_transport_init:282: init failed for transport: IBGDA"]
+
+- id: rdma.nvshmem_skips_adapter
+  text:
+    - is not enumerated as an mlx5 device
+    - is not supported (expected HCA interface
+    - does not support all necessary atomic operations
+    - found inactive port or port with non
+  as: harmless
+  summary: NVSHMEM passed over an adapter or port that it cannot use
+  cases:
+    - if: [rdma.nvshmem_no_path]
+      as: rdma
+      confidence: possible
+      secondary: true
+      summary: NVSHMEM passed over adapters that it cannot use, and was left with no path to a peer
+      advice: IBGDA and IBDEVX need a ConnectX adapter with an active port. With another make, use another transport.
+  source: NVSHMEM ibgda.cpp, ibdevx.cpp
+  examples: ["WARN: device irdma0 is not enumerated as an mlx5 device. Skipping..."]
+
+- id: rdma.mpi_without_ucx
+  text: [PML ucx cannot be selected]
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: Open MPI was told to use UCX, which did not start on a host, as when it has no usable RDMA adapter
+  advice: *visible
+  runner_up: "application: if `ompi_info` lists no ucx component, this Open MPI was built without it"
+  source: Open MPI pml_base_select.c
+  examples: ["[gpu01:04711] PML ucx cannot be selected"]
+
 - id: rdma.no_pod_resource
   text: [Insufficient rdma/, Insufficient vpc.amazonaws.com/efa, Insufficient nvidia.com/hostdev]
   confidence: possible
   secondary: true
   summary: No node offers the pod an RDMA adapter. They are all taken, or the device plugin found none
+  advice: "`kubectl describe node` shows how many each node offers, and who holds them."
+  runner_up: "application: if the nodes offer the resource under another name, or other pods hold them all"
   source: the Kubernetes scheduler
   examples: ["0/4 nodes are available: 4 Insufficient rdma/hca_shared_devices_a."]
 

@@ -89,7 +89,7 @@
   text: [SOCKET_IFNAME, GID index, gid_index, btl_tcp, oob_tcp, getaddrinfo]
   <<: *unknown
   summary: An error that nodemend does not know concerns the addresses between hosts
-  examples: ["Failed to query GID index 7"]
+  examples: ["Could not use GID index 7"]
 
 - id: slurmd.unknown_error
   text: ["slurmd: ", "slurmd["]
