@@ -2,7 +2,6 @@
 - id: fabric_manager.not_ready
   text:
     - system not yet initialized
-    - CUDA_ERROR_SYSTEM_NOT_READY
     - cudaErrorSystemNotReady
     - error 802
     - "error: 802"
@@ -11,12 +10,25 @@
     - failure 802
     - =802
     - (802)
+    - "failure: 802"
+    - error code 802
+    - CUDA_ERROR_SYSTEM_NOT_READY
   match: not yet init|NOT_?READY|\bcu(?:da|Init|result).{0,60}\b802\b(?!\.\d)
   summary: CUDA waits for the NVSwitch fabric (error 802), so Fabric Manager is stopped or has not finished
-  advice: &start >-
-    Start nvidia-fabricmanager, at exactly the driver's version. `nvidia-smi -q` shows each GPU's fabric state.
-  source: CUDA
-  examples: ["RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"]
+  advice: &start
+    - if: [kubernetes]
+      say: >-
+        Start nvidia-fabricmanager on the node, at exactly the driver's version; under the GPU Operator it runs in the
+        driver's pod. `nvidia-smi -q` shows each GPU's fabric state.
+    - if: [container]
+      say: >-
+        Start nvidia-fabricmanager on the host, not in the container, at exactly the driver's version. `nvidia-smi -q`
+        shows each GPU's fabric state.
+    - say: Start nvidia-fabricmanager, at exactly the driver's version. `nvidia-smi -q` shows each GPU's fabric state.
+  source: CUDA error 802
+  examples:
+    - "RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"
+    - "cuda driver library init failure: 802"
 
 - id: fabric_manager.version_mismatch
   text: [don't match with driver version, Please update with matching NVIDIA driver package]
@@ -51,6 +63,13 @@
     - fabric manager cannot be started
     - doesn't have a fabric address
     - failed to open /dev/nvidia-nvswitch
+    - "nvidia-fabricmanager.service: Control process exited"
+    - "nvidia-fabricmanager.service: Start request repeated"
+    - nvidia-fabricmanager.service is masked
+    - aborting fabric manager
+    - failed to acquire required privileges to access NVSwitch
+    - failed to allocate handle (client) to NVIDIA GPU driver
+    - Ensure that the FabricManager is running
   unless: NOTHING_TO_DO
   secondary: true
   summary: Fabric Manager failed. On a host with NVSwitches, CUDA cannot start without it
@@ -59,8 +78,41 @@
     - if: [fabric_manager.no_switch]
       as: harmless
       summary: Fabric Manager does not start on a host without NVSwitches, and is not needed there
-  source: systemd; nv-fabricmanager; the NVIDIA kernel module
+  source: systemd; nv-fabricmanager, as gpud quotes it and from memory; DCGM dcgm_errors.h; the NVIDIA kernel module
   examples: ["systemd[1]: nvidia-fabricmanager.service: Failed with result 'exit-code'."]
+
+- id: fabric_manager.topology
+  text:
+    - match with any supported system topology
+    - NVLink initialization failed for
+    - not all the required NVLink
+    - Fabric Manager training failed
+    - Fabric Manager training has not started
+    - "Fabric Probe failed: "
+    - ": Fabric State is "
+  unless: State is (?:Completed|Success|Not Supported)
+  summary: Fabric Manager could not bring the NVLink fabric up
+  advice: >-
+    Read /var/log/fabricmanager.log. With the node idle, reset the GPUs and restart nvidia-fabricmanager. A VM needs
+    every GPU and NVSwitch of the baseboard, or a partition.
+  runner_up: "hardware: if lspci lacks a GPU or an NVSwitch, or the same link fails after a power cycle"
+  source: >-
+    nv-fabricmanager, as gpud quotes it and from memory; DCGM's health watch; the NVIDIA kernel module,
+    gpu_fabric_probe.c
+  examples:
+    - >-
+      nv-fabricmanager[911]: detected number of NVSwitches don't match with any supported system topology, aborting
+      fabric manager
+    - "GPU 3: Fabric State is In Progress (2)."
+
+- id: fabric_manager.stale_team
+  text: [in the multicast team request setup, All GPUs in the partition need to be reset]
+  match: failed|need to be reset
+  summary: Fabric Manager does not know a GPU that asks for multicast, as when it restarts without a GPU reset
+  advice: With the node idle, stop nvidia-fabricmanager, reset the GPUs, and start it again.
+  source: nv-fabricmanager, as gpud quotes it
+  examples:
+    - "[ERROR] [tid 911] failed to find the GPU handle 4711 in the multicast team request setup 4712."
 
 - id: fabric_manager.multicast
   text:
@@ -73,6 +125,7 @@
   unless: out of memory|Proceeding without|NCCL INFO|illegal|shutting down|assert|ECC|launch fail
   summary: NVLink SHARP (NVLS) multicast could not be set up, which points to Fabric Manager or the NVSwitches
   advice: With the node idle, reset the GPUs and restart nvidia-fabricmanager. NCCL_NVLS_ENABLE=0 avoids it meanwhile.
+  runner_up: "driver: if Fabric Manager is healthy, and the driver is too old for this NCCL's use of multicast"
   source: NCCL transport/nvls.cc; NVSHMEM
   examples:
     - "gpu01:71:92 [0] transport/nvls.cc:158 NCCL WARN Cuda failure 1 'invalid argument'"
@@ -102,6 +155,51 @@
   source: NCCL mnnvl.cc from 2.25.1
   examples:
     - NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX channel configuration
+
+- id: fabric_manager.imex_refused
+  text: [CUDA_ERROR_NOT_PERMITTED, cudaErrorNotPermitted, cuMemCreate, cuMemImportFromShareableHandle, cuMemExportTo]
+  match: >-
+    (?x)(?:NOT.?PERMITTED|error\W+800\b).{0,200}(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL)
+    |(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL).{0,200}(?:NOT.?PERMITTED|(?:error|failed)\W+800\b)
+  unless: NCCL INFO|captur|fall(?:ing)?.?back|pidfd|POSIX
+  secondary: true
+  summary: CUDA refused memory for multi-node NVLink (error 800), as it does for a process without an IMEX channel
+  advice: &imex
+    - if: [kubernetes]
+      say: Give the pods a channel by claiming a ComputeDomain, and check that its IMEX daemons are ready.
+    - if: [slurm]
+      say: Set SwitchType=switch/nvidia_imex, which gives each job a channel, and check `nvidia-imex-ctl -N`.
+    - if: [docker]
+      say: Start the container with NVIDIA_IMEX_CHANNELS=0, and check `nvidia-imex-ctl -N` on the host.
+    - say: The job's user needs a channel in /dev/nvidia-caps-imex-channels, and `nvidia-imex-ctl -N` every node ready.
+  runner_up: "application: if these GPUs have no NVLink between hosts, so the job should not ask for fabric memory"
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: The job could not have memory for multi-node NVLink, and ran without it
+  source: CUDA error 800, as nvbandwidth and other users of the driver API print it
+  examples:
+    - "[CUDA_ERROR_NOT_PERMITTED] operation not permitted in expression cuMemCreate(&h, size, &prop, 0) on gpu05"
+
+- id: fabric_manager.imex_down
+  text:
+    - "nvidia-imex.service: Failed"
+    - Failed to start nvidia-imex
+    - IMEX daemon not ready
+    - IMEX daemon check failed
+    - IMEX daemon status is
+    - IMEX domain status is
+    - nv-caps-imex failed
+    - no more IMEX channels available
+    - IMEX channel
+  match: 'fail|not ready|no more|DEGRADED|DOWN|channel \S+ not found'
+  unless: NCCL
+  confidence: possible
+  secondary: true
+  summary: The IMEX service or its channels are not ready. Only NVLink between hosts needs them
+  advice: *imex
+  source: systemd; DCGM; NVIDIA's DRA driver; the container toolkit; Slurm switch/nvidia_imex; the NVIDIA kernel module
+  examples: ["systemd[1]: nvidia-imex.service: Failed with result 'exit-code'."]
 
 - id: fabric_manager.hints
   text: [operation cannot be performed in the present state, ": In Progress", ": Not Started"]

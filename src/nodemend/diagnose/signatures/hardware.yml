@@ -9,10 +9,15 @@
     - GPU requires reset
     - nvmlDeviceGetHandleBy
     - "detection error: nvml error: unknown error"
+    - GPU requires restart
+    - NVMLError_ResetRequired
+    - ERROR_RESET_REQUIRED
+    - GPU lost from the bus
   unless: '\bXid(?: \([^)]*\): |[= ])79\b'
-  match: bus|lost|device handle|reset|Unknown Error
+  match: the bus|(?:is.?|GPU )lost|device handle|requires res|Reset_?Required|Unknown Error
   summary: A GPU no longer answers on the PCIe bus
   advice: &reseat Drain and power-cycle the node. If it returns, check power, cooling and seating, then replace the GPU.
+  runner_up: "driver: if a reboot brings it back and the kernel log shows a firmware (GSP) timeout, not Xid 79"
   source: the NVIDIA kernel module; nvidia-smi; NVML
   examples:
     - "NVRM: GPU 0000:3b:00.0: GPU has fallen off the bus."
@@ -65,40 +70,77 @@
   examples: ["NVRM: Xid (PCI:0000:07:00): 74, pid=4711, NVLink: fatal error detected on link 3"]
 
 - id: hardware.ecc
-  text: [uncorrectable ECC error, ECC_UNCORRECTABLE, cudaErrorECCUncorrectable, uncorrectable double bit error]
-  unless: '(?:\b0|no) uncorrectable|errors?\W+0\b'
+  text:
+    - uncorrectable ECC error
+    - ECC_UNCORRECTABLE
+    - cudaErrorECCUncorrectable
+    - uncorrectable double bit error
+    - volatile double-bit ECC error
+    - double-bit ECC error has
+    - hipErrorECCNotCorrectable
+    - GPU had an uncontained error
+    - SRAM Threshold Count exceeded
+    - exceeded uncorrectable row remap limit
+    - faulty memory elements on GPU
+  unless: '(?:\b0|no) (?:uncorrectable|volatile|faulty)|errors?\W+0\b'
   confidence: certain
   summary: A GPU had an uncorrectable memory (ECC) error
-  advice: *reset
-  source: CUDA error 214
-  examples: ["RuntimeError: CUDA error: uncorrectable ECC error encountered"]
+  advice:
+    - if: [amd]
+      say: &amd_reset Drain and reboot the node, and read `amd-smi metric --ecc`. Replace the GPU if the error returns.
+    - say: *reset
+  source: CUDA error 214; HIP; DCGM dcgm_errors.h
+  examples:
+    - "RuntimeError: CUDA error: uncorrectable ECC error encountered"
+    - Detected 2 volatile double-bit ECC error(s) in GPU 3.
 
 - id: hardware.nvlink
   text:
     - uncorrectable NVLink error
     - NVLINK_UNCORRECTABLE
     - P2P is disabled between NVLINK connected GPUs
+    - cudaErrorNvlinkUncorrectable
+    - is currently down
+    - NvLinks are up out of the expected
+    - Failed to update Rx Detect Link mask
+    - postRxDetLinkMask failed
+    - uncontained NVLINK error
+    - NVLink (should be 0)
+  match: NVLink
   unless: NCCL INFO
   summary: An NVLink between two GPUs has failed
   advice: Check `nvidia-smi nvlink -s` and the kernel log for Xids, then reset the GPUs.
-  source: CUDA error 220; NCCL graph/paths.cc
-  examples: ["RuntimeError: CUDA error: uncorrectable NVLink error detected during the execution"]
+  runner_up: "fabric_manager: if every link is down on a host with NVSwitches"
+  source: CUDA error 220; NCCL graph/paths.cc; DCGM dcgm_errors.h; the NVIDIA kernel module, kernel_nvlink.c
+  examples:
+    - "RuntimeError: CUDA error: uncorrectable NVLink error detected during the execution"
+    - GPU 3's NvLink link 7 is currently down
+    - "NVRM: knvlinkUpdatePostRxDetectLinkMask_IMPL: Failed to update Rx Detect Link mask!"
 
 - id: hardware.peer_access
-  text: [peer GPU memory over nvlink or a hardware error]
+  text:
+    - peer GPU memory over nvlink or a hardware error
+    - CUDA_ERROR_CONTAINED
+    - cudaErrorContained
+    - GPU had a contained error
   confidence: possible
   secondary: true
   summary: A GPU's access to a peer over NVLink failed. That is a hardware error, or the peer had already died
   advice: Look for Xids in the kernel log.
-  source: CUDA error 226
+  runner_up: "application: if another rank had crashed first, and the kernel log has no Xid 74, 94, 95 or 145 to 150"
+  source: CUDA error 226; DCGM
   examples: ["CUDA error: Invalid access of peer GPU memory over nvlink or a hardware error"]
 
 - id: hardware.nvswitch
-  text: [SXid (, detected NVSwitch fatal error]
+  text:
+    - SXid (
+    - detected NVSwitch fatal error
+    - Detected fatal errors on NvSwitch
+    - Detected fatal NvSwitch SXID
   match: '(?<!non-)(?<!non )fatal'
   summary: An NVSwitch reported a fatal error
   advice: Drain the node, then reset all GPUs and switches, or reboot.
-  source: the NVSwitch driver; nv-fabricmanager
+  source: the NVSwitch driver; nv-fabricmanager; DCGM
   examples: ["nvidia-nvswitch3: SXid (PCI:0000:c7:00.0): 20034, Fatal, Link 30 LTSSM Fault Up"]
 
 - id: hardware.will_not_start
@@ -109,28 +151,97 @@
     - necessary power cables
     - Node Reboot Required
     - GPU Reset Required
+    - The NVIDIA probe routine failed for
+    - unexpected WPR2 already up
+    - Max GSP-RM boot attempts exceeded
+    - Can't find an IRQ for your NVIDIA card
+    - No interrupts of any type are available
+    - NVMLError_InsufficientPower
+    - Insufficient External Power
+    - requires a reset to recover from a fault
+    - may have left the OS in an inconsistent state
+    - requiring os reboot to recover
   unless: '\bXid\b.*recovery action changed'
   secondary: true
   summary: The driver cannot run a GPU. The GPU, its power or the firmware's PCIe address space is at fault
-  advice: Power-cycle the node, and check that Above 4G Decoding is on. If every GPU fails, suspect the driver instead.
-  source: the NVIDIA kernel module
+  advice: Power-cycle the node, and check that Above 4G Decoding is on.
+  runner_up: "driver: if every GPU fails, or it began when the driver was changed or reloaded"
+  source: the NVIDIA kernel module, nv.c, nv-pci.c, osinit.c and kernel_gsp.c; NVML; DCGM
   examples: ["NVRM: GPU 0000:3b:00.0: RmInitAdapter failed! (0x26:0xffff:1290)"]
 
 - id: hardware.no_devices
-  text: [No devices were found, infoROM is corrupted, unspecified launch failure]
+  text:
+    - No devices were found
+    - infoROM is corrupted
+    - Corrupted infoROM
+    - corrupt InfoROM has been detected
+    - device marked unhealthy
   confidence: possible
   secondary: true
-  summary: A GPU is missing or misbehaves. The kernel log tells a failing GPU from a fault of the driver or the program
+  summary: A GPU is missing or misbehaves
   advice: Look for Xid and RmInitAdapter lines in `journalctl -k`.
-  source: nvidia-smi; CUDA error 719
+  runner_up: "driver: if no GPU at all is listed, as when this GPU needs the open kernel modules"
+  source: nvidia-smi; NVML; DCGM; the Kubernetes device plugin
   examples: [No devices were found]
 
+- id: hardware.launch_failure
+  text: [unspecified launch failure, CUDA_ERROR_LAUNCH_FAILED, cudaErrorLaunchFailure, hipErrorLaunchFailure]
+  confidence: possible
+  secondary: true
+  summary: A GPU kernel died. The kernel log tells a failing GPU from a fault of the program
+  advice:
+    - {if: [amd], say: Look for amdgpu's resets and RAS errors in `journalctl -k`.}
+    - say: Look for Xid lines in `journalctl -k`.
+  runner_up: "application: if it fails at the same step on other GPUs too"
+  source: CUDA and HIP error 719
+  examples: ["RuntimeError: CUDA error: unspecified launch failure"]
+
+- id: hardware.amd_error
+  text:
+    - uncorrectable hardware error
+    - Uncorrectable error detected in UMC
+    - RAS poison consumption
+    - reaches threshold value
+    - "GPU Recovery Failed: "
+    - ASIC reset failed with error
+    - device lost from bus
+    - "reason :ECC"
+  match: amdgpu|\[drm|kfd|HW Exception
+  unless: '(?<![:.])\b0 (?:new )?uncorrectable'
+  summary: An AMD GPU had an uncorrectable error, or did not come back from a reset
+  advice: *amd_reset
+  source: Linux amdgpu_ras.c, amdgpu_ras_eeprom.c, amdgpu_device.c and amdkfd; ROCr runtime.cpp
+  examples:
+    - "amdgpu 0000:1b:00.0: amdgpu: 2 uncorrectable hardware errors detected in umc block"
+    - "HW Exception by GPU node-4 (Agent handle: 0x55d0) reason :ECC"
+
+- id: hardware.amd_hang
+  text:
+    - "reason :GPU Hang"
+    - GPU reset begin
+    - timeout, signaled seq=
+    - might be in an unrecoverable state
+    - might be in unrecoverable state
+    - "amdgpu: qcm fence wait loop timeout"
+  match: amdgpu|\[drm|kfd|HW Exception
+  confidence: possible
+  secondary: true
+  summary: An AMD GPU hung, and the driver reset it
+  advice: Suspect the GPU if different programs hang on the same one, and amdgpu or its firmware if they do on all.
+  runner_up: "application: if one program hangs at the same step on any GPU"
+  source: ROCr runtime.cpp; Linux amdgpu_job.c, amdgpu_device.c and amdkfd
+  examples: ["HW Exception by GPU node-4 (Agent handle: 0x55d0) reason :GPU Hang"]
+
 - id: hardware.adapter
-  text: [device's health compromised, Fatal error 1 detected, High temperature on sensors]
+  text:
+    - device's health compromised
+    - Fatal error 1 detected
+    - High temperature on sensors
+    - Cable error, High Temperature
   match: mlx
   summary: A network adapter's firmware reported a fatal error or overheating
   advice: Power-cycle the node, and check the adapter's cooling and firmware.
-  source: the kernel's mlx5_core health.c
+  source: the kernel's mlx5_core health.c and events.c
   examples: ["mlx5_core 0000:0c:00.0: poll_health:971:(pid 0): device's health compromised - reached miss count"]
 
 - id: hardware.platform
@@ -156,26 +267,37 @@
     - had uncorrectable memory errors
     - Pending Page Blacklist
     - Double Bit ECC
+    - row remappings are pending
+    - pending retired page has been detected
+    - retired pages have been detected
+    - Pending page retirements together
   match: >-
-    (?:Occurred|Blacklist) +: Yes|remapping failed|had uncorr|ECC +:
+    (?:Occurred|Blacklist) +: Yes|remapping failed|had uncorr|are pending|page retirements|been detected|ECC +:
     [1-9]|Uncorrectable[\w -]*: [1-9]|\| *(?:\S+ +)?ERR!\s
   confidence: possible
   summary: nvidia-smi shows uncorrectable memory errors, a failed row remap, or sensors that it cannot read
   advice: *reset
-  source: nvidia-smi
+  source: nvidia-smi; DCGM dcgm_errors.h
   examples:
     - "        Remapping Failure Occurred        : Yes"
     - "|ERR!   38C    P0   ERR! / 300W |      0MiB / 81920MiB |"
     - GPU 3 had uncorrectable memory errors and row remapping failed.
 
 - id: hardware.degraded
-  text: [HW Thermal Slowdown, HW Power Brake Slowdown, all links are inActive]
-  match: 'Slowdown +: Active|inactive'
+  text:
+    - HW Thermal Slowdown
+    - HW Power Brake Slowdown
+    - all links are inActive
+    - due to thermal violation in GPU
+    - thermal violations totaling
+    - PCIe replays per minute
+    - is running at PCI link
+  match: 'Slowdown +: Active|inactive|thermal violation|replays|PCI link'
   confidence: possible
   fatal: false
-  summary: nvidia-smi shows a GPU that heat or its power supply slows down, or NVLinks that are down
+  summary: A GPU is slowed down by heat, its power supply or its PCIe link, or has NVLinks that are down
   advice: Check cooling, power and NVLink bridges. A GPU without a bridge shows inactive links too.
-  source: nvidia-smi -q; nvidia-smi nvlink -s
+  source: nvidia-smi -q; nvidia-smi nvlink -s; DCGM dcgm_errors.h
   examples: ["            HW Thermal Slowdown           : Active"]
 
 - id: hardware.reads_as_absent
@@ -196,5 +318,6 @@
   secondary: true
   summary: A GPU reported Xid {xid}, which the GPU, the driver or the program can cause
   advice: Look the number up in NVIDIA's Xid catalogue. Suspect the GPU if different programs fail on it.
+  runner_up: "application: if only one program causes it, on any GPU"
   source: NVIDIA's Xid catalogue
   examples: ["NVRM: Xid (PCI:0000:01:00): 8, pid=4711, Channel 00000010"]
