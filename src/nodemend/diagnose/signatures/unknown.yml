@@ -95,4 +95,4 @@
   text: ["slurmd: ", "slurmd["]
   <<: *unknown
   summary: An error that nodemend does not know comes from slurmd
-  examples: ["slurmd: fatal: mkdir (/var/spool/slurmd): Permission denied"]
+  examples: ["slurmd: error: mkdir (/var/spool/slurmd): Permission denied"]
