@@ -93,7 +93,8 @@
     - is larger than the number of available GPUs
     - But your machine only has
     - CUDA_ERROR_INVALID_DEVICE
-  unless: NCCL INFO|cuInit
+  # While CUDA starts, the program has not yet named a GPU.
+  unless: NCCL INFO|cuInit|cudaGetDeviceCount
   summary: The job asks for more GPUs or slots than it was given
   advice:
     - if: [slurm]
@@ -178,7 +179,8 @@
     - only supported on GPUs with compute capability
     - is not supported for the current GPU
     - requires GPUs with sm75 or higher
-  unless: (?:Cuda|HIP) failure|NCCL INFO
+  # While CUDA starts, the missing symbol is the driver's own.
+  unless: (?:Cuda|HIP) failure|NCCL INFO|cuInit|cudaGetDeviceCount|initialize CUDA|cuGetProcAddress
   shows: [no_gpu_code]
   summary: The job's build has no code for this GPU's architecture
   advice: &rebuild
@@ -418,7 +420,7 @@
     - can't start new thread
     - Thread creation failed
     - pthread_create failed
-  unless: NCCL INFO|inotify|fsnotify|level=|systemd|slurmd|kubelet
+  unless: NCCL INFO|not permitted|inotify|fsnotify|level=|systemd|slurmd|kubelet
   summary: The job reached its limit on open files or on threads
   advice:
     - {if: [docker], say: "Raise the container's --ulimit nofile and --pids-limit, or use fewer workers."}

@@ -163,6 +163,17 @@
   source: NCCL's CUDACHECK; CUDA errors 3 and 999
   examples: ["gpu01:71:92 [0] init.cc:342 NCCL WARN Cuda failure 999 'unknown error'"]
 
+- id: container_runtime.incomplete_driver
+  text: [named symbol not found]
+  match: cudaGetDeviceCount|cuInit|initialize CUDA
+  confidence: possible
+  secondary: true
+  summary: CUDA cannot start without a part of the driver, as when an old container toolkit leaves a new library out
+  advice: Upgrade the NVIDIA container toolkit, or Docker Desktop.
+  runner_up: "driver: outside a container, where the driver's libraries are of mixed versions"
+  source: CUDA error 500 from cuInit, as PyTorch and ggml report it
+  examples: ["RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 500: named symbol not found"]
+
 - id: driver.amd_memory_sharing
   text: [hipIpcGetMemHandle failed, hipIpcOpenMemHandle failed]
   unless: out of memory

@@ -260,17 +260,22 @@
     - "/src/graph/topo.cc:"
     - "/src/graph/paths.cc:"
     - librccl.so
-  match: 'lib[nr]ccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at) \S*lib[nr]ccl\.so[.\d]*$|0x\w+ (?:in )?nccl(?:Topo|Proxy)'
+    - " in ncclComm"
+    - " in ncclGetUniqueId"
+  match: >-
+    (?x)lib[nr]ccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at)\ \S*lib[nr]ccl\.so[.\d]*$|0x\w+\ (?:in\ )?nccl(?:Topo|Proxy)
+    |,\ line\ \d+\ in\ nccl
   unless: Found nccl|load|INFO|found
   confidence: possible
   secondary: true
   summary: A crash passed through libnccl, which may be a bug in this release
   advice: Try a current NCCL. Older ones can overflow their stack under `ulimit -s unlimited`; use 8192.
   runner_up: "application: if it passed NCCL a freed buffer or communicator"
-  source: backtraces from glibc, UCX and gdb; the kernel's segfault line
+  source: backtraces from glibc, UCX, gdb and Python's faulthandler; the kernel's segfault line
   examples:
     - "[gpu01:04711] [ 1] /usr/lib/x86_64-linux-gnu/libnccl.so.2(+0x5a1c3)[0x7f2a1c45a1c3]"
     - " 2 0x00000000000f1a2b ncclTopoSearchRec()  /nccl/src/graph/search.cc:612"
+    - "  File \"/venv/vllm/pynccl_wrapper.py\", line 256 in ncclCommInitRank"
 
 - id: nccl.settings_differ
   text:

@@ -35,6 +35,10 @@
   unless: NCCL INFO
   summary: The job names an interface that this host lacks, or the hosts share none
   advice: Compare GLOO_SOCKET_IFNAME and NCCL_SOCKET_IFNAME with `ip -br addr` on every host.
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: One choice of interface failed, and the job ran on another
   source: Gloo; Horovod; vLLM; NCCL misc/socket.cc
   examples:
     - "RuntimeError: [enforce fail at gloo/transport/tcp/device.cc:83] ifa != nullptr. Unable to find address for: eth0"
@@ -244,6 +248,15 @@
     - "non-zero status: 7 Error in mlx5dv_devx_obj_modify for INIT2RTR_QP with syndrome 1ffea3"
     - "rdma_resolve_addr: No such device"
 
+- id: network.no_gid
+  text: [Call to ibv_query_gid failed]
+  unless: NCCL INFO
+  summary: The RDMA adapter has no address (GID) at the index that NCCL was told to use
+  advice: Unset NCCL_IB_GID_INDEX, or set it to an entry that show_gids lists where the job runs.
+  runner_up: "rdma: if the port is down, or lists no address at all"
+  source: NCCL misc/ibvwrap.cc
+  examples: ["gpu01:71:92 [0] misc/ibvwrap.cc:180 NCCL WARN Call to ibv_query_gid failed with error No data available"]
+
 - id: network.mixed_link_layers
   text:
     - different link_layer
@@ -365,6 +378,9 @@
     - "No available node types can fulfill resource request {'node:"
     - "ssh: connect to host"
     - "ssh: Could not resolve hostname"
+    - "Error: Socket Timeout"
+    - wait timeout after
+    - "waitForInput: socket"
   unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes
   confidence: possible
   secondary: true
@@ -383,6 +399,10 @@
         and check that the port is open.
     - say: Check that MASTER_ADDR resolves to the first host's real address on every host, and that its port is open.
   runner_up: "application: if a rank was never started or was still busy, or the ranks disagree about their number"
+  cases:
+    - if: [running]
+      as: fallout
+      summary: A rank waited in vain for another, after the job had begun its work
   source: PyTorch c10d and torchrun; Gloo; JAX's coordination service; vLLM on Ray; ssh under DeepSpeed and mpirun
   examples:
     - "[E socket.cpp:860] [c10d] The client socket has timed out after 900s while trying to connect to (gpu01, 29500)."

@@ -163,7 +163,7 @@
     - SemLock._rebuild
     - "directory: '/psm_"
     - unable to open shared memory object
-  unless: Too many open files|Permission denied
+  unless: Too many open files|Permission denied|resource_tracker
   confidence: possible
   secondary: true
   summary: A file in /dev/shm vanished under the job. logind's RemoveIPC deletes a user's at their last logout
