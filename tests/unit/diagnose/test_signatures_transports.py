@@ -23,6 +23,7 @@ NO_PEERMEM = "ibgda.cpp:3626: neither nv_peer_mem, or nvidia_peermem detected. S
 NO_DOORBELL = "WARN: GPU cannot map UAR of device mlx5_0. Skipping..."
 NO_IBGDA = "transport.cpp:nvshmemi_transport_init:282: init failed for transport: IBGDA"
 NO_PATH = "init.cu:992: non-zero status: 3 building transport map failed"
+NO_DEVICES = "ibrc.cpp:1850: NULL value get_device_list failed"
 NO_GID = "No suitable GID found on mlx5_5/1\nFailed to open device mlx5_5 on port 1 with GID -1\nDisable device mlx5_5"
 NO_PLUGIN = "gpu01:71:71 [0] NCCL WARN NET/OFI OFI fi_getinfo() call failed: No data available"
 ON_SOCKETS = "gpu01:71:71 [0] NCCL INFO Using network Socket\ngpu02:71:71 [0] NCCL INFO Using network Socket"
@@ -75,6 +76,9 @@ def test_advice_fits_the_launcher_network_and_vendor(causes, setting, message, s
     [
         ([NO_PEERMEM, NO_IBGDA], "peermem", "possible"),
         ([NO_PEERMEM, NO_IBGDA, NO_PATH], "peermem", "likely"),
+        ([NO_DEVICES, NO_PATH], "rdma", "likely"),
+        (['In operator() at tensorpipe/common/ibv.h:172 "": Operation not supported'], "rdma", "possible"),
+        (["create an internal queue.  This typically indicates a failed"], "memlock", "likely"),
         ([NO_DOORBELL, NO_IBGDA, NO_PATH], "peermem", "likely"),
         (["WARN: device irdma0 is not enumerated as an mlx5 device. Skipping...", NO_PATH], "rdma", "possible"),
         (["ibrc.cpp:498: NULL value mem registration failed"], "peermem", "likely"),
@@ -110,6 +114,8 @@ def test_the_reason_and_the_other_lines_decide_the_area(causes, lines, area, con
         [NO_PEERMEM, NO_IBGDA, OWN_ERROR],
         [NO_DOORBELL, NO_IBGDA, TRAINS],
         [NO_GID, OWN_ERROR],
+        [NO_DEVICES],
+        [NO_ADAPTER, OWN_ERROR],
         ["ibv_open_device(mlx5_3) failed", "Disable device mlx5_3"],
         ["No RDMA devices found, check your device installation", "Topology discovery complete. Found 0 HCAs."],
         ["EfaTransport: No EFA devices found, falling back to all devices"],

@@ -159,6 +159,7 @@
 
 - id: memlock.mpi_queue
   text:
+    - create an internal queue.
     - NULL value cq creation failed
     - NULL value srq creation failed
     - cannot create cq

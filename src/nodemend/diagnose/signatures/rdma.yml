@@ -366,7 +366,8 @@
     - Error getting HCA context
     - OFI addrinfo() failed
   unless: >-
-    \d0 HCAs|falling back|found for PCI|for PCIe mapping|urma_|UbTransport|<(?:debug|info|trace)>|UCX +(?:DIAG|DEBUG)
+    (?x)\d0.HCAs|falling.back|found.for.PCI|for.PCIe.mapping|urma_|UbTransport|value.get_device_list
+    |<(?:debug|info|trace)>|UCX\ +(?:DIAG|DEBUG)
   secondary: true
   summary: No RDMA adapter with an active port is visible
   advice: *visible
@@ -374,6 +375,7 @@
   cases:
     - if: [outlived]
       confidence: possible
+    - *not_what_failed
   source: ibv_devinfo; ibstat; perftest; NVSHMEM; MVAPICH; Open MPI; fi_info; Mooncake; NIXL; MoRI
   examples:
     - No IB devices found
@@ -383,6 +385,7 @@
 
 - id: rdma.looked_in_vain
   text:
+    - NULL value get_device_list failed
     - No RDMA devices found
     - Found 0 HCAs
     - No RDMA NIC found
@@ -402,11 +405,14 @@
     - if: [outlived, not rdma_hardware]
       as: harmless
       summary: A library found no RDMA adapter, and the job went on without one
-    - if: [rdma.transport_failed]
+    - &needed
+      if: [rdma.transport_failed]
       confidence: likely
       fatal: true
       summary: The job needs RDMA, and no adapter is visible to it
-  source: Mooncake topology.cpp; rdma-core librdmacm; UCX rdmacm_cm.c; MoRI; NIXL
+    - <<: *needed
+      if: [rdma.nvshmem_no_path]
+  source: Mooncake topology.cpp; NVSHMEM; rdma-core librdmacm; UCX rdmacm_cm.c; MoRI; NIXL
   examples:
     - "topology.cpp:58] No RDMA devices found, check your device installation"
     - "librdmacm: Fatal: unable to get RDMA device list"
@@ -451,7 +457,7 @@
     - Couldn't allocate endpoint
     - Couldn't enable endpoint
     - fi_domain failed
-    - Failed to allocate domain
+    - "Failed to allocate domain:"
     - OFI fi_open domain failed
     - OFI endpoint open failed
     - OFI EP enable failed
@@ -490,6 +496,7 @@
 
 - id: rdma.queue_rejected
   text:
+    - tensorpipe/common/ibv.h
     - mlx5dv_devx_obj_create(
     - mlx5dv_devx_general_cmd
     - mlx5dv_create_
@@ -515,7 +522,7 @@
   secondary: true
   summary: The adapter refused a kind of queue or command. Its provider, kernel driver or firmware may be too old for it
   advice: *provider
-  source: UCX uct/ib; NVSHMEM ibdevx.cpp; libfabric; aws-ofi-nccl; Mooncake; MoRI
+  source: UCX uct/ib; NVSHMEM ibdevx.cpp; libfabric; aws-ofi-nccl; Mooncake; MoRI; TensorPipe
   examples:
     - "UCX  ERROR mlx5dv_devx_obj_create(QP) failed on mlx5_0, syndrome 0x2a1b3c: Remote I/O error"
     - "libfabric:71:1::efa:ep_ctrl:efa_qp_create():190<warn> ibv_create_qp failed. errno: 22"
