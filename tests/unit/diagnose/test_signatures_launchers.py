@@ -18,6 +18,7 @@ NO_DRIVER = "RuntimeError: Found no NVIDIA driver on your system."
 NO_GPU = "RuntimeError: No CUDA GPUs are available"
 NO_KFD = "Unable to open /dev/kfd read-write: Permission denied"
 NO_SCRIPT = "slurmstepd: error: execve(): /var/spool/slurmd/job00081/slurm_script: No such file or directory"
+EXPIRED = "srun: error: Task launch for StepId=81.1 failed on node gpu05: Job credential expired"
 NO_CHANNEL = "cuMemImportFromShareableHandle(&handle, &shared, type) failed: CUDA_ERROR_NOT_PERMITTED"
 NVML_UNKNOWN = "Failed to initialize NVML: Unknown Error"
 WAITING = "slurmd: error: Waiting for gres.conf file /dev/nvidia0"
@@ -30,7 +31,14 @@ WAITING = "slurmd: error: Waiting for gres.conf file /dev/nvidia0"
         (NO_SCRIPT + TASK_FAILED, "slurmd", "possible"),
         (WAITING, "slurmd", "likely"),
         ("srun: error: slurm_receive_msgs: Zero Bytes were transmitted or received", "slurmd", "possible"),
+        (EXPIRED, "slurmd", "likely"),
+        (EXPIRED + "\nslurmstepd: error: *** JOB 81 ON gpu01 CANCELLED DUE TO TIME LIMIT ***", "slurmd", "possible"),
+        ("libc.so.6: version `GLIBC_2.27' not found (required by nvidia-smi)", "container_runtime", "likely"),
         (NO_CHANNEL, "fabric_manager", "likely"),
+        ("gres/gpu count repor slurm     2025-03-03T10:00:01 gpu05", "slurmd", "likely"),
+        ("WARNING: The NVIDIA Driver was not detected." + TRAINS, "container_runtime", "possible"),
+        (AMD + "CUDA is not available: NVML Shared Library Not Found", "container_runtime", "possible"),
+        (AMD + "CUDA is not available: Driver Not Loaded", "driver", "possible"),
         (NO_KFD, "driver", "likely"),
         (DOCKER + NO_KFD, "container_runtime", "likely"),
         (DOCKER + NVML_UNKNOWN, "container_runtime", "likely"),
@@ -61,6 +69,7 @@ def test_a_fault_gets_its_area(diagnosed, log, area, confidence):
         "RuntimeError: CUDA error: operation not permitted when stream is capturing",
         "    handle = pynvml.nvmlDeviceGetHandleByPciBusId(bus_id)",
         "cp: cannot stat '/usr/lib64/libnvrtc.so': No such file or directory",
+        "libc.so.6: version `GLIBC_2.32' not found (required by /venv/flash_attn_2_cuda.so)",
         "cuda_loss error: 803.25",
         "nfs: server store1 not responding, still trying",
         "amdgpu 0000:1b:00.0: amdgpu: 0 uncorrectable hardware errors detected in umc block",
@@ -81,6 +90,7 @@ def test_a_look_alike_names_no_cause(diagnosed, log):
         "error: Couldn't load specified plugin name for mpi/pmix_v4: Plugin init() callback failed",
         "error: MPI: Cannot create context for mpi/pmix_v4",
         "error: stepd_connect to StepId=81.0 failed: No such file or directory",
+        "error: _forward_data: failed connecting to specified socket '/var/spool/slurmd/stepd.slurm.pmix.81.0'",
         "[81.0] error: NVML: Failed to get usage(6): Not Found",
         "[81.batch] error: *** JOB 81 ON gpu05 CANCELLED AT 2025-03-03T10:00:01 ***",
     ],

@@ -68,8 +68,13 @@
   examples: ["Error: setting up CDI devices: unresolvable CDI devices nvidia.com/gpu=all"]
 
 - id: container_runtime.stale_mount
-  text: [cannot stat, failed to fulfil mount request, error mounting]
-  match: '/(?:lib(?:cuda|\w*nvidia|nv)|nvidia-(?:persist|fabric|smi|cuda-mps)|nvidia_icd|10_nvidia)\S*.*no such file'
+  text:
+    - cannot stat
+    - failed to fulfil mount request
+    - error mounting
+    - error stat'ing file
+    - "container init: open /run/nvidia-"
+  match: '/(?:lib(?:cuda|\w*nvidia|nv)|nvidia-(?:persist|fabric|smi|cuda-mps|modeset)|nvidia_icd)\S*.*no such file'
   unless: '\b(?:cp|mv|install|ls): |nvidia-container-cli'
   summary: The engine mounts driver files that no longer exist, so its CDI specification predates a driver change
   advice: *regenerate
@@ -128,13 +133,18 @@
     - "nvidia-container-cli: mount error: file creation failed: /merged/usr/lib64/libnvidia-ml.so.1: file exists"
 
 - id: container_runtime.host_libraries
-  text: [/.singularity.d/libs/]
-  match: 'GLIBC\w*_[\d.]+\W+not found \(required by /\.singularity\.d/libs|\.d/libs/\S+ (?:undefined symbol|file too)'
+  text: [/.singularity.d/libs/, not found (required by]
+  match: >-
+    (?x)GLIBC\w*_[\d.]+\W+not\ found\ \(required\ by\ (?:/\.singularity\.d/libs|\S*nvidia-(?:smi|ml\.so))
+    |\.d/libs/\S+\ (?:undefined\ symbol|file\ too)
   in_job: true
-  summary: The host's GPU libraries that Apptainer binds into the container need a newer glibc than the image's
-  advice: >-
-    Use an image at least as new as the host's distribution, or leave that library out of nvliblist.conf (for --rocm,
-    rocmliblist.conf).
+  summary: The host's GPU libraries and tools, which are bound into the container, need a newer glibc than the image's
+  advice:
+    - if: [apptainer]
+      say: >-
+        Use an image at least as new as the host's distribution, or leave that library out of nvliblist.conf (for
+        --rocm, rocmliblist.conf).
+    - say: Use an image at least as new as the host's distribution.
   source: the dynamic loader, on what Apptainer's and Singularity's --nv and --rocm bind
   examples: ["python: /lib64/libc.so.6: version `GLIBC_2.38' not found (required by /.singularity.d/libs/libGLX.so.0)"]
 
@@ -174,6 +184,7 @@
     - starter-suid doesn't have setuid bit set
     - "enroot-nsenter: failed to"
     - kernel lacks support for ambient capabilities
+    - "enroot-mount: failed to drop privileges"
   unless: failed to (?:execute|join)
   summary: This node does not let an ordinary user create the namespaces of a container
   advice: >-
@@ -228,6 +239,8 @@
     - "pyxis: failed to parse configuration"
     - "container creation failed: "
     - "unrecognized option '--container-"
+    - "enroot-switchroot: failed to"
+    - "enroot-mount: failed to"
   confidence: possible
   fallback: true
   secondary: true
@@ -235,9 +248,9 @@
   advice:
     - if: [pyxis]
       say: enroot's own error is in the lines that pyxis indents. pyxis must be in plugstack.conf on every node.
-    - say: Run the same command with --debug on that node.
+    - say: Run the same command by hand on that node; Apptainer says more with --debug.
   runner_up: "application: if it fails on every node, with this image or these mounts alone"
-  source: pyxis pyxis_slurmstepd.c; srun without pyxis; Apptainer internal/app/starter
+  source: pyxis pyxis_slurmstepd.c; enroot bin/; srun without pyxis; Apptainer internal/app/starter
   examples: ["slurmstepd: error: pyxis: container start failed with error code: 1"]
 
 - id: container_runtime.misconfigured
@@ -373,6 +386,10 @@
       say: Start it with --gpus all. NVIDIA_DRIVER_CAPABILITIES, if set, must include compute and utility.
     - say: Start the container with its GPUs, and check that its engine is set up for the NVIDIA container toolkit.
   runner_up: "driver: if nvidia-smi fails on the host too"
+  cases:
+    # A job that needs no GPU gets the image's warning too.
+    - if: [outlived]
+      confidence: possible
   source: the entry point of NVIDIA's images; the Kubernetes device plugin
   examples: ["WARNING: The NVIDIA Driver was not detected.  GPU functionality will not be available."]
 
@@ -436,6 +453,10 @@
     - if: [outlived]
       as: harmless
       summary: One component did not find the driver's libraries, and the job ran without them
+    # Programs that run on either vendor's GPUs look for NVIDIA's first.
+    - if: [amd]
+      confidence: possible
+      advice: If this host's GPUs are AMD's, install the program's ROCm build.
     - if: [application_error, container_runtime.optional_driver]
       confidence: possible
     - if: [container]

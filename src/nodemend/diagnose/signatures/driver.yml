@@ -120,6 +120,9 @@
   cases:
     - if: [outlived]
       confidence: possible
+    # Programs that run on either vendor's GPUs look for NVIDIA's first.
+    - if: [amd]
+      confidence: possible
   source: nvidia-smi; NVML; libnvidia-container; modprobe; TensorFlow; the GPU Operator's validator
   examples:
     - NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.
@@ -211,6 +214,7 @@
     - hsa_init failed
     - failed to initialize ROCm
     - AMDSMI_STATUS_DRIVER_NOT_LOADED
+    - hsa api call failure at
   confidence: possible
   fallback: true
   secondary: true
@@ -221,7 +225,7 @@
     - if: [container]
       as: container_runtime
       advice: *give_amd_gpus
-  source: HIP errors 35 and 100; PyTorch; TensorFlow; ggml; AMD SMI
+  source: HIP errors 35 and 100; PyTorch; TensorFlow; ggml; rocminfo; AMD SMI
   examples: ["RuntimeError: No HIP GPUs are available"]
 
 - id: driver.owned_by_another

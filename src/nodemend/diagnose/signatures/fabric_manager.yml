@@ -161,7 +161,7 @@
   match: >-
     (?x)(?:NOT.?PERMITTED|error\W+800\b).{0,200}(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL)
     |(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL).{0,200}(?:NOT.?PERMITTED|(?:error|failed)\W+800\b)
-  unless: NCCL INFO|captur|fall(?:ing)?.?back|pidfd|POSIX
+  unless: NCCL INFO|UCX +D|warning|captur|fall(?:ing)?.?back|pidfd|POSIX
   secondary: true
   summary: CUDA refused memory for multi-node NVLink (error 800), as it does for a process without an IMEX channel
   advice: &imex
@@ -202,8 +202,12 @@
   examples: ["systemd[1]: nvidia-imex.service: Failed with result 'exit-code'."]
 
 - id: fabric_manager.hints
-  text: [operation cannot be performed in the present state, ": In Progress", ": Not Started"]
-  match: 'Cuda failure|\bState +: '
+  text:
+    - operation cannot be performed in the present state
+    - ": In Progress"
+    - ": Not Started"
+    - ": Insufficient Resources"
+  match: 'Cuda failure|\bStat(?:e|us) +: '
   confidence: possible
   fallback: true
   secondary: true

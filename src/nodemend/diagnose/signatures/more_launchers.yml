@@ -45,7 +45,7 @@
   match: >-
     \[ERROR\] (?:URL|Invalid image|Image arch|Unknown NVIDIA)|pyxis: .*(?:\[ERROR\] No such|-mounts:)|enroot-mount: .*No
     such file|FATAL: .*(?:could not open image|doesn't exist|architecture)
-  unless: 'failed to mount: /(?:dev|sys|proc)/'
+  unless: 'failed to mount: /(?:dev/|sys/|proc/|(?:usr|run)/\S*nvidia)'
   summary: The job names an image, a mount or a capability that does not exist, or that it may not have
   advice: Check the image's name, the registry's credentials, and that each mount's source exists on every node.
   source: enroot src/docker.sh, src/runtime.sh, bin/enroot-mount.c; pyxis args.c; Apptainer internal/pkg/runtime

@@ -23,6 +23,10 @@
   summary: "slurmd did not start the job's tasks: {reason}"
   advice: &own_log Read slurmd's own log on that node (journalctl -u slurmd, or SlurmdLogFile).
   runner_up: "network: if slurmd runs there, and a firewall or a wrong address keeps it and srun apart"
+  cases:
+    # A step that is launched as the time limit strikes fails on a healthy node.
+    - if: [interrupted]
+      confidence: possible
   source: Slurm api/step_launch.c
   examples: ["srun: error: Task launch for StepId=81.0 failed on node gpu05: Communication connection failure"]
 
@@ -202,6 +206,16 @@
   source: Slurm slurmstepd/mgr.c, common/slurm_errno.c
   examples: ["slurmstepd: error: uid 4711 not found on system"]
 
+- id: slurmd.file_system
+  text: [Could not open stdout file, Could not open stderr file, "IO setup failed: ", "couldn't chdir to"]
+  match: Stale file|Input/output error|endpoint is not connected|transport endpoint shutdown|Read-only file
+  confidence: possible
+  secondary: true
+  summary: slurmstepd could not reach the job's output file or directory, so a shared file system is broken on the node
+  advice: Check that file system's mount on the node, and remount it.
+  source: Slurm slurmstepd/io.c, slurmstepd/mgr.c, slurmstepd/task.c
+  examples: ["slurmstepd: error: Could not open stdout file /home/alice/slurm-81.out: Stale file handle"]
+
 - id: slurmd.unkillable
   text: [DUE TO JOB NOT ENDING WITH SIGNALS, Kill task failed]
   confidence: possible
@@ -273,11 +287,12 @@
 - id: slurmd.gpu_count
   text:
     - count reported lower than configured
-    - count too low
     - stat gres.conf file /dev
     - Ignoring file-less GPU
     - Discarding the following config-only GPU
     - MIG mode is enabled, but no MIG devices were found
+    - gres/gpu count repor  # sinfo -R cuts a reason at 20 characters.
+    - gres/gpu count too
   match: gres|GPU|MIG
   secondary: true
   summary: slurmd found fewer GPUs than slurm.conf gives the node
@@ -323,10 +338,11 @@
     - Can't find an address, check slurm.conf
     - can't find address for host
     - Unable to establish control
+    - Do you have SlurmUser configured as
   # Daemons log the others for every port scan and every srun that has gone, so only a command's complaint counts.
   match: >-
     \b(?:srun|sbatch|salloc|sinfo|squeue|scontrol|slurm_load_\w+)(?: error)?:|Unable to (?:register|establish)|different
-    slurm|Incompatible|authentication|job credential|check slurm\.conf
+    slurm|Incompatible|authentication|job credential|check slurm\.conf|SlurmUser
   confidence: possible
   secondary: true
   summary: Slurm's daemons cannot talk to each other; their versions, slurm.conf or MUNGE keys may differ
@@ -412,6 +428,11 @@
     - "eio_handle_mainloop: Abandoning IO"
     - _is_a_lwp
     - "CANCELLED AT "
+    - failed connecting to specified socket
+    - slurm_send_node_msg
+    - Could not launch job
+    - Ignoring gres.conf record
+    - "slurmd: debug"
   # As the daemons' logs have them. In a job's own output the same words may be its only error.
   match: 'slurm(?:step)?d\[\d+\]: |slurmd: |\[\d{4}-\d\d-\d\dT[\d:.]+\] |TMPDIR'
   unless: 'DUE TO (?:TIME|NODE)|fatal: '
