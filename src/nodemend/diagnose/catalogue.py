@@ -23,9 +23,10 @@ AREAS = tuple(checked_areas())
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
     {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}
-    | {"application_error", "outlived", "after_error", "docker", "amd"}
+    | {"application_error", "outlived", "after_error", "docker", "amd", "silent_peer"}
 )
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
+DESCRIBES = re.compile(r"\(\?P<(?:version|host)>")
 BUILT_IN = Path(__file__).with_name("signatures")
 SITE = Path("/etc/nodemend/signatures.d")
 MAX_PHRASES = 5000
@@ -109,11 +110,31 @@ class Signature:
         return not self.site and (self.hunch or not self.verdict.is_fault or plain_application_error)
 
     @cached_property
-    def same_on_any_host(self) -> bool:
-        """Whether it is irrelevant which host printed it: it describes no rank, and blames no node."""
-        describes = re.search(r"\(\?P<(?:version|rank|host)>", self.match)
+    def describes_a_process(self) -> bool:
+        """Whether it gives a rank, a host or a version. A new process announces itself in other lines as well."""
+        return self.id == "roster.rank" or (self.id.startswith("context.") and bool(DESCRIBES.search(self.match)))
+
+    @cached_property
+    def never_sampled(self) -> bool:
+        """Whether it may blame a node, or is needed from every host to tell which differs."""
+        compares = self.id.startswith("roster.") and not self.describes_a_process
         blames = any(case.kind in AREAS and not case.secondary for case in self.cases)
-        return self.routine and self.verdict.kind != "error" and not (describes or blames)
+        return not self.routine or compares or blames
+
+    @cached_property
+    def same_on_any_host(self) -> bool:
+        """Whether it is irrelevant who printed it. Who failed, and when, is not."""
+        return self.verdict.kind in ("context", "harmless") and not (self.never_sampled or self.describes_a_process)
+
+    @cached_property
+    def is_fallout(self) -> bool:
+        """Whether its writer suffers from another's failure. A launcher's report or a traceback shows less."""
+        return self.verdict.kind == "fallout" and self.id != "fallout.launcher"
+
+    @cached_property
+    def names_its_host(self) -> bool:
+        """Whether the message is about the host that it names, whoever wrote it."""
+        return self.verdict.is_fault and not self.site and "(?P<host>" in self.match
 
     @cached_property
     def patterns(self) -> tuple[re.Pattern[str], re.Pattern[str] | None]:

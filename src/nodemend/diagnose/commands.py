@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware.errors import XID
@@ -23,20 +24,41 @@ def next_steps(
     area: str, hosts: list[str], in_job: bool, context: Context, from_xid: bool = False
 ) -> tuple[str, str | None]:
     """The command to run first, and the one to run after it, if any. Only the host's kernel log confirms an Xid."""
-    usable = [
-        host for host in hosts if PLAIN.fullmatch(host) and not (host in NOT_A_NODE or CONTAINER_ID.fullmatch(host))
-    ]
-    pods = [host for host in usable if context.is_pod(host)]
-    nodes = [host for host in usable if not context.is_pod(host)]
+    pods = [host for host in _usable(hosts) if context.is_pod(host)]
+    nodes = _nodes(hosts, context)
     check = f"nodemend check --only {area}"
     if from_xid and area != XID.area:
         check += f",{XID.id}"
     # On a workstation the log is read where the job ran, and SSH to itself may not be set up.
     if nodes and nodes != [os.uname().nodename]:
-        check += f" -i '{','.join(nodes)},'" if len(nodes) <= MAX_HOSTS else " -i INVENTORY"
+        check += _inventory(nodes)
     if in_job or (area in JOB_VIEW and context.holds("container") and not from_xid):
         return f"nodemend probe | {_launcher(pods, context)}python3 - --only {area}", check
     return check, None
+
+
+def check_of(hosts: list[str], context: Context, areas: Sequence[str] = ()) -> str | None:
+    nodes = _nodes(hosts, context)
+    only = f" --only {','.join(areas)}" if areas else ""
+    return f"nodemend check{only}{_inventory(nodes)}" if nodes else None
+
+
+def fabric_test(hosts: list[str], context: Context) -> str | None:
+    nodes = _nodes(hosts, context)
+    return f"nodemend fabric{_inventory(nodes)}" if len(nodes) > 1 else None
+
+
+def _usable(hosts: list[str]) -> list[str]:
+    plain = filter(PLAIN.fullmatch, hosts)
+    return [host for host in plain if not (host in NOT_A_NODE or CONTAINER_ID.fullmatch(host))]
+
+
+def _nodes(hosts: list[str], context: Context) -> list[str]:
+    return [host for host in _usable(hosts) if not context.is_pod(host)]
+
+
+def _inventory(nodes: list[str]) -> str:
+    return f" -i '{','.join(nodes)},'" if len(nodes) <= MAX_HOSTS else " -i INVENTORY"
 
 
 def _launcher(pods: list[str], context: Context) -> str:

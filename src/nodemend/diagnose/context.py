@@ -101,7 +101,7 @@ class Context:
     def hosts(self, sightings: list[Sighting]) -> list[str]:
         """The hosts that wrote these lines. A host is left out rather than guessed."""
         named = {host for sighting in sightings for host in sighting.hosts}
-        hints = {hint for sighting in sightings for hint in sighting.hints}
+        hints = {hint for sighting in sightings if not sighting.signature.names_its_host for hint in sighting.hints}
         named |= {host for hint in hints if (host := self._writer(hint))}
         return sorted(named or {hint.logged_by for hint in hints if hint.logged_by}, key=natural)
 

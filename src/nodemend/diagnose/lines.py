@@ -41,10 +41,10 @@ SYSLOG_HOST = re.compile(
     rf"(?:[A-Z][a-z]{{2}} [ \d]?\d [\d:.]{{8,}}|\d{{4}}-\d\d-\d\dT\S+) ({NAME}) (?:(kernel)|[\w./@-]+\[\d+\]):",
     re.ASCII,
 )
-TORCH_RANK = re.compile(r"\[rank(\d+)\]")
+TORCH_RANK = re.compile(r"\[rank(\d{1,7})\]")
 # srun, mpirun, Ray, kubectl, docker compose and pdsh mark each line with the task or host that wrote it.
 LABEL = re.compile(
-    r" *((?:P\d+ +)?\d+): |(\[[\d,]+\])<std(?:out|err)>:|\([^()]*(pid=\d+[^()]*)\) |\[(pod/[^\]]+)\] "
+    r" *((?:P\d+ +)?\d{1,9}): |(\[(?:[\w.-]+@)?[\d,]+\])<std(?:out|err)>:|\([^()]*(pid=\d+[^()]*)\) |\[(pod/[^\]]+)\] "
     r"|([\w.-]+) +\| |([a-z\d][\w.-]*): "
 )
 

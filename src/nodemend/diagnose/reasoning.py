@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass, replace
 
+from nodemend.diagnose import suspects
 from nodemend.diagnose.catalogue import AREAS, Verdict
-from nodemend.diagnose.commands import next_steps
-from nodemend.diagnose.context import Context
-from nodemend.diagnose.model import CONFIDENCES, Cause, Diagnosis, Evidence, Note, RunnerUp, Skipped
+from nodemend.diagnose.commands import check_of, fabric_test, next_steps
+from nodemend.diagnose.context import Context, natural
+from nodemend.diagnose.model import CONFIDENCES, Cause, Diagnosis, Evidence, Note, RunnerUp, Skipped, Suspect
+from nodemend.diagnose.suspects import areas, peers
+from nodemend.diagnose.suspects.equipment import Oddity, oddities
 from nodemend.diagnose.tally import Place, Sighting, Tally
 
 QUOTED_LINES = 6
@@ -39,28 +42,36 @@ class Finding:
 
 
 def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
-    context = Context(tally)
+    context, job = Context(tally), suspects.Job(tally)
+    if peers.is_silent(job):
+        context.facts.add("silent_peer")
     findings = sorted((_judge(sighting, context) for sighting in tally.sightings.values()), key=lambda each: each.place)
     findings = _without_needless_hunches([_as_fallout(finding, findings) for finding in findings], context)
 
     by_area: dict[str, list[Finding]] = {}
     for finding in _ranked([finding for finding in findings if finding.verdict.kind in AREAS]):
         by_area.setdefault(finding.verdict.kind, []).append(finding)
-    causes = [_cause(group, context) for group in by_area.values()]
+    odd = list(oddities(job))
+    suspected = _suspects(job, context, findings, odd)
+    causes = [_cause(group, context, suspected) for group in by_area.values()]
+    if "rdma" not in by_area:
+        causes += _lost_adapters(odd, context)
 
     settled = any(finding.ends_jobs for finding in findings)
     unexplained = None if settled else _first_error(findings)
-    in_doubt = not settled and (unexplained or causes or not context.holds("progress"))
+    healthy = tally.endings - {None} == {True} and not (settled or unexplained or causes or suspected)
+    in_doubt = not (settled or healthy or any(cause.firm for cause in causes))
     return Diagnosis(
         causes=causes,
         application=_notes("application", findings, context),
         harmless=_notes("harmless", findings, context),
         fallout=_notes("fallout", findings, context),
         unexplained=unexplained,
-        collect=_to_collect(context) if in_doubt and not any(cause.firm for cause in causes) else [],
+        collect=_to_collect(context, suspected) if in_doubt else [],
         seen=context.seen(),
         skipped=skipped,
-        healthy=not (settled or in_doubt),
+        suspects=suspected,
+        healthy=healthy and not any(item.lost for item in skipped),
     )
 
 
@@ -107,14 +118,43 @@ def _ranked(findings: list[Finding]) -> list[Finding]:
     )
 
 
-def _cause(group: list[Finding], context: Context) -> Cause:
+def _suspects(job: suspects.Job, context: Context, findings: list[Finding], odd: list[Oddity]) -> list[Suspect]:
+    own_faults = [each for each in findings if each.ends_jobs and not each.verdict.secondary]
+    of_nodes = [each for each in own_faults if each.verdict.kind in AREAS and not each.verdict.blames_peer]
+    # A lost peer that is still a cause came before the program's errors, which are then its victims'.
+    peer_is_cause = any(each.verdict.blames_peer and each.ends_jobs for each in findings)
+    of_program = [] if peer_is_cause else [each for each in own_faults if each.verdict.kind == "application"]
+    faults = {each.sighting.signature.id: each.verdict.kind for each in of_nodes or of_program}
+    harmless = {
+        each.sighting.signature.id for each in findings if each.verdict.kind == "harmless" or not each.verdict.fatal
+    }
+    return suspects.find(job, context, faults, harmless, (each.suspect for each in odd))
+
+
+def _lost_adapters(odd: list[Oddity], context: Context) -> list[Cause]:
+    """No message says that a host has fewer adapters than its peers. Only the comparison does."""
+    losses = [each for each in odd if each.loss]
+    if not losses:
+        return []
+    hosts = sorted({each.suspect.host or "" for each in losses}, key=natural)
+    first, then = next_steps("rdma", hosts, False, context)
+    summary = "A host uses fewer RDMA adapters than its peers, or none, which slows the whole job and can hang it"
+    advice = "NCCL leaves out a port that is not active. Compare the ports' states with those of a peer."
+    return [Cause("rdma", "possible", summary, hosts, losses[0].loss, first, then, advice, False, [])]
+
+
+def _cause(group: list[Finding], context: Context, suspected: list[Suspect]) -> Cause:
     """The most confident finding gives the area's summary. `possible` ones add no hosts to a firm cause."""
     group = sorted(group, key=lambda finding: CONFIDENCES.index(finding.verdict.confidence))
     best = group[0]
     if best.verdict.confidence != "possible":
         group = [finding for finding in group if finding.verdict.confidence != "possible"]
     leading = [finding.sighting for finding in group if finding.verdict.secondary <= best.verdict.secondary]
-    hosts = context.hosts(leading)
+    hosts = writers = context.hosts(leading)
+    other_ends = [suspect.host for suspect in suspected if suspect.host and best.verdict.kind in suspect.areas]
+    if best.verdict.blames_peer and other_ends:
+        hosts = sorted(other_ends, key=natural)
+    out_of_reach = best.verdict.blames_peer and best.verdict.kind == "network"
     witnesses = filter(None, map(context.witness, best.verdict.conditions))
     evidence = [
         *best.sighting.quotes.values(),
@@ -123,6 +163,10 @@ def _cause(group: list[Finding], context: Context) -> Cause:
     ]
     from_xid = bool(best.sighting.signature.xid)
     first, then = next_steps(best.verdict.kind, hosts, best.verdict.in_job, context, from_xid)
+    if out_of_reach and other_ends:
+        first = check_of(hosts, context, areas.UNREACHABLE) or first
+    if out_of_reach:
+        then = then or fabric_test(sorted({*hosts, *writers}, key=natural), context)
     advice = _advice(best, context)
     other_area, _, why = best.verdict.runner_up.partition(": ")
     return Cause(
@@ -175,8 +219,10 @@ def _first_error(findings: list[Finding]) -> Evidence | None:
     return first.sighting.quotes[first.place] if first else None
 
 
-def _to_collect(context: Context) -> list[str]:
+def _to_collect(context: Context, suspected: list[Suspect]) -> list[str]:
     wanted = []
+    if command := check_of([suspect.host for suspect in suspected if suspect.host], context):
+        wanted.append(f"The suspects' state, first: {command}")
     if not context.holds("nccl_info"):
         wanted.append("The job's standard output and error, run again with NCCL_DEBUG=INFO")
     if context.holds("multi_host") or not (context.holds("nccl_info") or context.holds("single_host")):

@@ -1,5 +1,6 @@
 """What was seen and where, in memory that does not grow with the log."""
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
@@ -7,10 +8,11 @@ from typing import NamedTuple, TypeVar
 from nodemend.diagnose import lines
 from nodemend.diagnose.catalogue import Signature
 from nodemend.diagnose.model import Evidence
+from nodemend.diagnose.roster import Roster, Writer
 
 MAX_HOSTS = 10_000
-MAX_PER_HOST = 16
-MAX_HINTS = 2000
+MAX_PER_HOST = 64
+MAX_HINTS = 20_000
 MAX_VALUES = 32
 QUOTED_LINES = 3
 JOB_VALUES = ("version", "built_for", "transport", "nodes", "world")
@@ -70,12 +72,11 @@ class HostTally:
         """Without NCCL's own numbering: a rank for each process, or for each GPU if one process drives several."""
         return len(self.ranks) or max(len(self.pids), len(self.devices))
 
-    def note(self, what: str, value: str) -> bool:
+    def note(self, what: str, value: str) -> None:
         known: tuple[str, ...] = getattr(self, what)
-        if value in known or len(known) >= MAX_PER_HOST:
-            return False
-        setattr(self, what, (*known, value))
-        return True
+        if value not in known and len(known) < MAX_PER_HOST:
+            # Every host has the same few numbers for its GPUs.
+            setattr(self, what, (*known, sys.intern(value)))
 
 
 def _grow(items: set[T], item: T, limit: int) -> bool:
@@ -94,14 +95,23 @@ class Tally:
         self.values: dict[str, set[str]] = {name: set() for name in JOB_VALUES}
         # The host behind a launcher's label in a file, or behind the whole file under "". None when there are several.
         self.writers: dict[tuple[int, str], str | None] = {}
+        self.roster = Roster()
+        # For each file: whether it ends with the job at work, in trouble, or (None) with neither.
+        self.endings: set[bool | None] = set()
 
-    def add(self, text: str, matches: Sequence[Match], place: Callable[[], Place]) -> bool:
-        """Record a line's matches, and say whether they told anything new."""
-        origin = lines.origin(text, max(match.position for match in matches))
+    def add(self, text: str, matches: Sequence[Match], place: Callable[[], Place]) -> None:
+        """Record a line's matches."""
+        furthest = max(match.position for match in matches)
+        origin = lines.origin(text, furthest)
         writer = self._host(origin.host, origin)
-        news = False
+        file = len(self.files) - 1
+
+        def quote(position: int = furthest) -> Evidence:
+            return Evidence(self.files[-1], place().line, lines.excerpt(text, position))
+
         for signature, values, position in matches:
-            host = writer or self._host(values.get("host", ""), origin)
+            named = None if writer and not signature.names_its_host else self._host(values.get("host", ""), origin)
+            host = named if signature.names_its_host else writer or named
             sighting = self.sightings.get(signature.id)
             if sighting is None:
                 shown = {name: lines.excerpt(lines.masked_part(value, text), 0, 100) for name, value in values.items()}
@@ -109,15 +119,21 @@ class Tally:
             if host:
                 fresh = _grow(sighting.hosts, host.name, MAX_HOSTS)
             else:
-                hint = Hint(len(self.files) - 1, origin.label, origin.rank, origin.logged_by)
-                fresh = _grow(sighting.hints, hint, MAX_HINTS)
-            differs = _grow(sighting.variants, tuple(values.values()), QUOTED_LINES)
-            if (fresh or differs) and len(sighting.quotes) < QUOTED_LINES:
-                sighting.quotes[place()] = Evidence(self.files[-1], place().line, lines.excerpt(text, position))
-            news |= fresh and not signature.same_on_any_host
-            if values and signature.verdict.kind == "context":
-                news |= self._facts(values, host)
-        return news
+                fresh = _grow(sighting.hints, Hint(file, origin.label, origin.rank, origin.logged_by), MAX_HINTS)
+            if len(sighting.quotes) < QUOTED_LINES:
+                differs = _grow(sighting.variants, tuple(values.values()), QUOTED_LINES)
+                if fresh or differs:
+                    sighting.quotes[place()] = quote(position)
+            kind = signature.verdict.kind
+            if kind == "harmless" or (kind == "context" and not values):
+                continue
+            who = Writer(host.name if host else "", origin.pid, file, origin.label, origin.rank)
+            if kind != "context":
+                self.roster.failed(signature, text, who)
+                continue
+            self._facts(values, host)
+            if not signature.site:
+                self.roster.describe(values, who, quote)
 
     def _host(self, name: str, origin: lines.Origin) -> HostTally | None:
         # NCCL cuts its host's name at the first dot; launchers do not.
@@ -139,18 +155,17 @@ class Tally:
                 self.writers[key] = None
         return host
 
-    def _facts(self, values: dict[str, str], host: HostTally | None) -> bool:
-        news = False
+    def _facts(self, values: dict[str, str], host: HostTally | None) -> None:
         for name in values.keys() & self.values.keys():
-            news |= _grow(self.values[name], lines.printable(values[name]), MAX_VALUES)
+            if values[name] not in self.values[name]:
+                _grow(self.values[name], lines.printable(values[name]), MAX_VALUES)
         for name in ("gpu", "device", "pid"):
             if host and name in values:
-                news |= host.note(f"{name}s", values[name]) and name != "pid"
+                host.note(f"{name}s", values[name])
         # A process has a rank in each communicator that it joins. The largest is the job.
         if host and "rank" in values and values.get("world", "").isdecimal():
             world = int(values["world"])
             if world > host.world:
                 host.world, host.ranks = world, ()
             if world == host.world:
-                news |= host.note("ranks", values["rank"])
-        return news
+                host.note("ranks", values["rank"])

@@ -46,7 +46,7 @@ def test_each_example_alone_gets_its_signatures_verdict(signature, scanner):
         if signature.verdict.kind in checked_areas():
             assert diagnosis.causes[0].area in kinds
             assert "?" not in diagnosis.causes[0].summary
-        else:
+        elif not signature.id.startswith("roster."):  # Those read who is named in other signatures' lines.
             assert not any(cause.firm for cause in diagnosis.causes)
 
 

@@ -11,7 +11,7 @@ import zstandard
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from nodemend.diagnose import diagnose, render, scanner, sources
+from nodemend.diagnose import diagnose, render, sieve, sources
 from nodemend.errors import BadInput
 
 FAILURE = b"%s:7:7 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n"
@@ -139,7 +139,7 @@ def test_a_message_across_a_chunk_boundary_is_found(diagnosed, filler):
 
 
 def test_short_cuts_in_a_long_log_lose_no_host_and_no_failure(logs, diagnosed, monkeypatch):
-    monkeypatch.setattr(scanner, "SAMPLING_THRESHOLD", 50)
+    monkeypatch.setattr(sieve, "THOROUGH_LINES", 50)
     monkeypatch.setattr(sources, "CHUNK", 20_000)
     healthy = (logs / "h200/healthy-two-ranks-socket.log").read_bytes()
     repeats = (healthy + FAILURE % b"gpu01") * 30

@@ -64,10 +64,11 @@
   match: >-
     (?x)comm\ \S+\ rank\ (?P<rank>\d{1,7})\ nranks\ (?P<world>\d{1,7})
     (?:\ nNodes\ (?P<nodes>\d{1,6})|\ cudaDev\ \d+(?:\ nvmlDev\ \d+)?\ (?:busId|nvmlDev)\ (?P<gpu>\w{1,16}))?
+  unless: Init (?:START|COMPLETE)
   shows: [nccl_info]
   source: NCCL init.cc
   examples:
-    - "gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 8 cudaDev 0 busId 1b000 - Init START"
+    - "gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 8 cudaDev 0 busId 1b000 - Abort COMPLETE"
     - "gpu01:71:71 [0] NCCL INFO comm 0x22a2 rank 0 nRanks 16 nNodes 2 localRanks 8 localRank 0 MNNVL 0"
 
 - id: context.bootstrap
@@ -105,6 +106,14 @@
   shows: [progress, running]
   source: nccl-tests; training loops; vLLM
   examples: ["# Avg bus bandwidth    : 181.2", "Epoch 3: 70/70 - loss: 0.1503"]
+
+- id: context.step
+  text: [" loss ", "tokens/s", "tok/s", TFLOP/s]
+  match: ' loss +\d+\.\d|\d ?(?:tokens|tok|TFLOP)/s|(?:tokens|tok|TFLOP)/s\S*: \d'
+  unless: packet
+  shows: [progress, running]
+  source: training loops
+  examples: [step 100 loss 2.31, "iter 12 | 41200 tokens/s"]
 
 - id: context.closed
   text: [Destroy COMPLETE]

@@ -1,0 +1,48 @@
+"""Who is at the other end. The ranks that complain are seldom the ones at fault, and with no odd one out, nobody is."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from nodemend.diagnose.context import Context
+from nodemend.diagnose.model import Suspect
+from nodemend.diagnose.suspects import failures, peers, ranks
+from nodemend.diagnose.suspects.job import Job
+
+__all__ = ["Job", "find"]
+
+
+def find(
+    job: Job, context: Context, faults: dict[str, str], harmless: Collection[str], odd: Iterable[Suspect]
+) -> list[Suspect]:
+    """`faults` are the signatures that account for the failure, with their areas. `odd` hosts differ from the rest.
+
+    The most direct evidence that names anybody decides. The weaker kinds only add to what it says of the same host.
+    """
+    kinds = [failures.lost(job), failures.with_fault(job, faults)]
+    # A fault that every host has leaves them to fail in any order.
+    if any(kinds) or not faults:
+        kinds += [peers.unreachable(job), peers.departed(job), ranks.named_absent(job), ranks.behind(job)]
+        kinds += [failures.first(job, harmless), failures.crashed(job)]
+        kinds += [ranks.silent(job, context), ranks.never_joined(job, context)]
+    suspects = next(filter(None, kinds), [])
+    odd = list(odd)
+    known = {suspect.host for suspect in suspects}
+    suspects = [*suspects, *{each.host: each for each in reversed(odd) if each.host not in known}.values()]
+    by_host: dict[str | None, list[Suspect]] = {}
+    for suspect in (*(suspect for kind in kinds for suspect in kind), *odd):
+        by_host.setdefault(suspect.host, []).append(suspect)
+    return [_joined(suspect, by_host[suspect.host], widen=not faults) for suspect in suspects]
+
+
+def _joined(suspect: Suspect, others: list[Suspect], widen: bool) -> Suspect:
+    for other in others:
+        if other is suspect or suspect.host is None:
+            continue
+        suspect = replace(
+            suspect,
+            rank=other.rank if suspect.rank is None else suspect.rank,
+            device=suspect.device or other.device,
+            why=suspect.why if other.why in suspect.why else f"{suspect.why}. {other.why}",
+            areas=tuple(dict.fromkeys([*suspect.areas, *other.areas])) if widen else suspect.areas,
+        )
+    return suspect

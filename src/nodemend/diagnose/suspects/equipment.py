@@ -1,0 +1,65 @@
+"""The host whose network, adapters or NCCL differ from the rest."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple, TypeVar
+
+from nodemend.diagnose.model import Evidence, Suspect
+from nodemend.diagnose.roster import Equipment
+from nodemend.diagnose.suspects.job import Job
+
+Trait = TypeVar("Trait")
+
+
+class Oddity(NamedTuple):
+    suspect: Suspect
+    #: The lines of the odd host and of a usual one, where the difference is a loss that slows or stops a job.
+    loss: list[Evidence]
+
+
+def oddities(job: Job) -> Iterator[Oddity]:
+    equipment, examples = job.roster.equipment, job.roster.examples
+
+    def quoted(*traits: str | int) -> list[Evidence]:
+        return [examples[trait] for trait in traits if trait in examples]
+
+    networks = {host: each.network for host, each in equipment.items() if each.network}
+    for host, usual in _odd(networks, better=lambda network: network != "Socket"):
+        why = f"It uses the network {networks[host]} where its peers use {usual}"
+        loss = quoted("Socket", usual) if networks[host] == "Socket" else []
+        yield Oddity(Suspect(host, job.only_rank(host), None, why, ("rdma",)), loss)
+
+    counts = {host: each.adapter_count for host, each in equipment.items() if each.adapter_count}
+    for host, count in _odd(counts, better=lambda count: count):
+        peers = [each for each in equipment.values() if each.adapter_count == count]
+        differing = _differing_adapters(equipment[host], peers)
+        why = f"It uses {counts[host]} adapter{'s' if counts[host] > 1 else ''} where its peers use {count}"
+        if len(differing) > 1:
+            why += f"; they differ in {', '.join(differing)}"
+        device = differing[0] if len(differing) == 1 else None
+        loss = quoted(counts[host], count) if counts[host] < count else []
+        yield Oddity(Suspect(host, job.only_rank(host), device, why, ("rdma",)), loss)
+
+    versions = {host: each.version for host, each in equipment.items() if each.version}
+    for host, usual in _odd(versions, better=lambda _: 0):
+        why = f"It runs NCCL {versions[host]} where its peers run {usual}"
+        yield Oddity(Suspect(host, job.only_rank(host), None, why, ("nccl",)), [])
+
+
+def _odd(traits: Mapping[str, Trait], better: Callable[[Trait], int]) -> list[tuple[str, Trait]]:
+    """Each host that differs from most, with what most have. Of two hosts, only one that is worse off is odd."""
+    counts = Counter(traits.values())
+    if len(counts) < 2:
+        return []
+    usual = max(counts, key=lambda trait: (counts[trait], better(trait)))
+    worse_of_two = len(traits) == 2 and len(set(map(better, counts))) == 2
+    if 2 * counts[usual] <= len(traits) and not worse_of_two:
+        return []
+    return [(host, usual) for host, trait in traits.items() if trait != usual]
+
+
+def _differing_adapters(odd: Equipment, peers: list[Equipment]) -> list[str]:
+    """Empty where hosts name their adapters differently, since names then say nothing."""
+    usual, _ = Counter(frozenset(peer.adapters) for peer in peers).most_common(1)[0]
+    own = frozenset(odd.adapters)
+    return sorted(usual ^ own) if own < usual or usual < own else []

@@ -1,0 +1,110 @@
+"""The host or rank that failed by itself, or first, where the others only followed."""
+
+from collections.abc import Collection
+
+from ClusterShell.NodeSet import NodeSet, NodeSetException
+from ClusterShell.RangeSet import RangeSetException
+
+from nodemend.diagnose.model import Suspect
+from nodemend.diagnose.suspects import areas
+from nodemend.diagnose.suspects.job import Job, Who, is_address
+
+# Hosts' clocks differ by less than this. A lead of about an hour or more is a difference of time zones.
+LEAST_LEAD = 1
+MOST_LEAD = 55 * 60
+MAX_LOST = 1024
+
+
+def lost(job: Job) -> list[Suspect]:
+    why = "The launcher lost contact with it"
+    suspects = []
+    for name in (name for names in job.roster.lost for name in _expanded(names)):
+        host = job.peer(name) if is_address(name) or name in job.hosts else name
+        where = why if host else f"{why}, at {name}"
+        suspects.append(Suspect(host, job.only_rank(host), None, where, areas.LOST))
+    return list(dict.fromkeys(suspects))
+
+
+def _expanded(names: str) -> list[str]:
+    if "[" not in names:
+        return names.split(",")
+    try:
+        nodes = NodeSet(names, resolver=-1)
+    except (NodeSetException, RangeSetException):
+        return []
+    return list(nodes) if len(nodes) <= MAX_LOST else []
+
+
+def with_fault(job: Job, faults: dict[str, str]) -> list[Suspect]:
+    """The writers of these signatures, each given with its area, where most of the job wrote none of them."""
+    found: dict[Who, str] = {}
+    for (writer, signature), _ in job.roster.failures.items():
+        if signature in faults and any(who := job.who(writer)) | (who.rank is not None):
+            found.setdefault(who, faults[signature])
+    hosts = {who.host for who in found}
+    one_rank = len(found) == 1 and next(iter(found)).rank is not None and len(job.ranks) > 1
+    if not (one_rank or (None not in hosts and 2 * len(hosts) <= len(job.hosts))):
+        return []
+    suspects: dict[str | None, Suspect] = {}
+    for who, area in found.items():
+        rank = None if who.host in suspects else who.rank
+        if area == "application":
+            suspects[who.host] = Suspect(who.host, rank, None, "The program's own error is here; the others followed")
+        else:
+            suspects[who.host] = Suspect(who.host, rank, None, f"The {area} fault shows here, not on the rest", (area,))
+    return list(suspects.values())
+
+
+def first(job: Job, ignored: Collection[str]) -> list[Suspect]:
+    """`ignored` are the signatures that turned out harmless."""
+    roster = job.roster
+    if roster.failures_sampled:
+        return []
+    victims = {job.who(writer) for writer in roster.timed_out}
+    victims |= {job.who(each.writer) for each in (*roster.unreachable, *roster.departed)}
+    times: dict[Who, list[float]] = {}
+    own: dict[Who, None] = {}
+    for (writer, signature), failure in roster.failures.items():
+        who = job.who(writer)
+        if signature in ignored or who == Who(None, None):
+            continue
+        if failure.time is not None:
+            times.setdefault(who, []).append(failure.time)
+        if failure.signature.is_fallout:
+            victims.add(who)
+        elif failure.signature.verdict.kind != "fallout":
+            own[who] = None
+    # One that goes on to complain of another has outlived its error.
+    victim_hosts = {who.host for who in victims}
+    alone = [who for who in own if who not in victims and (who.rank is not None or who.host not in victim_hosts)]
+    if victims and alone and len({who.host or who.rank for who in alone}) == 1:
+        who = alone[0] if len(alone) == 1 else Who(alone[0].host, None)
+        if len(alone) == 1 or len(job.hosts) > 1:
+            why = "It alone failed with an error of its own; the others waited for it or lost it"
+            return [Suspect(who.host, who.rank, None, why, areas.STOPPED)]
+    return _earliest(times, [who for who in own if who in alone or who not in map(job.who, roster.timed_out)])
+
+
+def _earliest(times: dict[Who, list[float]], candidates: Collection[Who]) -> list[Suspect]:
+    order = sorted(times, key=lambda who: min(times[who]))
+    if len(order) < 2 or order[0] not in candidates:
+        return []
+    leader, start = order[0], min(times[order[0]])
+    early = [who for who in order if min(times[who]) - start < LEAST_LEAD]
+    if len(early) == len(order) or (len(early) > 1 and not (leader.host and {w.host for w in early} == {leader.host})):
+        return []
+    lead = min(times[order[len(early)]]) - start
+    if lead > MOST_LEAD:
+        return []
+    why = f"It failed first, {lead:.0f} s before the others"
+    return [Suspect(leader.host, leader.rank if len(early) == 1 else None, None, why, areas.STOPPED)]
+
+
+def crashed(job: Job) -> list[Suspect]:
+    crashes = {key: signal for key, signal in job.roster.tasks.items() if signal}
+    hosts = {host for host, _ in crashes}
+    if len(hosts) != 1 or len(job.hosts) < 2:
+        return []
+    (host, tasks), signal = next(iter(crashes.items()))
+    rank = int(tasks) if len(crashes) == 1 and tasks.isdecimal() and job.ranks.get(int(tasks)) == host else None
+    return [Suspect(host, rank, None, f"Its task {tasks} alone crashed: {signal}", areas.STOPPED)]

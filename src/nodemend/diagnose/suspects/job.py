@@ -1,0 +1,129 @@
+"""The map of rank, host and address, put together once the whole log has been read."""
+
+import ipaddress
+import re
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from nodemend.diagnose.roster import Writer
+from nodemend.diagnose.tally import Tally
+
+DASHED_ADDRESS = re.compile(r"(?:ip-)?(\d+)-(\d+)-(\d+)-(\d+)\b")
+# A reverse look-up may give an interface's name: gpu02-ib0.
+INTERFACE_SUFFIX = re.compile(r"-(?:ib|eth|hsn|roce|rdma|data|mgmt)\d*$")
+
+
+class Who(NamedTuple):
+    host: str | None
+    rank: int | None
+
+
+class Job:
+    def __init__(self, tally: Tally) -> None:
+        self._tally = tally
+        self.roster = tally.roster
+        self.hosts = list(tally.hosts)
+
+    @cached_property
+    def ranks(self) -> dict[int, str | None]:
+        """Each rank that the log shows, with its host if that is known."""
+        writers = self._writers
+        numbered = {int(writer.rank) for writer in writers if writer.rank}
+        ranks: dict[int, str | None] = dict(self.roster.ranks) if self._numbered_alike else {}
+        for writer in writers:
+            if writer.rank and not ranks.get(int(writer.rank)):
+                ranks[int(writer.rank)] = writer.host or self._behind_label(writer)
+        if self._tasks_are_ranks:
+            for (host, tasks), _ in self.roster.tasks.items():
+                if tasks.isdecimal() and not ranks.get(int(tasks)) and int(tasks) <= max(numbered, default=0) + 1:
+                    ranks[int(tasks)] = host
+        return ranks
+
+    @cached_property
+    def _writers(self) -> list[Writer]:
+        roster = self.roster
+        return [*roster.timed_out, *(key[1] for key in roster.collectives), *(key[0] for key in roster.failures)]
+
+    @cached_property
+    def _numbered_alike(self) -> bool:
+        """Whether NCCL's largest communicator numbers its ranks as PyTorch does. One group among several does not."""
+        highest = max((int(writer.rank) for writer in self._writers if writer.rank), default=-1)
+        shared = sum(host is None for host in self.roster.ranks.values())
+        return highest < self.roster.world and 2 * shared <= len(self.roster.ranks)
+
+    @cached_property
+    def _tasks_are_ranks(self) -> bool:
+        """Under torchrun a task is a whole host. `srun --label` shows which it is."""
+        labelled = [writer for writer in self._writers if writer.rank and writer.label.isdecimal()]
+        return bool(labelled) and all(int(writer.label) == int(writer.rank) for writer in labelled)
+
+    @cached_property
+    def ranks_by_host(self) -> dict[str, list[int]]:
+        ranks: dict[str, list[int]] = {}
+        for rank, host in self.ranks.items():
+            if host:
+                ranks.setdefault(host, []).append(rank)
+        return ranks
+
+    def who(self, writer: Writer) -> Who:
+        if writer.rank:
+            return Who(writer.host or self.ranks.get(int(writer.rank)), int(writer.rank))
+        host = writer.host or self._behind_label(writer) or self._tally.writers.get((writer.file, ""))
+        rank = self.roster.processes.get((writer.host, writer.pid)) if self._numbered_alike else None
+        if rank is None and writer.label:
+            rank = self.roster.labels.get((writer.file, writer.label)) if self._numbered_alike else None
+        return Who(host, self.only_rank(host) if rank is None else rank)
+
+    def _behind_label(self, writer: Writer) -> str | None:
+        return self._tally.writers.get((writer.file, writer.label)) if writer.label else None
+
+    def only_rank(self, host: str | None) -> int | None:
+        ranks = self.ranks_by_host.get(host or "", [])
+        return ranks[0] if len(ranks) == 1 and len(self.ranks) >= self.roster.world else None
+
+    def host_of(self, rank: int) -> str | None:
+        """Also for a rank that printed nothing, where its neighbours or an empty host leave no doubt."""
+        if rank in self.ranks or not self.ranks_by_host:
+            return self.ranks.get(rank)
+        size = max(map(len, self.ranks_by_host.values()))
+        short = [host for host, ranks in self.ranks_by_host.items() if len(ranks) < size]
+        in_blocks = all(min(ranks) // size == max(ranks) // size for ranks in self.ranks_by_host.values())
+        if in_blocks and (host := next((h for h in short if self.ranks_by_host[h][0] // size == rank // size), None)):
+            return host
+        with_room = [*(() if in_blocks else short), *(host for host in self.hosts if host not in self.ranks_by_host)]
+        if len(with_room) == 1:
+            return with_room[0]
+        return self.hosts[0] if len(self.hosts) == 1 and size == self.roster.world - 1 > 1 else None
+
+    def peer(self, name: str) -> str | None:
+        """The host behind an address or a name in a message. None for an address that no host, or several, have."""
+        name = name.lower().removeprefix("::ffff:") if is_address(name) else name
+        if is_address(name):
+            return self.roster.addresses.get(name)
+        short = name.partition(".")[0]
+        for spelling in (name, short, INTERFACE_SUFFIX.sub("", short)):
+            if known := spelling if spelling in self._tally.hosts else self._long_names.get(spelling):
+                return known
+        dashed = DASHED_ADDRESS.match(name)
+        return (dashed and self.roster.addresses.get(".".join(dashed.groups()))) or short
+
+    @cached_property
+    def _long_names(self) -> dict[str, str]:
+        counts = Counter(host.partition(".")[0] for host in self.hosts)
+        return {short: host for host in self.hosts if counts[short := host.partition(".")[0]] == 1}
+
+    def is_remote(self, name: str) -> bool:
+        """Loopback, and an address that several hosts have, name no other host."""
+        if not is_address(name):
+            return name.partition(".")[0] != "localhost"
+        shared = self.roster.addresses.get(name.lower(), "") is None
+        return not (shared or ipaddress.ip_address(name).is_loopback)
+
+
+def is_address(name: str) -> bool:
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True

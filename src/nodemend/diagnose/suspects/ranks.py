@@ -1,0 +1,112 @@
+"""The rank that the others waited for: it never joined, is behind in its collectives, or alone did not time out."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from nodemend.diagnose.context import Context
+from nodemend.diagnose.model import Suspect
+from nodemend.diagnose.roster import Collective
+from nodemend.diagnose.suspects import areas
+from nodemend.diagnose.suspects.job import Job
+
+# Ranks on several hosts are odd ones out only while they are at most this share of the job.
+FEW = 1 / 8
+OR_THE_PROGRAM = "The program may as well have stopped it"
+
+
+def named_absent(job: Job) -> list[Suspect]:
+    ranks = job.roster.absent
+    return _by_host(job, ranks, "PyTorch's barrier names it as absent") if len(ranks) <= 1 or _few(job, ranks) else []
+
+
+def behind(job: Job) -> list[Suspect]:
+    groups: dict[str, dict[int, Collective]] = {}
+    for (group, writer), state in job.roster.collectives.items():
+        if writer.rank:
+            groups.setdefault(group, {})[int(writer.rank)] = state
+    # The watchdog's first line names no process group. With several in the log, it could be of any.
+    unnamed = groups.pop("", {})
+    if len(groups) <= 1:
+        groups = {"": unnamed | next(iter(groups.values()), {})}
+    for states in groups.values():
+        stuck = Counter(state.stuck_at for state in states.values() if state.stuck_at is not None)
+        if not stuck:
+            continue
+        awaited = max(stuck, key=lambda number: (stuck[number], number))
+        reached = {rank: state.enqueued if state.stuck_at is None else state.stuck_at for rank, state in states.items()}
+        late = {rank: number for rank, number in reached.items() if number is not None and number < awaited}
+        # Two ranks of a larger job with different counts may be in different groups.
+        whole_group = len(states) > 2 or len(job.ranks) == job.roster.world == 2
+        if late and whole_group and 2 * stuck[awaited] >= len(states) and _few(job, late, len(states)):
+            why = f"It is behind: it reached collective {max(late.values())}, and the others wait in {awaited}"
+            return _by_host(job, late, f"{why}. {OR_THE_PROGRAM}")
+    return []
+
+
+def silent(job: Job, context: Context) -> list[Suspect]:
+    roster = job.roster
+    waiting = {who.rank for who in map(job.who, roster.timed_out) if who.rank is not None}
+    if not waiting or not _every_line_is_there(job, context):
+        return []
+    # A rank that reports another's failure was not silent, only quicker than its watchdog.
+    victims = [job.who(each.writer) for each in (*roster.unreachable, *roster.departed)]
+    victims += [job.who(writer) for (writer, _), each in roster.failures.items() if each.signature.is_fallout]
+    told = {job.who(writer).rank for (_, writer), state in roster.collectives.items() if state.stuck_at is None}
+    spoke = waiting | ({who.rank for who in victims} - told)
+    # Without NCCL's own lines, only a gap in a long run of ranks shows one that is missing.
+    gaps = set(range(max(waiting))) - spoke if not roster.ranks and max(waiting) <= len(spoke) else set()
+    quiet = (job.ranks.keys() - spoke) | (gaps if len(waiting) > 2 else set())
+    if not quiet or not _few(job, quiet, len(waiting) + len(quiet)):
+        return []
+    others = f"{len(waiting):,} ranks" if len(waiting) > 1 else "the other rank"
+    return _by_host(job, quiet, f"It did not time out, while {others} did, waiting. {OR_THE_PROGRAM}")
+
+
+def never_joined(job: Job, context: Context) -> list[Suspect]:
+    roster = job.roster
+    if context.holds("progress") or not _every_line_is_there(job, context):
+        return []
+    if roster.completed:
+        stuck = roster.started - roster.completed
+        why = "It began NCCL's initialisation and, unlike the others, never completed it"
+        return _by_host(job, stuck, why) if stuck and _few(job, stuck, len(roster.ranks)) else []
+    if not roster.started or roster.world > 2 * len(roster.ranks):
+        return []
+    missing = set(range(roster.world)) - roster.ranks.keys()
+    # The logs may be those of only some hosts.
+    in_these_logs = all(map(job.host_of, missing)) or len(job.ranks_by_host) > 1
+    one_hosts_share = len(missing) <= max(map(len, job.ranks_by_host.values()), default=0)
+    if missing and in_these_logs and (one_hosts_share or _few(job, missing, roster.world)):
+        return _by_host(job, missing, f"It never joined: {len(roster.ranks):,} of {roster.world:,} ranks began")
+    return []
+
+
+def _every_line_is_there(job: Job, context: Context) -> bool:
+    return not (job.roster.overflowed or context.holds("roster.repeats_hidden"))
+
+
+def _few(job: Job, ranks: Collection[int], among: int = 0) -> bool:
+    """One rank, a small share, or some of one host among several."""
+    among = among or len(job.ranks)
+    if 2 * len(ranks) > among:
+        return False
+    hosts = {job.host_of(rank) for rank in ranks} if len(ranks) <= 128 else set()
+    one_host = len(hosts) == 1 and None not in hosts and len(job.hosts) > 1
+    return len(ranks) == 1 or len(ranks) <= FEW * among or one_host
+
+
+def _by_host(job: Job, ranks: Collection[int], why: str) -> list[Suspect]:
+    """The ranks of one host make one suspect."""
+    groups: dict[str | int, list[int]] = {}
+    for rank in sorted(ranks):
+        groups.setdefault(job.host_of(rank) or rank, []).append(rank)
+    return [
+        Suspect(
+            host=host if isinstance(host, str) else None,
+            rank=group[0] if len(group) == 1 else None,
+            device=None,
+            why=why if len(group) == 1 else f"{why} (ranks {', '.join(map(str, group))})",
+            areas=areas.STOPPED,
+        )
+        for host, group in groups.items()
+    ]
