@@ -318,6 +318,33 @@
     - "NCCL WARN Cuda failure 'operation not permitted when stream is capturing'"
     - "OutOfResources: out of resource: shared memory, Required: 131072, Hardware limit: 101376."
 
+- id: application.nvshmem_use
+  text:
+    - NVSHMEM device library version does not match
+    - Bootstrap unable to load '
+    - NVSHMEM requires the same number of PEs
+    - NVSHMEM_SYMMETRIC_SIZE environment variable)
+    - API called before nvshmem_init
+    - "status: 2 cuMemCreate failed"
+    - PCIe GPUs only have pairwise NVLink
+  summary: NVSHMEM or DeepEP is installed or called wrongly, or its heap does not fit in GPU memory
+  advice: Build and run with one NVSHMEM, put its plugins on the library path, and check the ranks and the heap's size.
+  source: NVSHMEM init.cu, bootstrap_loader.cpp, mem_heap.cpp; DeepEP
+  examples: [NVSHMEM device library version does not match with NVSHMEM host library version]
+
+- id: application.efa_setting
+  text:
+    - EFA device has no rdma-read capability
+    - EFA provider is operating in a condition
+    - env variable detected! The use of this variable
+    - FI_EFA_USE_HUGE_PAGE has been set to
+    - is too small to hold incoming messages
+  shows: [efa]
+  summary: libfabric ended the job because one of its FI_EFA settings does not suit this instance or program
+  advice: Change the variable that the message names. A program that forks needs FI_EFA_FORK_SAFE=1.
+  source: libfabric efa_rdm_util.c, efa_env.c, efa_fork_support.c
+  examples: ["FI_EFA_USE_DEVICE_RDMA=1 was set by user, but EFA device has no rdma-read capability."]
+
 - id: application.launch_settings
   text:
     - "using env:// rendezvous: environment variable"
@@ -334,6 +361,76 @@
   advice: The message names the setting.
   source: PyTorch; argparse; Python; vLLM; DeepSpeed; Megatron; RCCL
   examples: ["train.py: error: unrecognized arguments: --local-rank=1"]
+
+- id: application.slurm_request
+  text:
+    - Invalid generic resource (gres) specification
+    - Requested node configuration is not available
+    - More processors requested than permitted
+    - Memory specification can not be satisfied
+    - CPU binding outside of job step allocation
+    - Unable to satisfy cpu bind request
+    - Unable to layout tasks on given cpus
+    - Invalid partition name specified
+    - Invalid account or account/partition
+    - Job violates accounting/QOS policy
+  secondary: true
+  summary: Slurm refused what the job or its step asks for
+  advice: >-
+    Compare the request with `scontrol show node`. A job submitted from inside another inherits that one's SLURM_*
+    variables.
+  source: Slurm common/slurm_errno.c, plugins/task/affinity
+  examples: ["srun: error: Task launch for StepId=81.0 failed on node gpu05: Unable to satisfy cpu bind request"]
+
+- id: application.ray_request
+  text:
+    - No available node types can fulfill resource request
+    - "Version mismatch: The cluster was started with"
+    - exceeds the total number of available GPUs in the placement group
+    - Ray does not allocate any GPUs on the driver node
+    - ObjectStoreFullError
+  secondary: true
+  summary: The job asks for more than its Ray cluster has, or runs another Ray or Python than the cluster
+  advice: Compare the request with `ray status`, and run the same environment on every node.
+  cases:
+    # The autoscaler says so while nodes are still joining.
+    - if: [outlived]
+      as: harmless
+      summary: The job waited for Ray to find resources, and then ran
+  source: Ray's autoscaler, _private/utils.py and exceptions.py; vLLM
+  examples: ["Error: No available node types can fulfill resource request {'GPU': 16.0}."]
+
+- id: application.no_such_command
+  text: ["error: execve(): ", "enroot-switchroot: failed to execute"]
+  unless: '\(\): +\S+/slurm_script: (?:No such|Permission|Stale)'
+  secondary: true
+  summary: The job's command or its interpreter is missing, or cannot be run
+  advice: Check the path where the task runs, which under a container is inside the image.
+  source: Slurm slurmstepd/task.c; enroot bin/enroot-switchroot.c
+  examples: ["slurmstepd: error: execve(): torchrun: No such file or directory"]
+
+- id: application.image
+  text:
+    - " returned error code: 40"
+    - "[ERROR] Invalid image"
+    - "[ERROR] No such file or directory: "
+    - Image architecture doesn't match
+    - Unknown NVIDIA driver capability
+    - "--container-mounts: "
+    - "enroot-mount: failed to mount: "
+    - could not open image
+    - "mount source "
+    - "the image's architecture ("
+  match: >-
+    \[ERROR\] (?:URL|Invalid image|Image arch|Unknown NVIDIA)|pyxis: .*(?:\[ERROR\] No such|-mounts:)|enroot-mount: .*No
+    such file|FATAL: .*(?:could not open image|doesn't exist|architecture)
+  unless: 'failed to mount: /(?:dev/|sys/|proc/|(?:usr|run)/\S*nvidia)'
+  summary: The job names an image, a mount or a capability that does not exist, or that it may not have
+  advice: Check the image's name, the registry's credentials, and that each mount's source exists on every node.
+  source: enroot src/docker.sh, src/runtime.sh, bin/enroot-mount.c; pyxis args.c; Apptainer internal/pkg/runtime
+  examples:
+    - "pyxis:     [ERROR] URL https://registry.example/v2/app/manifests/1 returned error code: 401 Unauthorized"
+    - "FATAL:   container creation failed: while mounting /data: mount source /data doesn't exist"
 
 - id: application.libraries
   text:
@@ -367,6 +464,20 @@
   examples:
     - "ImportError: /venv/flash_attn_2_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi"
     - "ImportError: libcudnn.so.9: cannot open shared object file: No such file or directory"
+
+- id: application.transport_without_gpu
+  text:
+    - VRAM memory is detected as host by UCX
+    - EFA Provider requires GDRCopy, but it was disabled
+    - NVSHMEM is disabled during compilation
+    - NVSHMEM is disable during compilation
+    - but not compiled with DMA-BUF support
+  shows: [transport_without_gpu]
+  summary: The job's communication library was built without the GPU support that the job needs
+  advice: Use a build of it that supports these GPUs.
+  source: NIXL ucx_utils.cpp; NVSHMEM; DeepEP; aws-ofi-nccl
+  examples:
+    - "ucx_utils.cpp:570] VRAM memory is detected as host by UCX. UCX is likely not configured with CUDA support."
 
 - id: application.model
   text:

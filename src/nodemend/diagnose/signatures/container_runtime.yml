@@ -471,6 +471,17 @@
   source: the dynamic loader; NCCL; NVML bindings; Triton; Numba
   examples: ["ImportError: libcuda.so.1: cannot open shared object file: No such file or directory"]
 
+- id: container_runtime.incomplete_driver
+  text: [named symbol not found]
+  match: cudaGetDeviceCount|cuInit|initialize CUDA
+  confidence: possible
+  secondary: true
+  summary: CUDA cannot start without a part of the driver, as when an old container toolkit leaves a new library out
+  advice: Upgrade the NVIDIA container toolkit, or Docker Desktop.
+  runner_up: "driver: outside a container, where the driver's libraries are of mixed versions"
+  source: CUDA error 500 from cuInit, as PyTorch and ggml report it
+  examples: ["RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 500: named symbol not found"]
+
 - id: container_runtime.optional_driver
   text: [Could not load dynamic library 'libcuda.so, "Failed to import from vllm._C"]
   as: context

@@ -103,9 +103,14 @@
     - examples/sec
     - steps/sec
     - Avg prompt throughput
+    - Dispatch + combine bandwidth
+    - "[tuning] Best "
   shows: [progress, running]
-  source: nccl-tests; training loops; vLLM
-  examples: ["# Avg bus bandwidth    : 181.2", "Epoch 3: 70/70 - loss: 0.1503"]
+  source: nccl-tests; training loops; vLLM; DeepEP's tests
+  examples:
+    - "# Avg bus bandwidth    : 181.2"
+    - "Epoch 3: 70/70 - loss: 0.1503"
+    - "[rank 0] Dispatch + combine bandwidth: 41.20 GB/s, avg_t=530.10 us"
 
 - id: context.step
   text: [" loss ", "tokens/s", "tok/s", TFLOP/s]
@@ -291,6 +296,13 @@
   shows: [gpu_buffers]
   source: perftest; NVSHMEM, whose heap is GPU memory
   examples: ["cuMemAlloc() of a 131072 bytes GPU buffer"]
+
+- id: context.ucx_without_gpu
+  text: ["not available, please use one or more of", UCX CUDA support was not found]
+  match: "'(?:cuda|rocm)(?:_copy)?'.*not available|CUDA support"
+  shows: [transport_without_gpu]
+  source: UCX ucp_context.c; NIXL. Such a UCX takes GPU memory for host memory
+  examples: ["UCX  WARN  transport 'cuda_copy' is not available, please use one or more of: mm, posix, rc, tcp"]
 
 - id: context.rdma_wanted
   text: [NCCL_IB_DISABLE set by environment to 0, NCCL_IB_DISABLE=0, NCCL_IB_GID_INDEX, NCCL_IB_HCA=, FI_PROVIDER=efa]

@@ -77,6 +77,24 @@
     - "RuntimeError: The NVIDIA driver on your system is too old (found version 11040)."
     - "misc/strongstream.cc:60 NCCL WARN Cuda failure 'CUDA driver version is insufficient for CUDA runtime version'"
 
+- id: driver.nccl_needs_newer
+  text:
+    - NCCL cannot be captured in a graph
+    - older than the minimum version (R465)
+    - One-sided RMA requires CUDA driver
+    - Failed to load CUDA missing symbol
+    - WARN Retrieve cu
+    - ROCr Driver version found is
+    - Failed to load ROCr missing symbol
+  unless: NCCL INFO|hsa_amd_portable
+  confidence: possible
+  secondary: true
+  summary: The GPU driver is too old for something that NCCL needs
+  advice: Upgrade the driver, or use an NCCL built for it.
+  runner_up: "nccl: if the driver is recent, and NCCL was built with an old toolkit"
+  source: NCCL misc/cudawrap.cc, misc/strongstream.cc, enqueue.cc; RCCL misc/rocmwrap.cc
+  examples: ["gpu01:71:71 [0] misc/cudawrap.cc:112 NCCL WARN Retrieve cuMemCreate version 10020 failed with 500"]
+
 - id: driver.image_requirement
   text: ["requirement error: unsatisfied condition", "requirements not met: unsatisfied condition"]
   summary: The image requires a newer driver, or another kind of GPU, than this host has
@@ -228,6 +246,17 @@
   source: HIP errors 35 and 100; PyTorch; TensorFlow; ggml; rocminfo; AMD SMI
   examples: ["RuntimeError: No HIP GPUs are available"]
 
+- id: driver.amd_memory_sharing
+  text: [hipIpcGetMemHandle failed, hipIpcOpenMemHandle failed]
+  unless: out of memory
+  secondary: true
+  shows: [failed, rocm]
+  summary: RCCL could not share GPU memory between processes, as when ROCm and the amdgpu module expect different ways
+  advice: Try HSA_ENABLE_IPC_MODE_LEGACY=0 with the kernel's own amdgpu, and 1 with AMD's, or match ROCm to the module.
+  runner_up: "container_runtime: if the ranks of one host run in separate containers"
+  source: RCCL transport/p2p.cc
+  examples: ["gpu01:71:92 [0] transport/p2p.cc:235 NCCL WARN hipIpcGetMemHandle failed : invalid argument"]
+
 - id: driver.owned_by_another
   text:
     - probe routine was not called
@@ -361,6 +390,48 @@
       runner_up: "container_runtime: if CUDA works on the host, and the container lacks /dev/nvidia-uvm"
   source: CUDA error 999, which was 30 before CUDA 10.1
   examples: ["cupy_backends.cuda.api.runtime.CUDARuntimeError: cudaErrorUnknown: unknown error"]
+
+- id: driver.nccl_call_failed
+  text: [Cuda failure, HIP failure]
+  match: "failure:? (?:\\d+ )?'(?P<reason>unknown error|initialization error)'"
+  unless: NCCL INFO
+  confidence: possible
+  fallback: true
+  secondary: true
+  shows: [failed]
+  summary: The GPU driver failed one of NCCL's calls without saying why ({reason})
+  advice: Read the kernel log of that moment, and try a one-GPU program on each GPU.
+  runner_up: "hardware: if the kernel log shows a GPU error"
+  source: NCCL's CUDACHECK; CUDA errors 3 and 999
+  examples: ["gpu01:71:92 [0] init.cc:342 NCCL WARN Cuda failure 999 'unknown error'"]
+
+- id: driver.nccl_query_failed
+  text:
+    - nvmlDeviceGetP2PStatus(
+    - nvmlDeviceGetCudaComputeCapability(
+    - nvmlDeviceGetCount
+    - nvmlDeviceGetPciInfo() failed
+    - nvmlDeviceGetIndex() failed
+    - nvmlDeviceGetMinorNumber() failed
+    - nvmlDeviceGetHandleBy
+    - nvmlInit() failed
+    - nvmlInit_v2() failed
+    - ROCm SMI init failure
+    - ARSMI failure
+    - Failed to open topo/nodes directory
+  match: '\) failed: |SMI.* failure|topo/nodes'
+  unless: NCCL INFO
+  confidence: possible
+  fallback: true
+  secondary: true
+  shows: [failed]
+  summary: The GPU driver did not answer NCCL's questions about the GPUs
+  advice:
+    - {if: [amd], say: Check that rocm-smi lists every GPU where the job runs.}
+    - say: Check that `nvidia-smi topo -m` works where the job runs.
+  runner_up: "hardware: if one GPU is missing, or shows errors"
+  source: NCCL misc/nvmlwrap.cc; RCCL misc/rocm_smi_wrap.cc, misc/alt_rsmi.cc
+  examples: ["NCCL WARN nvmlDeviceGetP2PStatus(0,1,NVML_P2P_CAPS_INDEX_READ) failed: Invalid Argument"]
 
 - id: driver.os_call
   text: [OS call failed or operation not supported, CUDA_ERROR_OPERATING_SYSTEM, cudaErrorOperatingSystem]

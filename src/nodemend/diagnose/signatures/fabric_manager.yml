@@ -147,23 +147,24 @@
       NCCL INFO Failed to bind NVLink SHARP (NVLS) Multicast memory of size 2097152 : CUDA error 1 'invalid argument'.
       Proceeding without NVLS support.
 
+- id: fabric_manager.no_multicast
+  text:
+    - Multicast support requested for team but none
+    - system does not support multimem
+    - MNNVL is not supported on this system
+    - NVswitch links mismatch
+  confidence: possible
+  secondary: true
+  summary: The job asks for an NVSwitch feature that this host does not offer
+  advice: On a host with NVSwitches, check Fabric Manager, and IMEX for NVLink between hosts.
+  runner_up: "application: if the host has no NVSwitch, or GPUs older than Hopper"
+  source: NCCL dev_runtime.cc, init.cc
+  examples: ["NCCL WARN Multicast support requested for team but none available on system."]
+
 - id: fabric_manager.imex
   text: [is available but not working on this system, is available but not supported on this system]
   match: MNNVL
   summary: Multi-node NVLink is present but does not work, so the IMEX service or its channels are not set up
-  advice: Check `nvidia-imex-ctl -N` and /dev/nvidia-caps-imex-channels. NCCL_MNNVL_ENABLE=0 avoids it meanwhile.
-  source: NCCL mnnvl.cc from 2.25.1
-  examples:
-    - NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX channel configuration
-
-- id: fabric_manager.imex_refused
-  text: [CUDA_ERROR_NOT_PERMITTED, cudaErrorNotPermitted, cuMemCreate, cuMemImportFromShareableHandle, cuMemExportTo]
-  match: >-
-    (?x)(?:NOT.?PERMITTED|error\W+800\b).{0,200}(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL)
-    |(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL).{0,200}(?:NOT.?PERMITTED|(?:error|failed)\W+800\b)
-  unless: NCCL INFO|UCX +D|warning|captur|fall(?:ing)?.?back|pidfd|POSIX
-  secondary: true
-  summary: CUDA refused memory for multi-node NVLink (error 800), as it does for a process without an IMEX channel
   advice: &imex
     - if: [kubernetes]
       say: Give the pods a channel by claiming a ComputeDomain, and check that its IMEX daemons are ready.
@@ -172,14 +173,53 @@
     - if: [docker]
       say: Start the container with NVIDIA_IMEX_CHANNELS=0, and check `nvidia-imex-ctl -N` on the host.
     - say: The job's user needs a channel in /dev/nvidia-caps-imex-channels, and `nvidia-imex-ctl -N` every node ready.
+  source: NCCL mnnvl.cc from 2.25.1
+  examples:
+    - NCCL WARN MNNVL (cliqueSize 8) is available but not working on this system. Check the IMEX channel configuration
+
+- id: fabric_manager.imex_refused
+  text:
+    - CUDA_ERROR_NOT_PERMITTED
+    - cudaErrorNotPermitted
+    - cuMemCreate
+    - cuMemImportFromShareableHandle
+    - cuMemExportTo
+    - Cuda failure 800 '
+  match: >-
+    (?x)(?:NOT.?PERMITTED|error\W+800\b).{0,200}(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL)
+    |(?:cuMem(?:Create|ImportFrom|ExportTo)|fabric|MNNVL).{0,200}(?:NOT.?PERMITTED|(?:error|failed)\W+800\b)
+    |p2p\.cc:\d+\ .*failure\ 800|Handle\ \(FABRIC\)\ failed
+  unless: NCCL INFO|UCX +D|warning|captur|fall(?:ing)?.?back|pidfd|POSIX
+  secondary: true
+  summary: CUDA refused memory for multi-node NVLink (error 800), as it does for a process without an IMEX channel
+  advice: *imex
   runner_up: "application: if these GPUs have no NVLink between hosts, so the job should not ask for fabric memory"
   cases:
     - if: [outlived]
       as: harmless
       summary: The job could not have memory for multi-node NVLink, and ran without it
-  source: CUDA error 800, as nvbandwidth and other users of the driver API print it
+  source: CUDA error 800, as NCCL transport/p2p.cc, nvbandwidth and other users of the driver API print it
   examples:
     - "[CUDA_ERROR_NOT_PERMITTED] operation not permitted in expression cuMemCreate(&h, size, &prop, 0) on gpu05"
+    - gpu01:71:92 [0] transport/p2p.cc:277 NCCL WARN Cuda failure 800 'operation not permitted'
+
+- id: fabric_manager.fabric_memory
+  text:
+    - cuMemCreate(FABRIC) failed
+    - ShareableHandle(FABRIC) failed
+    - "NvlinkTransport: cuMemCreate failed"
+    - "NvlinkTransport: cuMemImportFromShareableHandle failed"
+    - "status: 800 cuMemCreate failed"
+    - cuMemImportFromShareableHandle failed state
+    - multi-node NVLINK support is requested but not
+  unless: 'out of memory|failed: 2\b'
+  confidence: possible
+  secondary: true
+  summary: GPU memory could not be shared over multi-node NVLink, which takes the IMEX service and one of its channels
+  advice: *imex
+  runner_up: "application: if the hosts share no NVLink domain, the job should not ask for one"
+  source: Mooncake nvlink_transport.cpp, p2p_device_transport.cpp; NVSHMEM mem_heap.cpp; UCX cuda_ipc_md.c
+  examples: ["src/host/mem/mem_heap.cpp:1361: non-zero status: 800 cuMemCreate failed"]
 
 - id: fabric_manager.imex_down
   text:

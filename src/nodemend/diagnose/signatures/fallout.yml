@@ -31,6 +31,25 @@
       [Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8812, OpType=ALLREDUCE) ran for 600012
       milliseconds
 
+- id: fallout.peer_silent
+  text:
+    - ms for recv operation to complete
+    - ms for send operation to complete
+    - Socket unexpectedly closed
+    - failed to pass monitoredBarrier
+    - Did the remote server shutdown or crash
+    - flag on TCPStore
+    - RAS declaring peer
+    - Termination timeout for
+    - stopped sending heartbeats
+    - JAX distributed service detected fatal errors
+    - Watchdog timeout (self.watchdog_timeout
+    - NCCL operation timed out
+  blames_peer: true
+  summary: A rank gave up waiting for another. It does not say why that one stopped
+  source: Gloo; PyTorch c10d; NCCL ras/peers.cc; XLA; SGLang
+  examples: ["[gloo/transport/tcp/unbound_buffer.cc:81] Timed out waiting 1800000ms for recv operation to complete"]
+
 - id: fallout.result_code
   text:
     - unhandled system error
@@ -51,6 +70,93 @@
   source: NCCL; PyTorch; nccl-tests; vLLM
   examples: ["RuntimeError: NCCL error: unhandled system error (run with NCCL_DEBUG=INFO for details)"]
 
+- id: fallout.nccl_unwinding
+  text:
+    - Failed to CUDA calloc
+    - Failed to CUDA malloc
+    - Failed to CUDA host alloc
+    - Error encountered progressing operation
+    - "[Proxy Service] Poll failed"
+    - "[Proxy Service] Failed to set"
+    - "[Proxy Progress] Failed"
+    - "[Rem Allocator] "
+    - is in abort state
+    - "commReclaim: "
+    - "commDestroySync: "
+    - "ncclAsyncJobComplete: "
+    - communicator encountered a fatal error
+    - communicator was revoked
+    - The error is fatal (
+    - ": socket state ("
+    - ": wrong socket state"
+    - ": pass NULL socket"
+    - Unexpected connections are not empty
+    - "'context is destroyed'"
+  unless: NCCL INFO
+  fallback: true
+  summary: NCCL was giving up or shutting down after an earlier error
+  source: NCCL include/alloc.h, proxy.cc, init.cc, misc/socket.cc
+  examples: ["NCCL WARN [Service thread] Error encountered progressing operation=Connect, res=3, closing connection"]
+
+- id: fallout.transport_gave_up
+  text:
+    - Work Request Flushed Error
+    - nvshmem initialization failed, exiting
+    - nvshmem common init failed
+    - nvshmem setup connections failed
+    - transport create connect failed
+    - connect EPS failed
+    - register heap handle failed
+    - aborting due to error in
+    - not registered by any
+    - Transfer Engine initialization failed
+    - NIXL_ERR_REMOTE_DISCONNECT
+    - NIXL_ERR_BACKEND
+    - failed to register user buffer
+    - Couldn't create IB resources
+  fallback: true
+  summary: A communication library passed on an earlier error, of this rank or of a peer
+  source: NVSHMEM; Mooncake; NIXL; UCX; perftest
+  examples: ["init.cu:nvshmemi_check_state_and_init:1080: nvshmem initialization failed, exiting"]
+
+- id: fallout.framework_report
+  text:
+    - Last NCCL warning(error) log entry
+    - Last NCCL error (maybe unrelated)
+    - Failed to create NCCL communicator
+    - Failed to initialize NCCL communicator
+    - Failed to initialize GPU clique
+    - "Error invoking NCCL"
+    - Set NCCL_DEBUG=WARN for detail
+    - ncclCommInitRank failed
+    - NCCL error(
+    - "NcclError: "
+    - "ncclInvalidArgument:"
+    - "EngineDeadError: "
+    - WorkerProc failed to start
+    - Scheduler hit an exception
+    - Received sigquit from a child process
+  fallback: true
+  summary: The framework passed on a failure of NCCL or of a worker, which alone names no cause
+  source: XLA; TensorFlow; Horovod; Paddle; CuPy; PyTorch; vLLM; SGLang
+  examples: ["horovod.common.exceptions.HorovodInternalError: ncclCommInitRank failed: invalid usage"]
+
+- id: fallout.ray
+  text:
+    - has been marked dead because
+    - the node it was running on is dead
+    - The actor died unexpectedly
+    - The actor is dead because
+    - A worker died or was killed
+    - Worker unexpectedly exits with a connection error
+    - node was terminated unexpectedly
+    - ActorDiedError
+    - WorkerCrashedError
+  fallback: true
+  summary: Ray lost a worker or a node. It does not know why; that node's own logs may
+  source: Ray's GCS, raylet and exceptions.py
+  examples: ["ray.exceptions.ActorDiedError: The actor died unexpectedly before finishing this task."]
+
 - id: fallout.launcher
   text:
     - ChildFailedError
@@ -67,10 +173,18 @@
     - will now abort
     - Engine core initialization failed
     - Traceback (most recent call last)
+    - Failed to invoke spank plugin stack
+    - "spank: required plugin"
+    - "pyxis: child "
+    - "pyxis: failed to import docker image"
+    - "Job step aborted: Waiting up to"
+    - DUE TO TASK FAILURE
   fallback: true
   summary: The program or its launcher reported that a process had failed
-  source: torchrun; Slurm; Open MPI; MPICH; vLLM; Python
-  examples: ["srun: error: gpu01: task 0: Exited with exit code 1"]
+  source: torchrun; Slurm; pyxis; Open MPI; MPICH; vLLM; Python
+  examples:
+    - "srun: error: gpu01: task 0: Exited with exit code 1"
+    - "slurmstepd: error: spank: required plugin spank_pyxis.so: task_init() failed with rc=-1"
 
 - id: fallout.xid
   text: ["Xid (", Xid=, " Xid "]

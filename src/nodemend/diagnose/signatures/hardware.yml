@@ -234,15 +234,39 @@
 
 - id: hardware.adapter
   text:
+    - firmware internal error
+    - unrecoverable hardware error
+    - health recovery failed
+    - handling bad device here
+    - Will cause a leak of a command resource
+    - Firmware over
+    - mlx5_init_one failed
+    - mlx5_load_one failed
+    - mlx5_pci_init failed
+    - "mlx5_core: probe of"
+    - probe with driver mlx5_core failed
+    - didn't send any completion for admin cmd
+    - EFA device init failed
+    - FW STALL Detected
     - device's health compromised
     - Fatal error 1 detected
     - High temperature on sensors
     - Cable error, High Temperature
-  match: mlx
-  summary: A network adapter's firmware reported a fatal error or overheating
-  advice: Power-cycle the node, and check the adapter's cooling and firmware.
-  source: the kernel's mlx5_core health.c and events.c
-  examples: ["mlx5_core 0000:0c:00.0: poll_health:971:(pid 0): device's health compromised - reached miss count"]
+  match: mlx[45]|\befa\b|rdmap|bnxt
+  summary: An RDMA adapter's firmware reported a fatal error or overheating, stopped answering, or did not start
+  advice:
+    - if: [efa]
+      say: Stop and start the instance, which moves it to other hardware.
+    - say: Power-cycle the node, and check the adapter's cooling and firmware. If it happens again, replace it.
+  runner_up: "rdma: if it began with an update, the adapter's kernel driver does not suit its firmware"
+  cases:
+    - if: [outlived]
+      confidence: possible
+  source: the kernel's mlx5/core/health.c, cmd.c and main.c, efa_com.c and bnxt_re
+  examples:
+    - "mlx5_core 0000:0c:00.0: wait_func:1137:(pid 9): QUERY_QP(0x50b) timeout. Will cause a leak of a command resource"
+    - "infiniband rdmap16s27: The device didn't send any completion for admin cmd CREATE_QP(1) status 0"
+    - "mlx5_core 0000:0c:00.0: poll_health:971:(pid 0): device's health compromised - reached miss count"
 
 - id: hardware.platform
   text:

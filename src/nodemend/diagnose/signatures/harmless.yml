@@ -40,9 +40,24 @@
     - falling back to simple order
     - falling back on simple ring
     - Trying a different method
-  summary: NCCL probed for an optional feature and went on without it
-  source: NCCL; aws-ofi-nccl
-  examples: ["gpu01:71:92 [0] NCCL INFO NVLS multicast support is not available on dev 0"]
+    - GDRCopy library not found
+    - GDRCopy open call failed
+    - gdrcopy initialization failed
+    - gdrcopy_dl_hmem_init failed
+    - gdr_open failed!
+    - Could not load libgdrapi
+    - Failed to open gdr handle
+    - Could not open the KNEM device file
+    - On Device Memory registration failed
+    - Unable to dlopen libmlx5dv
+    - Detection of MNNVL environment will not be attempted
+    - infiniband ports on a device
+    - Error in initializing MVAPICH2 ptmalloc
+  summary: A communication library probed for an optional feature and went on without it
+  source: NCCL; aws-ofi-nccl; NVSHMEM; libfabric; UCX; Open MPI; MVAPICH
+  examples:
+    - gpu01:71:92 [0] NCCL INFO NVLS multicast support is not available on dev 0
+    - libfabric:71:1::core:core:cuda_gdrcopy_hmem_init():201<warn> gdr_open failed!
 
 - id: harmless.setting_adjusted
   text:
@@ -162,6 +177,12 @@
   examples:
     - "NCCL WARN NET/IB : Got async event : client reregistration"
     - "NCCL WARN NET/IB : mlx5_0:1 GID table changed"
+
+- id: harmless.adapter_notice
+  text: [Detected insufficient power on the PCIe slot, PCIe slot power capability was not advertised]
+  summary: Many servers advertise less slot power than they give, and the adapter works all the same
+  source: the kernel's mlx5/core/events.c
+  examples: ["mlx5_core 0000:0c:00.0: mlx5_pcie_event:301:(pid 9): Detected insufficient power on the PCIe slot (27W)."]
 
 - id: harmless.other_provider
   text: [couldn't load driver]

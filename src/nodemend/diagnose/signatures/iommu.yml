@@ -74,6 +74,17 @@
   examples:
     - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 11, opcode 0, len 0, vendor err 137"
 
+- id: iommu.queue_pair_fault
+  text: [local work queue catastrophic error]
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: The adapter could not reach a buffer, as when PCIe ACS or a translating IOMMU stands between it and the GPU
+  advice: If the job runs with NCCL_NET_GDR_LEVEL=LOC, boot with iommu=pt and turn ACS off on the PCIe switches.
+  runner_up: "peermem: if ACS is off already"
+  source: NCCL transport/net_ib.cc, with libibverbs' name for IBV_EVENT_QP_FATAL
+  examples: ["NCCL WARN NET/IB : Got async event : local work queue catastrophic error"]
+
 - id: iommu.dma_fault
   text: [IO_PAGE_FAULT, Request device]
   match: IO_PAGE_FAULT|DMAR.*fault
@@ -147,6 +158,17 @@
     driver: if the IOMMU is off, the driver offers peer access that these GPUs lack, as some did for GeForce cards
   source: CUDA's simpleP2P sample
   examples: ["Verification error @ element 1: val = 0.000000, ref = 4.000000"]
+
+- id: iommu.peer_mapping
+  text: [mapping of buffer object failed]
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: CUDA could not map one GPU's memory for another, so peer-to-peer access is offered but does not work
+  advice: If the job runs with NCCL_P2P_DISABLE=1, check the IOMMU mode, ACS and the size of the GPUs' BAR1.
+  runner_up: "driver: on GeForce GPUs and in VMs, where some releases offer peer access wrongly"
+  source: CUDA error 205, from NCCL transport/p2p.cc
+  examples: ["gpu01:71:92 [0] transport/p2p.cc:290 NCCL WARN Cuda failure 205 'mapping of buffer object failed'"]
 
 - id: iommu.first_collective_hangs
   text: [WorkNCCL(SeqNum=]

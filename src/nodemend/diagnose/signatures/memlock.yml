@@ -127,6 +127,15 @@
   examples:
     - "slurmstepd-gpu03: error: Can't propagate RLIMIT_MEMLOCK of 'unlimited' from submit host: Operation not permitted"
 
+- id: memlock.slurm_bpf
+  text: [Please check your system limits (MEMLOCK)]
+  confidence: possible
+  summary: slurmstepd could not load the program that confines a job's devices, which counts as locked memory
+  advice: Set LimitMEMLOCK=infinity in slurmd's unit.
+  runner_up: "slurmd: if it runs in a container that may not load BPF programs"
+  source: Slurm plugins/cgroup/v2/ebpf.c
+  examples: ["slurmstepd: error: BPF load error (Operation not permitted). Please check your system limits (MEMLOCK)."]
+
 - id: memlock.ulimit_refused
   text: ["max locked memory: cannot modify limit"]
   confidence: possible

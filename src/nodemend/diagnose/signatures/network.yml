@@ -257,6 +257,77 @@
   source: NCCL misc/ibvwrap.cc
   examples: ["gpu01:71:92 [0] misc/ibvwrap.cc:180 NCCL WARN Call to ibv_query_gid failed with error No data available"]
 
+- id: network.no_roce_address
+  text:
+    - No suitable GID
+    - GID is NULL
+    - Failed to query GID
+    - query_gid failed
+    - ibv_query_gid(dev=
+    - failed to find a gid which
+    - Failed to auto-detect a valid GID
+    - Failed to query user-specified gid index
+    - failed to select a valid RDMA GID
+    - tried to use a GID index that was too large
+    - failed in ib_roce_get_version_num
+    - Error in ib_roce_get_version_num
+  unless: NCCL (?:INFO|WARN)|UCX +(?:DIAG|DEBUG)|while refreshing
+  secondary: true
+  summary: An adapter has no usable address (GID). Under RoCE its interface has no IP address, or the GID index is wrong
+  advice:
+    - if: [kubernetes]
+      say: Give the pod hostNetwork or an RDMA interface of its own. `show_gids` in the pod lists the valid indexes.
+    - if: [docker]
+      say: Start the container with --network host. `show_gids` in it lists the valid indexes.
+    - say: "`show_gids` lists the valid indexes. Leave adapters that have no address out of the job."
+  cases:
+    - &outlived
+      if: [outlived]
+      confidence: possible
+      fatal: false
+    - if: [adapter_skipped, not rdma.tool_finds_nothing]
+      confidence: possible
+      fatal: false
+  source: Mooncake rdma_context.cpp; UCX ib_device.c; NVSHMEM; MoRI; Open MPI
+  examples: ["rdma_context.cpp:510] GID is NULL, please check your GID index by specifying MC_GID_INDEX"]
+
+- id: network.no_partition
+  text: [there is no valid pkey to use, unable to find specified pkey, "The requested pkey:", Unable to query P_Key]
+  unless: UCX +(?:DIAG|DEBUG)
+  summary: The port is not a full member of the InfiniBand partition (P_Key) that the job uses
+  advice: Compare /sys/class/infiniband/*/ports/*/pkeys with the subnet manager's partitions and the job's setting.
+  cases: [*outlived]
+  source: UCX ib_iface.c; libfabric verbs_ep.c
+  examples: ["ib_iface.c:1187 UCX  ERROR there is no valid pkey to use on mlx5_0:1/IB"]
+
+- id: network.no_address_handle
+  text:
+    - Unable to create ah.
+    - Unable to set qp to state R2R
+    - Unable to modify QP state to RTR
+    - Failed to modify UD QP to RTR
+    - Failed to create AH
+    - Unable to create Address Handle
+    - Unable to insert remote address into address vector
+    - Unable to insert ep names in address vector
+    - fi_av_insert failed
+    - Unable to Connect the HCA's through the link
+    - two different OpenFabrics transport types
+    - times ADDR_ERROR
+  unless: Cannot allocate memory
+  secondary: true
+  summary: An adapter has no route to its peer's RDMA address
+  advice:
+    - if: [efa]
+      say: EFA is not routed. Put all instances in one availability zone, in a security group that allows itself.
+    - if: [infiniband]
+      say: Use only adapters that are on the same fabric, and none that is in Ethernet mode.
+    - say: >-
+        Use only adapters that reach each other. Under RoCE, check the GID index and the routes between their subnets.
+  cases: [*outlived]
+  source: NVSHMEM ibgda.cpp, ibdevx.cpp; libfabric; aws-ofi-nccl; perftest; Mooncake; Open MPI
+  examples: ["ibgda.cpp:2210: NULL value Unable to create ah."]
+
 - id: network.mixed_link_layers
   text:
     - different link_layer
@@ -280,7 +351,17 @@
     - RETRY EXCEEDED ERROR
     - transport retry counter exceeded
     - "Failed status 12:"
-  match: '(?:with error |status=(?:\w+\()?)12\b|Transport retry|(?<!READY )RETRY EXCEEDED|status 12'
+    - ibv_poll_cq failed, status
+    - Got ibdevx completion with error
+    - unhandled timeout error
+    - Endpoint timeout
+    - InfiniBand retry count between two MPI processes
+    - "008115 "
+    - UNDELIVERABLE
+  match: >-
+    (?x)(?:with.error.|status=(?:\w+\()?|status:?\ )12\b|Transport.retry|(?<!READY.)RETRY.EXCEEDED|retry.count.between
+    |syn:.15\b|UD.endpoint|(?:UCX|ucp|UCC).*Endpoint.timeout|\b0{8}\ \w{4}8115\ \w{8}\ \w{8}|(?-i:UNDELIVERABLE)
+  unless: UCX +(?:DIAG|DEBUG)
   secondary: true
   shows: [failed]
   blames_peer: true
@@ -288,6 +369,8 @@
     An adapter gave up on a peer (status 12, retries exceeded). The fabric does not carry traffic between the two,
     unless that peer had already died
   advice:
+    - if: [slingshot]
+      say: Read the peer's log first. Then have the site check both nodes' Slingshot links and retry handlers.
     - if: [infiniband, not roce]
       say: >-
         Read the peer's log first. Then test the pair with ib_write_bw, and check that the adapters in NCCL_IB_HCA share
@@ -305,12 +388,15 @@
     - *peer_may_have_died
     - if: [progress]
       confidence: possible
-  source: NCCL transport/net_ib.cc; UCX; Open MPI; perftest
+  source: >-
+    NCCL transport/net_ib.cc; UCX; Open MPI; perftest; NVSHMEM; rdma-core's mlx5 provider; libfabric's cxi provider
   examples:
     - "NCCL WARN NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129"
     - >-
       NCCL WARN NET/IB: Got completion from peer 192.0.2.2<4711> with status=IBV_WC_RETRY_EXC_ERR(12)
       opcode=IBV_WC_SEND(0)
+    - "ibrc.cpp:962: non-zero status: 12 ibv_poll_cq failed, status: 12"
+    - "ud_ep.c:278  Fatal: UD endpoint 0x55d0 to <no debug data>: unhandled timeout error"
 
 - id: network.efa_unreachable
   text: [Unresponsive receiver, Unreachable remote, "Error: 13 (", "Error: 15 ("]
@@ -333,6 +419,51 @@
   source: aws-ofi-nccl; libfabric's EFA provider
   examples: ["NCCL WARN NET/OFI Request 0x7f completed with error. RC: 103. Error: 4126 (Unresponsive receiver)."]
 
+- id: network.security_group
+  text: [indicates that the security group on either]
+  shows: [efa]
+  summary: EFA never reached a peer, and the plugin names the security group as the reason
+  advice: The security group must allow all traffic to and from itself, in both its inbound and its outbound rules.
+  runner_up: "application: if the peer had already died"
+  cases:
+    - if: [progress]
+      confidence: possible
+      secondary: true
+  source: aws-ofi-nccl platform-aws.cpp
+  examples: ["* This error indicates that the security group on either this instance or the peer instance"]
+
+- id: network.slingshot_service
+  text:
+    - VNI_NOT_FOUND
+    - Failed to find valid default rgroup and vni
+    - cxip_gen_auth_key failed
+    - "domain. RC: -38"
+  unless: <(?:debug|info|trace)>
+  secondary: true
+  shows: [slingshot]
+  summary: The job has no Slingshot network id (VNI), or not the same one as its peer
+  advice:
+    - if: [slurm]
+      say: Start all ranks in one srun step. A step on one node needs --network=single_node_vni, and several job_vni.
+    - say: Start the ranks with the site's launcher, which hands out the VNI, and pass SLINGSHOT_* on to containers.
+  runner_up: "application: if the peer had already ended, and its VNI went with it"
+  cases:
+    - *outlived
+    - if: [after_error]
+      confidence: possible
+  source: libfabric cxip_nic.c; aws-ofi-nccl
+  examples: ["NCCL WARN NET/OFI Couldn't open a fabric access domain. RC: -38, ERROR: Function not implemented"]
+
+- id: network.slingshot_queues
+  text: [LE resources not recovered during flow control, Receive LE resources exhausted, Event queue overflow detected]
+  in_job: true
+  shows: [slingshot]
+  summary: The Slingshot adapter ran out of room for the job's messages
+  advice: Set FI_CXI_RX_MATCH_MODE=hybrid or software, and raise FI_CXI_DEFAULT_CQ_SIZE.
+  runner_up: "application: if it posts far more messages than it receives"
+  source: libfabric cxip_msg_hpc.c, cxip_msg_rnr.c
+  examples: ["LE resources not recovered during flow control. FI_CXI_RX_MATCH_MODE=[hybrid|software] is required"]
+
 - id: network.mpi_unreachable
   text:
     - MPI processes are unable to reach each other
@@ -353,6 +484,37 @@
   examples:
     - At least one pair of MPI processes are unable to reach each other for
     - ORTE has lost communication with a remote daemon.
+
+- id: network.ucx_connect
+  text: [connect(fd=, ucp_ep_create(]
+  match: 'connect\(fd=.*failed: Connection refused|ucp_ep_create.*failed: Destination is unreachable'
+  unless: UCX +(?:DIAG|DEBUG)
+  confidence: possible
+  fallback: true
+  secondary: true
+  shows: [failed]
+  summary: UCX could not connect to a peer. It tries every interface, also those that lead to no other host
+  advice: Name only the adapters and interfaces that join the hosts in UCX_NET_DEVICES.
+  runner_up: "application: if the peer had already died"
+  source: UCX ucs/sys/sock.c; Open MPI pml_ucx.c
+  examples: ["sock.c:323  UCX  ERROR connect(fd=61, dest_addr=198.51.100.1:40211) failed: Connection refused"]
+
+- id: network.side_channel
+  text:
+    - "SocketHandShakePlugin: connect()"
+    - failed to get IP address of peer server
+    - Cannot make connection for endpoint
+    - not valid LAN address found
+    - Failed to find suitable network interface
+    - Unable to open file descriptor for socket connection
+  confidence: possible
+  secondary: true
+  summary: The TCP connection on which RDMA peers exchange their addresses could not be made
+  advice: Each host must announce an address that its peers can reach, and the firewall must let that port through.
+  runner_up: "application: if the peer had died, or had not started yet"
+  source: Mooncake transfer_metadata_plugin.cpp, worker_pool.cpp; MoRI; perftest
+  examples:
+    - "transfer_metadata_plugin.cpp:880] SocketHandShakePlugin: connect()192.0.2.2:15001: Connection refused [111]"
 
 - id: network.rendezvous
   text:
@@ -409,6 +571,20 @@
     - >-
       retrieving ncclUniqueId from [0] via c10d key-value store by key '0', but store->get('0') got error: Socket
       Timeout
+
+- id: network.ray_head
+  text: [Failed to connect to GCS, Unable to connect to GCS, Timed out while waiting for GCS to become available]
+  confidence: possible
+  secondary: true
+  summary: A Ray process cannot reach the head node
+  advice: Check the address given to `ray start`, and that the nodes can reach each other on Ray's ports.
+  runner_up: "application: if the head was not started, or had already ended"
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: A Ray process waited for the head node, and the job then ran
+  source: Ray _private/utils.py, and its GCS client
+  examples: ["Failed to connect to GCS at address 192.0.2.1:6379 within 5 seconds."]
 
 - id: network.local_interface
   text: ["INFO Bootstrap :", "INFO Bootstrap:", "INFO NET/Socket : Using", "NET : Using interface"]
@@ -525,6 +701,39 @@
   examples:
     - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with error 5, opcode 0, len 0, vendor err 249"
     - "NCCL WARN NET/IB : mlx5_0:1 async fatal event on QP (0x7f): invalid request local work queue error"
+
+- id: network.expert_exchange_stalls
+  text:
+    - DeepEP timeout
+    - "DeepEP error: "
+    - DeepEP dispatch
+    - DeepEP combine
+    - DeepEP RDMA sender
+    - DeepEP notify
+    - DeepEP hybrid
+    - DeepEP Gin barrier
+    - DeepEP NVLink barrier
+    - received timeout signal from GPU thread
+  match: '(?:DeepEP|received) .*timeout'
+  unless: timeout(?:_\w+)? ?=|\bINFO\b
+  as: fallout
+  summary: DeepEP or NVSHMEM gave up waiting for another rank. It does not say why that one sent nothing
+  cases:
+    - if: [network.expert_exchange_over_rdma, not running]
+      as: network
+      confidence: possible
+      secondary: true
+      summary: DeepEP's first transfers between hosts never arrived, so the adapters may not reach each other
+      advice: Check NVSHMEM_HCA_LIST and, under RoCE, NVSHMEM_IB_GID_INDEX and NVSHMEM_IB_TRAFFIC_CLASS.
+      runner_up: "application: if a rank had died, was still compiling, or made another call than the rest"
+  source: DeepEP's kernels; NVSHMEM proxy.cpp
+  examples: ["DeepEP timeout check failed: rank = 3, thread = 1, value = 1024)"]
+
+- id: network.expert_exchange_over_rdma
+  text: [timeout (dispatch CPU), timeout (RDMA, RDMA sender timeout, RDMA receiver timeout, Gin barrier timeout]
+  as: context
+  source: DeepEP's waits that only a job on several hosts makes
+  examples: ["RuntimeError: DeepEP error: timeout (dispatch CPU)"]
 
 - id: network.stray_connection
   text: [": wrong magic "]

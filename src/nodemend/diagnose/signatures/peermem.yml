@@ -275,6 +275,16 @@
   source: NVSHMEM ibgda.cpp; Mooncake ibgda_device_transport.cpp
   examples: ["WARN: device mlx5_0 cannot allocate buffer on the specified memory type. Skipping..."]
 
+- id: peermem.gin_needs_it
+  text: ["Unable to use GIN: Peermem is not supported", requires DMABUF support with GIN, GIN Symmetric register failed]
+  unless: NCCL INFO
+  confidence: possible
+  secondary: true
+  summary: NCCL's GPU-driven networking (GIN) cannot register GPU memory with the adapter
+  advice: *load
+  source: NCCL transport/net_ib/gin.cc, gin/gin_host.cc
+  examples: ["NCCL WARN Unable to use GIN: Peermem is not supported, and device 0 does not support DMA-BUF."]
+
 - id: peermem.gdrcopy
   text:
     - gdr_pin_buffer failed

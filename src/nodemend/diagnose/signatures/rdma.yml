@@ -575,6 +575,21 @@
     - "gpu01:71:92 [0] transport/net_ib.cc:100 NCCL WARN NET/IB : Got async event : port error"
     - "NCCL WARN NET/IB : mlx5_2:1 Got non-fatal async event: port error(10)"
 
+- id: rdma.failover
+  text: [marked as failed. Initiating recovery, failed devices out of, Could not find a replacement QP]
+  secondary: true
+  summary: NCCL gave up on an RDMA adapter and tried to move its traffic to another
+  advice: Check the link of that adapter and of the peer's.
+  runner_up: "network: if both ports are up, and the path between them lost packets"
+  cases:
+    - if: [outlived]
+      confidence: possible
+      fatal: false
+    - if: [after_error]
+      confidence: possible
+  source: NCCL transport/net_ib/p2p_resiliency.cc
+  examples: ["NCCL WARN NET/IB: Device 1 marked as failed. Initiating recovery? yes (send comm=0x7f2a)"]
+
 - id: rdma.link_down
   text:
     - port not active
@@ -601,6 +616,16 @@
     - say: Polling means no cable or peer. On InfiniBand, Initializing means no subnet manager.
   source: the kernel's mlx5_core; ibv_devinfo; ibstat; perftest; Mooncake; libfabric
   examples: ["mlx5_core 0000:0c:00.0 ens1np0: Link down", "        state:   PORT_DOWN (1)"]
+
+- id: rdma.adapter_counts_differ
+  text: [Detected mixed local Net device counts]
+  unless: NCCL INFO|Ignoring due to
+  shows: [failed, rdma_hardware]
+  summary: Some ranks have fewer network adapters than others, so a port is down or an adapter is missing on one host
+  advice: Compare the adapters that each host lists at start-up with NCCL_DEBUG=INFO.
+  runner_up: "network: if the hosts differ by design; then name the adapters that all have in NCCL_IB_HCA"
+  source: NCCL init.cc
+  examples: ["NCCL WARN Detected mixed local Net device counts across ranks (min 4, max 8)."]
 
 - id: rdma.module_mismatch
   text:
@@ -711,6 +736,24 @@
   source: NVSHMEM ibgda.cpp, ibdevx.cpp
   examples: ["WARN: device irdma0 is not enumerated as an mlx5 device. Skipping..."]
 
+- id: rdma.no_gpu_initiated_networking
+  text:
+    - No GIN-capable devices found
+    - No RMA-capable devices found
+    - not all ranks in the communicator support GIN
+    - min local net count is zero
+    - WARN GIN not supported
+    - WARN DOCA failure
+    - WARN DOCA Error
+  confidence: possible
+  secondary: true
+  shows: [failed]
+  summary: The job needs networking that the GPU drives itself (GIN), and NCCL has no adapter that can do it
+  advice: It needs a ConnectX adapter that NCCL lists at start-up, and a recent rdma-core where the job runs.
+  runner_up: "peermem: if NCCL lists the adapters, but with GPUDirect RDMA disabled"
+  source: NCCL gin/gin_host.cc, rma/rma_proxy.cc, dev_runtime.cc
+  examples: ["gpu01:71:92 [0] gin/gin_host.cc:98 NCCL WARN No GIN-capable devices found."]
+
 - id: rdma.mpi_without_ucx
   text: [PML ucx cannot be selected]
   confidence: possible
@@ -731,6 +774,14 @@
   runner_up: "application: if the nodes offer the resource under another name, or other pods hold them all"
   source: the Kubernetes scheduler
   examples: ["0/4 nodes are available: 4 Insufficient rdma/hca_shared_devices_a."]
+
+- id: rdma.enroot_hook
+  text: [99-mellanox.sh exited with return code, Unknown MELLANOX device id, "failed to mount: /dev/infiniband"]
+  summary: enroot could not give the container the node's RDMA devices
+  advice: Check `ibv_devices` and /dev/infiniband on the node against MELLANOX_VISIBLE_DEVICES. ib_umad must be loaded.
+  runner_up: "container_runtime: if the node has no such adapter, so the hook should be off"
+  source: enroot conf/hooks/99-mellanox.sh
+  examples: ["[ERROR] /etc/enroot/hooks.d/99-mellanox.sh exited with return code 1"]
 
 - id: rdma.image_stack_differs
   text: [but this container has version, No matching MOFED driver]

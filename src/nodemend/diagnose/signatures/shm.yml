@@ -157,6 +157,22 @@
   examples:
     - "mm_sysv.c:114  UCX  ERROR shmget(size=2097152 flags=0x7b0) for mm_recv_desc failed: No space left on device"
 
+- id: shm.system_v_limits
+  text: [please check shared memory limits by]
+  unless: UCX +(?:DIAG|DEBUG)|HUGETLB
+  secondary: true
+  summary: UCX could not create a System V shared-memory segment
+  advice: Compare `ipcs -u` with `ipcs -l`. Remove the segments of dead jobs, or raise kernel.shmmni and kernel.shmall.
+  cases:
+    - if: [outlived]
+      confidence: possible
+      fatal: false
+  source: UCX ucs/sys/sys.c
+  examples:
+    - >-
+      UCX  ERROR shmget(size=4296704 flags=0x7b0) for mm_recv_desc failed: Invalid argument, please check shared memory
+      limits by 'ipcs -l'
+
 - id: shm.python_objects_removed
   text:
     - could not unlink the shared memory file
@@ -194,6 +210,21 @@
   examples:
     - "NCCL WARN Error: Could not map /dev/shm/nccl-Xb3kQ1 size 9637888, error: Cannot allocate memory (12)"
     - A system call failed during shared memory initialization that should
+
+- id: shm.ranks_isolated
+  text: [open(file_name=/proc/, shmat(shmid=, process_vm_readv(pid=, process_vm_writev(pid=]
+  match: Permission denied|not permitted|No such file|shmat.*Invalid argument
+  unless: UCX +(?:DIAG|DEBUG)
+  confidence: possible
+  secondary: true
+  summary: Ranks on one host cannot reach each other's memory, as when each has a namespace of its own
+  advice:
+    - if: [apptainer]
+      say: Use --sharens, or set UCX_POSIX_USE_PROC_LINK=n and UCX_TLS=^cma.
+    - say: Let the ranks share their IPC, PID and user namespaces, or set UCX_POSIX_USE_PROC_LINK=n and UCX_TLS=^cma.
+  runner_up: "application: if the other rank had already died"
+  source: UCX mm_posix.c, mm_sysv.c, cma_ep.c
+  examples: ["mm_posix.c:233  UCX  ERROR open(file_name=/proc/4711/fd/21 flags=0x0) failed: Permission denied"]
 
 - id: shm.cannot_register
   text: [Cuda failure, failed to register host buffer]
