@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 YEAR = 2000
 MONTHS = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"]
 STAMP = re.compile(
-    rf"(?:\d{{4}}[-/](?P<month>\d\d)[-/]|\b[IWEF](?:\d{{4}})?(?P<glog>\d\d)|\b(?P<name>{'|'.join(MONTHS)}) +)"
+    rf"(?:\d{{4}}[-/](?P<month>\d\d)[-/]|\b[IWEF](?:\d{{4}})?(?P<glog>\d\d?)(?=\d\d )|\b(?P<name>{'|'.join(MONTHS)}) +)"
     r"(?P<day>\d\d?)[T _](?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d(?:[.,]\d{1,9})?)"
     r"(?P<zone>[+-]\d\d:?\d\d)?|\[(?P<epoch>1\d{9}\.\d+)\]",
     re.ASCII,

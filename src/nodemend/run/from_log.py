@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
 from nodemend.diagnose import diagnose
+from nodemend.diagnose.model import Suspect
 
 
 @dataclass
@@ -13,7 +14,7 @@ class Suspects:
     notes: list[str] = field(default_factory=list)
     #: Whether the log shows a cause that no host in `areas` accounts for.
     unplaced: bool = False
-    #: Whether a log, or a part of one, could not be read.
+    #: Whether a log, or a part of one, could not be read, or a suspect cannot be checked.
     incomplete: bool = False
 
 
@@ -44,7 +45,7 @@ def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool
     diagnosis, known = diagnose(list(logs)), _Names(inventory)
     found = Suspects(incomplete=diagnosis.incomplete)
     found.notes += [f"Skipped {skipped.file}: {skipped.reason}" for skipped in diagnosis.skipped]
-    if not diagnosis.causes:
+    if not (diagnosis.causes or any(suspect.areas for suspect in diagnosis.suspects)):
         found.notes.append("The log implicates no node. `nodemend diagnose` shows what it does say.")
     for cause in diagnosis.causes:
         found.notes.append(f"The log points to {cause.area} ({cause.confidence}): {cause.summary}")
@@ -67,4 +68,18 @@ def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool
         found.unplaced = found.unplaced or (cause.firm and not hosts)
         for host in hosts:
             found.areas.setdefault(host, []).append(cause.area)
+    # A fault in the job's image shows on some host first, and no repair of that host would help.
+    in_job = {cause.area for cause in diagnosis.causes if cause.in_job}
+    for suspect in diagnosis.suspects:
+        if areas := [area for area in suspect.areas if area not in in_job]:
+            _add_suspect(found, suspect, areas, known.find(suspect.host) if suspect.host else None)
     return found
+
+
+def _add_suspect(found: Suspects, suspect: Suspect, areas: list[str], host: str | None) -> None:
+    found.notes.append(f"The log suspects {suspect.host or 'a host that it does not name'}: {suspect.why}")
+    if host:
+        found.areas[host] = list(dict.fromkeys([*found.areas.get(host, []), *areas]))
+    else:
+        found.notes.append("  That is not a host of the target, so it is not checked.")
+        found.incomplete = True
