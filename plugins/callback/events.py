@@ -29,7 +29,7 @@ from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from ..module_utils.formats.text import redacted
 
-_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture", "testing")
+_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture", "testing", "job")
 
 
 class CallbackModule(DefaultCallback):  # type: ignore[misc]

@@ -17,6 +17,8 @@ ROUND_TRIP = 120
 _CHECK_FACTOR, _PROOFS_FACTOR = 16, 72
 #: The three stages of a capture.
 _CAPTURE_FACTOR = 32
+#: A job's output and the node's logs, and the two questions to NCCL's RAS port.
+_JOB_FACTOR, _RAS = 16, 120
 #: A step of the fabric test, apart from its traffic.
 _FABRIC_FACTOR = 5
 #: A step may wait 15 minutes for one that a dead run left at work, and surveys the node several times.
@@ -42,6 +44,8 @@ def of_module(name: str, args: Mapping[str, Any]) -> float:
         return ROUND_TRIP + check
     if name == "nodemend.gpu.capture":
         return ROUND_TRIP + policy.nodemend_command_timeout * _CAPTURE_FACTOR
+    if name == "nodemend.gpu.job":
+        return ROUND_TRIP + policy.nodemend_command_timeout * (_CHECK_FACTOR + _JOB_FACTOR) + _RAS
     if name == "nodemend.gpu.fabric":
         # The listeners of the other nodes are waiting, so a node that hangs is given up soon.
         return policy.nodemend_command_timeout * _FABRIC_FACTOR + int(args.get("seconds", 0))

@@ -60,7 +60,7 @@ def schedulers(node: Node, policy: Policy) -> list[str]:
     ]
 
 
-def _ask(node: Node, program: str, *args: str) -> Result:
+def ask(node: Node, program: str, *args: str) -> Result:
     """Anew each time. A user's SQUEUE_USERS or the like would hide jobs, and times must compare as text."""
     path = os.path.join(os.path.dirname(slurm.scontrol(node)), program)
     filters = [word for name in node.environ if name.startswith("SQUEUE_") for word in ("-u", name)]
@@ -79,7 +79,7 @@ def _slurm_names(node: Node, policy: Policy) -> list[str]:
         return [given[1]]
     short = node.hostname.partition(".")[0]
     for name in dict.fromkeys((short, node.hostname, "localhost")):
-        aliases = _ask(node, "scontrol", "show", "aliases", name)
+        aliases = ask(node, "scontrol", "show", "aliases", name)
         if aliases.ok and aliases.out.split():
             return aliases.out.split()
     return [policy.nodemend_node_name or short]
@@ -92,7 +92,7 @@ def slurm_nodes(node: Node, policy: Policy) -> list[SlurmNode]:
 
 def slurm_nodes_named(node: Node, names: Sequence[str]) -> list[SlurmNode]:
     # Without --all, a node in a hidden partition is not shown.
-    result = _ask(node, "scontrol", "--all", "show", "node", ",".join(names))
+    result = ask(node, "scontrol", "--all", "show", "node", ",".join(names))
     found = slurm_node.parse_all(result.out) if result.ok else []
     if len(found) != len(names):
         advice = "; set nodemend_node_name" if "not found" in result.complaint else ""
@@ -108,7 +108,7 @@ def slurm_verdict(node: Node, policy: Policy) -> list[SlurmNode]:
 
 def slurm_cluster(node: Node) -> list[SlurmNode]:
     """Every node of the cluster. It is the one state that all runs share, whichever machine they start from."""
-    result = _ask(node, "scontrol", "--all", "show", "node")
+    result = ask(node, "scontrol", "--all", "show", "node")
     if not result.ok:
         raise CannotLook(f"Slurm cannot be asked which nodes are out: {result.complaint}")
     return slurm_node.parse_all(result.out)
@@ -118,7 +118,7 @@ def slurm_jobs(node: Node, states: list[SlurmNode]) -> list[str]:
     """What keeps the node busy. A suspended job leaves its node `IDLE`, so the queue is asked too."""
     names = ",".join(state.name for state in states)
     active = "RUNNING,SUSPENDED,STOPPED,COMPLETING,CONFIGURING"
-    result = _ask(node, "squeue", "--all", "--noheader", f"--nodelist={names}", f"--states={active}", "--format=%i")
+    result = ask(node, "squeue", "--all", "--noheader", f"--nodelist={names}", f"--states={active}", "--format=%i")
     if not result.ok:
         raise CannotLook(f"Slurm cannot be asked for the jobs on {names}: {result.complaint}")
     jobs = [f"Slurm job {job}" for job in result.out.split()]

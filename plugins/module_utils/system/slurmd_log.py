@@ -9,7 +9,7 @@ import bz2
 import gzip
 import lzma
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Callable
 
 from .. import waiting
@@ -27,32 +27,33 @@ _UNPACK: dict[str, Callable[[IO[bytes]], Iterable[bytes]]] = {"gz": gzip.open, "
 def _last_failure(lines: Iterable[bytes]) -> str:
     last = b""
     for line in lines:
-        waiting.heart.beat()
         if b" failed" in line and _FAILURE.search(line):
             last = line
     return decode(last).strip()
 
 
-def _in_file(node: Node, path: str) -> str:
+def lines_of(node: Node, path: str) -> Iterator[bytes]:
     file = node.stream(path)
     if file is None:
-        return ""
+        return
     unpack = _UNPACK.get(path.rpartition(".")[2], iter)
     try:
         with file:
-            return _last_failure(unpack(file))
+            for line in unpack(file):
+                waiting.heart.beat()
+                yield line
     except (OSError, EOFError, lzma.LZMAError) as error:
         raise CannotLook(f"cannot read {path}: {error}") from None
 
 
-def _files(node: Node, names: Sequence[str]) -> list[str]:
-    """The newest first."""
+def files(node: Node, names: Sequence[str]) -> dict[str, float]:
+    """The log and its rotations, newest first, each with the time of its last change."""
     config = slurm.config(node)
     pattern = config.get("slurmdlogfile").replace("%h", node.hostname.partition(".")[0]) if config else ""
     logs = {pattern.replace("%n", name) for name in names} if pattern else set()
     paths = [path for log in logs for rotated in ("", "[.-]*") for path in node.glob(log + rotated)]
     changed = {path: status.st_mtime for path, status in zip(paths, map(node.stat, paths)) if status}
-    return sorted(changed, key=changed.__getitem__, reverse=True)[:_NEWEST_FILES]
+    return dict(sorted(changed.items(), key=lambda each: each[1], reverse=True))
 
 
 def last_failure(node: Node, names: Sequence[str]) -> str:
@@ -60,9 +61,9 @@ def last_failure(node: Node, names: Sequence[str]) -> str:
 
     It holds a time and a job's id, so a line that differs from an earlier answer is a new failure.
     """
-    files = _files(node, names)
-    if files:
-        return next(filter(None, (_in_file(node, path) for path in files)), "")
+    newest = list(files(node, names))[:_NEWEST_FILES]
+    if newest:
+        return next(filter(None, (_last_failure(lines_of(node, path)) for path in newest)), "")
     programs = ("--identifier=slurmd", "--identifier=slurmstepd")
     journal = node.execute(["journalctl", "--quiet", "--output=short-unix", f"--lines={_JOURNAL_LINES}", *programs])
     return _last_failure(journal.out.encode(errors="replace").splitlines())

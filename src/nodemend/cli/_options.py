@@ -3,14 +3,15 @@
 import dataclasses
 import os
 import signal
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn, TypeVar
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
 
 import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import TRANSPORTS, Policy, PolicyError
+from nodemend.cli._target import F, connection, together
 from nodemend.errors import BadInput, warn
 from nodemend.report import FORMATS, Node, Report
 from nodemend.report.drift import with_drift
@@ -18,18 +19,8 @@ from nodemend.run import project
 from nodemend.target import Target
 from nodemend.variables import read_policy
 
-F = TypeVar("F", bound=Callable[..., Any])
 #: The exit code for "no fault seen, but something was unknown".
 UNKNOWN = 3
-
-
-def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return decorate
 
 
 def complete_names(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
@@ -66,27 +57,13 @@ def target(function: F) -> F:
 
 
 def hosts(function: F) -> F:
-    existing = click.Path(exists=True, dir_okay=False)
-    return _together(
-        click.argument("stray", nargs=-1, metavar="", callback=_refuse_hosts, expose_value=False),
-        click.option("-i", "--inventory", multiple=True, help="An inventory, or 'gpu[01-16],'. Default: this machine."),
-        click.option("-l", "--limit", metavar="PATTERN", help="Only these hosts: a pattern, or 'gpu[01-04]'."),
-        click.option("-e", "--extra-vars", multiple=True, metavar="VAR=VALUE|@FILE", help="Set policy variables."),
-        click.option("-u", "--user", help="Log in as this user."),
-        click.option("-f", "--forks", type=click.IntRange(1, 10_000), help="Hosts to talk to at once."),
-        click.option("--private-key", type=existing, help="The SSH key."),
-        click.option("--become/--no-become", "-b", default=True, help="Whether to become root on the hosts."),
-        click.option("-k", "--ask-pass", is_flag=True, help="Ask for the SSH password."),
-        click.option("-K", "--ask-become-pass", is_flag=True, help="Ask for the sudo password."),
-        click.option("-J", "--ask-vault-pass", "--ask-vault-password", is_flag=True, help="Ask for the vault's."),
-        click.option("--vault-password-file", multiple=True, type=existing, help="Read the vault password from here."),
-        click.option("--vault-id", multiple=True, help="A vault identity, as in Ansible."),
-    )(function)  # fmt: skip
+    stray = click.argument("stray", nargs=-1, metavar="", callback=_refuse_hosts, expose_value=False)
+    return stray(connection(function))
 
 
 def selection(function: F) -> F:
     names: dict[str, Any] = {"multiple": True, "metavar": "AREA|ID,...", "shell_complete": complete_names}
-    return _together(
+    return together(
         click.option("--only", help="Only these areas or findings.", **names),
         click.option("--skip", help="Not these areas or findings.", **names),
         click.option("--prove", is_flag=True, help="Also register memory, start CUDA and run NCCL, on idle GPUs."),
@@ -94,7 +71,7 @@ def selection(function: F) -> F:
 
 
 def rollout(function: F) -> F:
-    return _together(
+    return together(
         click.option("--dry-run", is_flag=True, help="Show the changes as diffs, and make none."),
         click.option("-y", "--yes", is_flag=True, help="Do not ask."),
         click.option("--allow", type=click.Choice(["drain", "reboot"]), help="Permit drains, or reboots too."),

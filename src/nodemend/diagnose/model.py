@@ -8,6 +8,8 @@ CONFIDENCES = ("certain", "likely", "possible")
 
 @dataclass(frozen=True)
 class Evidence:
+    """`line` is 0 for what comes from no file: a live finding, or Slurm's record."""
+
     file: str
     line: int
     text: str
@@ -42,6 +44,11 @@ class Cause:
     @property
     def firm(self) -> bool:
         return self.confidence != "possible"
+
+    @property
+    def stands(self) -> bool:
+        """Whether the nodes have the fault, or the log is firm and they do not deny it."""
+        return self.live == "confirmed" or (self.firm and self.live != "refuted")
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,27 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class JobReport:
+    """What `--job` adds. Times are in ISO 8601, and `nodes` has Slurm's names."""
+
+    id: str
+    name: str
+    user: str
+    state: str
+    exit: str
+    start: str | None
+    end: str | None
+    nodes: list[str]
+    #: The output that was read.
+    files: list[str]
+    notes: list[str]
+    #: Faults that the nodes have now, and that explain nothing in this job.
+    other_faults: list[str]
+    #: The commands to go on with.
+    next: list[str]
+
+
+@dataclass(frozen=True)
 class Diagnosis:
     causes: list[Cause]
     application: list[Note]
@@ -109,6 +137,7 @@ class Diagnosis:
     suspects: list[Suspect] = field(default_factory=list)
     #: Whether the logs show a job that worked to their end. Finding nothing wrong does not show that.
     healthy: bool = False
+    job: JobReport | None = None
 
     @property
     def incomplete(self) -> bool:
@@ -116,7 +145,7 @@ class Diagnosis:
 
     @property
     def exit_code(self) -> int:
-        if any(cause.firm for cause in self.causes):
+        if any(cause.stands for cause in self.causes):
             return 1
         return 3 if self.incomplete else 0
 
@@ -124,4 +153,6 @@ class Diagnosis:
         document: dict[str, Any] = {"schema": 1, **asdict(self)}
         for suspect in document["suspects"]:
             del suspect["areas"]
+        if self.job is None:
+            del document["job"]
         return document

@@ -16,7 +16,7 @@ from nodemend.diagnose.lines import printable
 from nodemend.diagnose.model import Skipped
 from nodemend.errors import BadInput
 
-__all__ = ["Unreadable", "chunks", "files", "logs", "name"]
+__all__ = ["Unreadable", "chunks", "files", "logs", "name", "text_of"]
 
 CHUNK = 1 << 20
 OVERLAP = 4096
@@ -93,7 +93,6 @@ def _unreadable(error: Exception) -> Unreadable:
 
 def logs(paths: Sequence[str], skip: Callable[[Skipped], None]) -> Iterator[tuple[str, Iterator[bytes]]]:
     """Each log's name and text, those in archives too. The text raises Unreadable after what precedes any damage."""
-    _keep_freed_chunks()
     count_file = _file_counter()
     for path in files(paths, skip):
         try:
@@ -114,9 +113,15 @@ def chunks(path: str) -> Iterator[bytes]:
         yield from text
 
 
+def text_of(file: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """The text of a log that is no archive, from pieces of any size."""
+    _keep_freed_chunks()
+    return _whole_lines(_text(file, _gathered(pieces)))
+
+
 def _chunks(member: Member) -> Iterator[bytes]:
     try:
-        yield from _whole_lines(_text(member.name, _gathered(member.pieces)))
+        yield from text_of(member.name, member.pieces)
     except READ_ERRORS as error:
         raise _unreadable(error) from error
 

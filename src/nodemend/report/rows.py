@@ -52,13 +52,13 @@ def tally(report: Report) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda pair: -Status.named(pair[0]))
 
 
-def _allowing(disruptions: Iterable[str]) -> list[str]:
+def allowing(disruptions: Iterable[str]) -> list[str]:
     level = max(map(Disruption.named, disruptions))
     return ["--allow", str(level)] if level >= Disruption.DRAIN else []
 
 
 def permission(rows: list[Row]) -> list[str]:
-    return _allowing(row.remedy["disruption"] for row in rows if row.remedy)
+    return allowing(row.remedy["disruption"] for row in rows if row.remedy)
 
 
 def _finishing_undo(report: Report, suggest: Callable[..., str]) -> str | None:
@@ -66,7 +66,7 @@ def _finishing_undo(report: Report, suggest: Callable[..., str]) -> str | None:
     if not waiting:
         return None
     run = next(iter(waiting.values()))["id"]
-    return suggest("undo", list(waiting), "--run", run, *_allowing(held["disruption"] for held in waiting.values()))
+    return suggest("undo", list(waiting), "--run", run, *allowing(held["disruption"] for held in waiting.values()))
 
 
 def next_command(rows: list[Row], report: Report) -> str | None:

@@ -18,6 +18,7 @@ LAYERS = {
     "system": ("system", "system.*", "disruption"),
     "checks": ("areas", "areas.*"),
     "survey": ("catalogue", "survey"),
+    "jobs": ("jobs", "jobs.*"),
     "changes": ("changes", "changes.*"),
     "repairs": ("areas.*.repair*",),
     "maintenance": ("maintenance", "maintenance.*"),

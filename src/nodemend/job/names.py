@@ -1,0 +1,42 @@
+"""One name for each of a job's nodes. Slurm, the inventory, a log and NCCL's RAS may each have another."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from ansible_collections.nodemend.gpu.plugins.module_utils.jobs.model import Job
+from nodemend.run.from_log import _Names as Index
+
+
+class Names:
+    def __init__(self, job: Job, aliases: Mapping[str, Sequence[str]], inventory: Sequence[str]) -> None:
+        in_target = Index(inventory)
+        #: The target's name for each of Slurm's, in the job's order.
+        self.hosts: dict[str, str] = {}
+        #: Slurm's names for those that the target lacks.
+        self.outside: list[str] = []
+        self._known_as: dict[str, str] = {}
+        for node in job.nodes:
+            names = [node, *aliases.get(node, ())]
+            host = next(filter(None, map(in_target.find, names)), None)
+            if host:
+                self.hosts[node] = host
+            else:
+                self.outside.append(node)
+            self._known_as.update(dict.fromkeys([*names, host or node], host or node))
+        self._index = Index(list(self._known_as))
+        self._addresses: dict[str, set[str]] = {}
+        self.submit_host = in_target.find(job.submit_host)
+
+    @property
+    def all(self) -> list[str]:
+        return list(dict.fromkeys([*self.hosts.values(), *self.outside]))
+
+    def add_addresses(self, host: str, addresses: Iterable[str]) -> None:
+        for address in addresses:
+            self._addresses.setdefault(address, set()).add(host)
+
+    def find(self, name: str) -> str | None:
+        """The job's node with this name or address. An address that several have, such as docker0's, names none."""
+        owners = self._addresses.get(name, set())
+        if len(owners) == 1:
+            return next(iter(owners))
+        return self._known_as.get(self._index.find(name) or "")
