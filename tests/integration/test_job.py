@@ -175,12 +175,17 @@ def test_a_stuck_job_gets_the_rank_that_is_behind_and_the_fault_that_fits(lab):
 
 
 @pytest.mark.full
-def test_a_job_that_has_left_the_queue_comes_from_accounting(start_lab):
-    packages = ["slurmdbd", "mariadb-server"]
+@pytest.mark.parametrize("image", ["debian12", "debian13"], ids=["Slurm 22.05", "Slurm 24.11"])
+def test_a_job_that_has_left_the_queue_comes_from_accounting(start_lab, image):
     lab = start_lab(
-        NodeSpec("gpu01", slurm=["controller", "compute"], packages=packages), NodeSpec("gpu02", slurm=["compute"])
+        NodeSpec("gpu01", image=image, slurm=["controller", "compute"], packages=["slurmdbd", "mariadb-server"]),
+        NodeSpec("gpu02", image=image, slurm=["compute"]),
     )
-    node = install_without_ansible(lab["gpu01"])
+    node = lab["gpu01"]
+
+    def ask(job):
+        return lab.nodemend("diagnose", "--job", job, "--format", "json", *LIMIT)
+
     node.run(ACCOUNTING)
     node.wait_for("sacctmgr -n list cluster")
     node.run("systemctl restart slurmctld")
@@ -198,29 +203,35 @@ def test_a_job_that_has_left_the_queue_comes_from_accounting(start_lab):
     requeued = submit(node, "-N2", "--wrap", "sleep 300", until="squeue -h -j {} -t running | grep -q .")
     node.run("scontrol update NodeName=gpu02 State=DOWN Reason=test")
     node.wait_for(f"sacct -nXD -j {requeued} -o State | grep -q NODE_FAIL")
-    assert on(node, requeued).json()["job"]["state"] == "NODE_FAIL"
+    assert ask(requeued).json()["job"]["state"] == "NODE_FAIL"
 
-    # The controller forgets every job, and gpu02 stays down.
-    node.run("systemctl stop slurmctld && rm /var/lib/slurm/slurmctld/job_state* && systemctl start slurmctld")
-    node.wait_for(f"squeue -j {plain} 2>&1 | grep -q 'Invalid job id'")
-    for job, file in [
+    expected = [
         (plain, f"slurm-{plain}.out"),
         (scripted, f"from script.{scripted}"),
         (named, f"a b.{int(named):04}"),
         (array, f"slurm-{array}_1.out"),
         (f"{step}.1", f"step.{step}.1"),
         (f"{parts}+1", f"slurm-{parts}.out"),
-    ]:
-        found = on(node, job).json()
-        assert (found["causes"][0]["area"], found["job"]["files"]) == ("shm", [f"/home/{USER}/{file}"]), job
-    assert on(node, parts).json()["job"]["nodes"] == ["gpu01", "gpu02"]
-    assert "has no step 7" in on(node, f"{step}.7").stderr
-    assert "unknown to Slurm's controller and to accounting" in on(node, "99999").stderr
+    ]
+
+    def each_is_found():
+        for job, file in expected:
+            found = ask(job).json()
+            assert (found["causes"][0]["area"], found["job"]["files"][-1]) == ("shm", f"gpu01:/home/{USER}/{file}"), job
+
+    each_is_found()
+    # The controller forgets every job, and gpu02 stays down.
+    node.run("systemctl stop slurmctld && rm /var/lib/slurm/slurmctld/job_state* && systemctl start slurmctld")
+    node.wait_for(f"squeue -j {plain} 2>&1 | grep -q 'Invalid job id'")
+    each_is_found()
+    assert ask(parts).json()["job"]["nodes"] == ["gpu01", "gpu02"]
+    assert "has no step 7" in ask(f"{step}.7").stderr
+    assert "unknown to Slurm's controller and to accounting" in ask("99999").stderr
 
     lab["gpu02"].run("systemctl stop slurmd")
     code, found = with_target(lab, requeued)
     assert (code, causes(found), found["suspects"][0]["host"]) == (1, [("slurmd", "confirmed", ["gpu02"])], "gpu02")
 
     node.run("systemctl stop slurmctld")
-    assert on(node, plain).rc == 1
-    assert "Slurm's controller does not answer" in on(node, "99999").stderr
+    assert ask(plain).json()["causes"][0]["area"] == "shm"
+    assert "Slurm's controller does not answer" in ask("99999").stderr

@@ -52,7 +52,8 @@ def as_text(ranks):
     text = (
         "NCCL version 2.27.3 compiled with CUDA 12.9\nCUDA runtime version 12090, driver version 12080\n\n"
         "Job summary\n===========\n\n  Nodes  Processes         GPUs  Processes     GPUs\n"
-        f"(total)   per node  per process    (total)  (total)\n{nodes:7}  {size // nodes:9}  {1:11}  {size:9}  {size:7}\n"
+        "(total)   per node  per process    (total)  (total)\n"
+        f"{nodes:7}  {size // nodes:9}  {1:11}  {size:9}  {size:7}\n"
         "\nCommunicators... (0.002s)\n=============\n\n"
         "Group     Comms     Nodes     Ranks     Ranks     Ranks    Status  Errors\n"
         "    #  in group  per comm  per node  per comm  in group\n"

@@ -31,7 +31,7 @@ def _time(text: str) -> int | None:
 
 
 def _has_run(row: Row) -> bool:
-    return bool(row["nodes"]) and row["state"] not in _WAITING
+    return row["state"] == "COMPLETING" or (bool(row["nodes"]) and row["state"] not in _WAITING)
 
 
 def _ask(node: Node, job: str) -> tuple[list[Row], list[Row]]:
@@ -72,6 +72,9 @@ def _latest_run(queued: Row | None, accounted: Sequence[Row]) -> tuple[Row, list
     if _has_run(current):
         same = next((row for row in reversed(runs) if row["start"] == current["start"]), current)
         run = {**same, **{key: value for key, value in current.items() if value}}
+        if current["state"] == "COMPLETING" and same["state"] not in ACTIVE:
+            # The controller then shows neither how it ended, nor the nodes that have finished.
+            run.update(state=same["state"], nodes=same["nodes"])
         earlier = [row for row in earlier if row["start"] != current["start"]]
     elif earlier:
         run = {**earlier.pop(), **{key: current[key] for key in ("output", "error", "batch") if current[key]}}

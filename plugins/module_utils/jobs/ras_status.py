@@ -38,6 +38,19 @@ class Member(NamedTuple):
     gpu: int | None
 
 
+def _number(value: str | int) -> int:
+    if not -1 <= int(value) < 1 << 31:
+        raise ValueError("its report has a number that no rank, process or GPU has")
+    return int(value)
+
+
+def _member(address: str, pid: str | int, gpu: str | int | None) -> Member:
+    """The job's owner can put anything on the port, and the report goes to an admin."""
+    host = address.partition("%")[0]
+    is_address = re.fullmatch("[0-9a-f.:]{2,45}", host)
+    return Member(host if is_address else "", _number(pid), None if gpu is None else _number(gpu))
+
+
 @dataclass
 class Communicator:
     size: int
@@ -62,8 +75,8 @@ def _from_json(text: str) -> Status:
         status.communicators[f"{each['hash']} {each.get('secondary_hash')}"] = communicator
         status.world = max(status.world, communicator.size)
         for rank in (*each["ranks"], *each["missing_ranks"]):
-            member = Member(str(rank["host"]), int(rank["pid"]), int(rank["nvml_dev"]))
-            communicator.ranks[member] = int(rank["rank"])
+            member = _member(rank["host"], rank["pid"], rank["nvml_dev"])
+            communicator.ranks[member] = _number(rank["rank"])
             if "collective_counts" not in rank:
                 is_silent = rank["status"]["unresponsive"] or rank["status"]["considered_dead"]
                 status.missing[member] = _SILENT if is_silent else _ABSENT
@@ -85,14 +98,14 @@ def _from_text(text: str) -> Status:
         elif found := _OPERATION.match(line):
             operation, state = found[1], ""
         elif found := _PROCESS.match(line):
-            processes.append(Member(found[2], int(found[1]), None))
+            processes.append(_member(found[2], found[1], None))
         elif found := _SO_MANY.match(line):
             launched, state = int(found[2] or 0), found[3] or ""
             if not state:
                 communicator.counts.setdefault(operation, Counter())[launched] += int(found[1] or 1)
         if found := _RANK.match(line):
-            member = Member(found[5], int(found[4]), int(found[3] or found[2]))
-            communicator.ranks[member] = int(found[1])
+            member = _member(found[5], found[4], found[3] or found[2])
+            communicator.ranks[member] = _number(found[1])
             if section == "INCOMPLETE" or state == "NOCOMM":
                 status.missing[member] = _ABSENT if state else _SILENT
             elif operation:
@@ -143,7 +156,7 @@ def _laggards(status: Status, reasons: dict[Member, str]) -> list[Laggard]:
     whole = [each for each in status.communicators.values() if each.size == status.world]
     ranks = {member: rank for each in reversed(whole) for member, rank in each.ranks.items()}
     return [
-        Laggard(member.address, ranks.get(member), member.gpu, f"process {member.pid} {why}")
+        Laggard(member.address, ranks.get(member), member.gpu, f"process {member.pid} {why}"[:200])
         for member, why in list(reasons.items())[:MOST_LAGGARDS]
     ]
 

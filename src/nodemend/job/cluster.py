@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 #: The first host usually has Slurm. Each further round asks this many times more.
 _WIDENING = 16
+#: Above any uid or time, and below what a date can hold.
+_LARGEST_NUMBER = 1 << 34
 
 
 class Reply(NamedTuple):
@@ -40,7 +42,7 @@ def _typed(kind: Any, data: Any) -> Any:
         return {key: _typed(inner[1], each) for key, each in data.items()}
     if dataclasses.is_dataclass(kind) and isinstance(kind, type) and isinstance(data, dict):
         return kind(**{name: _typed(hint, data.get(name)) for name, hint in typing.get_type_hints(kind).items()})
-    if type(data) is not kind or (kind is int and not 0 <= data < 1 << 34):
+    if type(data) is not kind or (kind is int and abs(data) > _LARGEST_NUMBER):
         raise ValueError("it does not follow the schema")
     return data
 

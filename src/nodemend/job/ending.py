@@ -28,6 +28,9 @@ def failed_nodes(case: Case) -> list[str]:
 
 def causes(case: Case) -> list[Cause]:
     """Those of the logs, and a failed node. The line about that is written by another node than the one that failed."""
+    if case.job.state == "COMPLETED" and not (case.own.fallout or case.own.causes or case.own.application):
+        # What its nodes logged meanwhile did it no harm, and may be about another job's GPU.
+        return []
     found = case.whole.causes
     if case.job.state not in LOST_A_NODE:
         return found
@@ -54,6 +57,8 @@ def causes(case: Case) -> list[Cause]:
 
 
 def application(case: Case) -> list[Note]:
+    if case.job.state == "COMPLETED" and not case.own.fallout:
+        return case.own.application
     if case.job.state != "OUT_OF_MEMORY":
         return case.whole.application
     summary = "The job used more of the host's memory than it had asked for, and Slurm ended it"

@@ -49,7 +49,7 @@ def _suspects(case: Case, ras: Ras | None) -> list[Suspect]:
     for each in ras.laggards if ras else ():
         found.append(Suspect(each.address, each.rank, None if each.gpu is None else f"GPU {each.gpu}", each.why))
     found += case.whole.suspects
-    return [replace(each, host=case.names.find(each.host or "") or each.host) for each in found]
+    return [replace(each, host=case.names.find(each.host or "") or each.host or None) for each in found]
 
 
 def _other_readings(case: Case, live: Live, judged: Judged) -> Iterator[Judged]:

@@ -126,6 +126,11 @@ def test_a_requeued_job_is_about_its_last_run(node):
     assert "An earlier run on gpu[01-02] ended as NODE_FAIL" in job.notes[0]
 
 
+def test_a_job_that_is_still_completing_has_its_end_in_accounting(node):
+    install(node, [row(State="COMPLETING", NodeList="gpu02")], [row(State="TIMEOUT")])
+    assert (found(node).state, found(node).nodes) == ("TIMEOUT", ["gpu01", "gpu02"])
+
+
 def test_of_two_jobs_with_one_id_the_later_is_meant(node):
     install(node, accounting=[row(UID=5, State="NODE_FAIL", Start=5), row(State="CANCELLED by 0", StdOut="o")])
     job = found(node)

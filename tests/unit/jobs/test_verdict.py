@@ -19,9 +19,7 @@ MEMLOCK = (
     STARTED
     + "gpu01:5:6 [0] misc/ibvwrap.cc:252 NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n"
 )
-RETRIES = STARTED + (
-    "gpu01:5:6 [0] transport/net_ib.cc:839 NCCL WARN NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129\n"
-)
+RETRIES = STARTED + ("gpu01:5:6 [0] NCCL WARN NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129\n")
 OWN_ERROR = "Traceback (most recent call last):\nFrobnicationError: no such widget\n"
 WATCHDOG = (
     "[rank0]:[E ProcessGroupNCCL.cpp:563] [Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1)\n"
@@ -177,6 +175,12 @@ def test_an_xid_in_the_nodes_log_is_the_cause_and_outlasts_a_reboot(diagnose):
     for hosts, live in (({"gpu02": {"hardware.xid": "fault"}}, "confirmed"), ({}, None)):
         cause = diagnose(WATCHDOG, hosts, seen).causes[0]
         assert (cause.area, cause.hosts, cause.live) == ("hardware", ["gpu02"], live)
+
+
+def test_a_job_that_ended_well_has_no_cause_in_its_nodes_logs(diagnose):
+    seen = {"gpu02": Witness(logs=[Text("kernel log", XID)])}
+    found = diagnose(WORKED, {"gpu02": {"hardware.xid": "fault"}}, seen, state="COMPLETED")
+    assert (found.causes, found.exit_code, len(found.job.other_faults)) == ([], 0, 1)
 
 
 def test_the_failed_node_is_blamed_and_not_the_one_that_reported_it(diagnose):
