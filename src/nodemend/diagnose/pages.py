@@ -12,10 +12,11 @@ MAX_BYTES = 1 << 18
 FENCE = re.compile(r"[> ]*(?:```|~~~|\{code|\{noformat)")
 # Open MPI frames its help texts, which are prose to look at, with rules.
 RULE = re.compile(r"-{60,}$")
-BULLET = re.compile(r"[>\s]*(?:#{1,6} |[-*+] (?:\[[ xX]\] )?|\d{1,2}[.)] )?[*_]*")
 HEADING = re.compile(r"#{2,6} [A-Z\W]+\w|\*\*[A-Z][\w ?]+\*\*|(?:Subject|From|To|Cc): ")
-ASIDE = re.compile(
-    r"(?:Subject|Re|From|To|Cc|Title|Edit|Update|PS|P\.S\.|Note|Answer|Reply|Comment|Q|A)(?: ?\d+)?: ", re.I
+# What comes before a person's words: marks of quotation, a bullet, or a word such as "Update:".
+OPENER = re.compile(
+    r"[>\s]*(?:#{1,6} |[-*+] (?:\[[ xX]\] )?|\d{1,2}[.)] )?[*_]*"
+    r"(?:(?:Subject|Re|From|To|Cc|Title|Edit|EDIT|Update|PS|Note|Answer|Reply|Comment|Q|A)(?: ?\d+)?: )?"
 )
 # What programs print and people do not: a prefix, a level, a time, a place in the source, an exception, a setting.
 LOG_MARK = re.compile(
@@ -31,8 +32,11 @@ PERSONAL = re.compile(
 # "This is what I get: RuntimeError: ..." has its log behind the colon.
 INTRODUCED = re.compile(r"[a-z]: `?(?=[\w.]+(?:Error|Exception): |\S+:\d+:\d+ \[|\[rank\d)")
 SENTENCE_WORDS = 5
-# A program's message starts with its known phrase, or nearly. In a sentence about it, the phrase comes later.
+# A program's message starts with its known phrase, or is largely that. A sentence about it says more, and first.
 LEAD_IN = 3
+OWN_SHARE = 0.3
+# Lines of context that only a job prints. The others may come from a list of versions.
+JOB_LINES = frozenset({"context.nccl_version", "context.world_size", "context.progress", "context.benchmark_rank"})
 
 
 class Page(NamedTuple):
@@ -61,15 +65,25 @@ class _Line:
         return not LOG_MARK.search(self.text[: found.start() + 2])
 
     @property
+    def heading(self) -> bool:
+        return not self.framed and bool(HEADING.match(self.raw.decode("latin-1")))
+
+    @property
     def sentence(self) -> bool:
         words = len(WORDS.findall(self.text))
-        return words >= SENTENCE_WORDS and 2 * words > len(self.text.split()) and self.text[0].isupper()
+        is_wordy = words >= SENTENCE_WORDS and 2 * words > len(self.text.split())
+        return is_wordy and self.text[0].isupper() and self.text.endswith((".", "!", ":"))
+
+    @property
+    def title(self) -> bool:
+        """Words with no path and no reason behind a colon, which a program's message would have."""
+        return bool(WORDS.match(self.text)) and not re.search(r": | /|\$", self.text)
 
 
 def read(chunk: bytes, classify: Callable[[str], list[Match]]) -> Page | None:
     """None for a plain log, and for a page that is all prose: its quotations are then the only evidence."""
     lines = _lines(chunk)
-    is_page = any(line.personal or FENCE.match(line.raw.decode("latin-1")) or _heading(line) for line in lines)
+    is_page = any(line.personal or FENCE.match(line.raw.decode("latin-1")) or line.heading for line in lines)
     prose: list[bool] = []
     for blank, group in itertools.groupby(lines, key=lambda line: not line.text):
         paragraph = list(group)
@@ -93,33 +107,28 @@ def _lines(chunk: bytes) -> list[_Line]:
         fenced ^= bool(FENCE.match(text)) and text.count("```") < 2
         ruled ^= bool(RULE.search(text))
         if not (fenced or ruled):
-            text = (
-                ASIDE.sub("", BULLET.sub("", text, count=1), count=1) if ASIDE.match(text) else BULLET.sub("", text, 1)
-            )
+            text = OPENER.sub("", text, count=1)
         lines.append(_Line(raw, text, framed=fenced or ruled))
     return lines
 
 
-def _heading(line: _Line) -> bool:
-    return not line.framed and bool(HEADING.match(line.raw.decode("latin-1")))
-
-
 def _is_prose(line: _Line, apart: bool, is_page: bool, classify: Callable[[str], list[Match]]) -> bool:
     """`apart` says that its paragraph has no line of a log."""
-    if line.framed or not line.text:
-        return False
-    if not (line.personal or _heading(line) or (apart and (line.sentence or (is_page and _is_title(line))))):
+    spoken = line.personal or line.heading
+    if not (spoken or (apart and (line.sentence or (is_page and line.title)))):
         return False
     known = [match.signature for match in classify(line.text) if not match.signature.hunch]
-    if not is_page:
-        return not known
-    opening = line.text.lower()
-    is_message = any(0 <= opening.find(text.lower()) < LEAD_IN for each in known for text in each.text)
-    return line.personal or _heading(line) or not is_message
-
-
-def _is_title(line: _Line) -> bool:
-    return bool(WORDS.match(line.text))
+    if not known or line.heading:
+        return True
+    if not (is_page and (spoken or line.sentence)):
+        return False
+    text = line.text.lower()
+    phrases = [phrase.lower() for each in known for phrase in each.text if phrase.lower() in text]
+    opens_with_it = any(text.find(phrase) < LEAD_IN for phrase in phrases)
+    mostly_it = any(len(phrase) > OWN_SHARE * len(text) for phrase in phrases)
+    if spoken:
+        return not (opens_with_it and mostly_it)
+    return "`" in text or not (opens_with_it or mostly_it)
 
 
 def _quotation(line: _Line) -> bytes:
@@ -130,7 +139,4 @@ def _quotation(line: _Line) -> bytes:
 def _from_a_job(raw: bytes, classify: Callable[[str], list[Match]]) -> bool:
     text = raw.decode(errors="replace")
     signatures = [match.signature for match in classify(text)]
-    return "NCCL INFO" in text or any(each.verdict.kind != "context" or each.id in _JOB_LINES for each in signatures)
-
-
-_JOB_LINES = frozenset({"context.nccl_version", "context.world_size", "context.progress", "context.benchmark_rank"})
+    return "NCCL INFO" in text or any(each.verdict.kind != "context" or each.id in JOB_LINES for each in signatures)
