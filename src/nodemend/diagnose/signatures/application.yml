@@ -55,7 +55,7 @@
     - Exceeded step memory limit
     - Memory cgroup out of memory
     - out-of-memory handler
-  unless: 'OOMKilled\W+false|CUDA|GPU|ibv_|NCCL'
+  unless: OOMKilled\W+false|CUDA|GPU|ibv_|NCCL|NVRM|NVML|amdgpu|\bhip|cuMem
   summary: The job ran out of host memory and was killed
   advice:
     - {if: [kubernetes], say: "Raise the pod's memory limit, or use fewer data-loader workers."}
@@ -94,7 +94,7 @@
     - But your machine only has
     - CUDA_ERROR_INVALID_DEVICE
   # While CUDA starts, the program has not yet named a GPU.
-  unless: NCCL INFO|cuInit|cudaGetDeviceCount
+  unless: NCCL INFO|cuInit|GetDeviceCount|initialize CUDA
   summary: The job asks for more GPUs or slots than it was given
   advice:
     - if: [slurm]
@@ -103,6 +103,11 @@
         ask with --gpus-per-node instead.
     - {if: [amd], say: Match the ranks on each host to its GPUs and to HIP_VISIBLE_DEVICES.}
     - say: Match the ranks on each host to its GPUs and to CUDA_VISIBLE_DEVICES.
+  cases:
+    # The samples print CUDA's reason on a line of its own.
+    - if: [driver.cannot_count_gpus]
+      as: fallout
+      summary: CUDA could not count the GPUs
   source: CUDA error 101; nccl-tests; Open MPI; PyTorch; Lightning; vLLM
   examples: ["RuntimeError: CUDA error: invalid device ordinal"]
 

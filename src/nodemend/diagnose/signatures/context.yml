@@ -112,10 +112,45 @@
     - "Epoch 3: 70/70 - loss: 0.1503"
     - "[rank 0] Dispatch + combine bandwidth: 41.20 GB/s, avg_t=530.10 us"
 
+- id: context.serving
+  text:
+    - fired up and ready
+    - gen throughput (token/s)
+    - Avg generation throughput
+    - Started GRPCInferenceService
+    - all slots are idle
+    - " eval time ="
+    - " 200 OK"
+  # A server answers health checks while its engine is stuck.
+  match: '^(?!.* 200 OK)|POST /(?:v1/|generate|invocations)'
+  shows: [progress, running]
+  source: SGLang; vLLM; Triton; llama.cpp
+  examples:
+    - The server is fired up and ready to roll!
+    - 'INFO:     192.0.2.9:4711 - "POST /v1/chat/completions HTTP/1.1" 200 OK'
+
+- id: context.finished
+  text:
+    - Finished training
+    - Training finished
+    - Training is complete
+    - after training is done
+    - train_runtime
+    - "stopped: `max_"
+    - Saving model checkpoint to
+    - successfully saved checkpoint
+    - worker group successfully finished
+    - "Out of bounds values : 0 OK"
+  unless: print\(|logg\w+\.\w+\(
+  shows: [progress, running]
+  source: training scripts; Megatron; Transformers; Lightning; torchrun; nccl-tests
+  examples: ["`Trainer.fit` stopped: `max_epochs=3` reached."]
+
 - id: context.step
-  text: [" loss ", "tokens/s", "tok/s", TFLOP/s]
-  match: ' loss +\d+\.\d|\d ?(?:tokens|tok|TFLOP)/s|(?:tokens|tok|TFLOP)/s\S*: \d'
-  unless: packet
+  text: [" loss ", tokens/s, TFLOP/s, samples/s, tok/s, toks/s, iter/s, s/step]
+  match: >-
+     loss +(?:= )?\d+\.\d|[1-9][\d.]* ?(?:tokens|toks?|TFLOP|samples|iter)/s|(?:tokens|tok|TFLOP)/s\S*: \d|\d ?m?s/step
+  unless: packet|shard|Load
   shows: [progress, running]
   source: training loops
   examples: [step 100 loss 2.31, "iter 12 | 41200 tokens/s"]
@@ -190,10 +225,16 @@
   examples: ["srun: job 81 has been allocated resources"]
 
 - id: context.pyxis
-  text: ["pyxis: ", "-container-image", enroot-mount, /etc/enroot/, enroot start]
-  shows: [pyxis]
+  text: ["pyxis: ", -container-image]
+  shows: [pyxis, slurm]
   source: pyxis
   examples: ["pyxis: imported docker image: pytorch:24.05"]
+
+- id: context.enroot
+  text: [enroot-mount, /etc/enroot/, enroot start]
+  shows: [pyxis]
+  source: enroot, which also runs without Slurm
+  examples: ["$ enroot start pytorch nvidia-smi"]
 
 - id: context.kubernetes
   text: [.svc.cluster.local, KUBERNETES_SERVICE_HOST, "kubectl ", /var/lib/kubelet/, /kubepods]
@@ -254,7 +295,10 @@
 - id: context.rocm
   text: [RCCL version, librccl, /rccl/, rocm, amdgpu, hipError, HIP error, "HIP version", AMD Instinct, /dev/kfd, +hip]
   match: '(?<![a-z])(?:lib)?(?:rccl|rocm|amdgpu|hip)|Instinct|kfd'
-  unless: NCCL INFO.*(?:plugin|not find)|ROCM used to build PyTorch|HIP runtime version|ROCM Version
+  # Programs that run on either vendor's GPUs print these on NVIDIA's too.
+  unless: >-
+    (?x)NCCL.INFO.*(?:plugin|not.find)|ROCM.used.to.build.PyTorch|HIP.runtime.version|ROCM.Version
+    |amdgpu.plugin|amdgpu\.ids|backend.'rocm'|ROCm.platform.is
   shows: [rocm]
   source: RCCL; ROCm's paths and errors; the kernel
   examples: ["RCCL version : 2.22.3-HEAD:7d8d67c", "RuntimeError: HIP error: invalid device function"]

@@ -446,8 +446,8 @@
   examples: ["failed call to cuInit: CUDA_ERROR_OPERATING_SYSTEM: OS call failed or operation not supported on this OS"]
 
 - id: driver.cannot_count_gpus
-  text: ["Error 101: invalid device ordinal", "cuInit: CUDA_ERROR_INVALID_DEVICE", cudaGetDeviceCount returned 101]
-  match: GetDeviceCount|cuInit
+  text: [invalid device ordinal, CUDA_ERROR_INVALID_DEVICE, cudaGetDeviceCount returned 101]
+  match: GetDeviceCount|cuInit|initialize CUDA
   confidence: possible
   summary: CUDA failed while it only counted the GPUs (error 101), so the driver lists one that it cannot start
   advice: Compare `nvidia-smi -L` with lspci, and look for RmInitAdapter in the kernel log.

@@ -122,7 +122,10 @@
     - cuMulticastCreate failed
     - cuMulticastAddDevice failed
   match: Failed to bind|nvls\.cc:\d+ (?:\(\S+\) )?NCCL WARN Cuda failure|cuMulticast\w+ failed
-  unless: out of memory|Proceeding without|NCCL INFO|illegal|shutting down|assert|ECC|launch fail
+  # A sticky error, or one of the build, surfaces in whichever call comes next.
+  unless: >-
+    out of memory|Proceeding without|NCCL INFO|illegal|shutting down|assert|ECC|launch fail|kernel (?:image|file)|device
+    function|named symbol|PTX|hipError
   summary: NVLink SHARP (NVLS) multicast could not be set up, which points to Fabric Manager or the NVSwitches
   advice: With the node idle, reset the GPUs and restart nvidia-fabricmanager. NCCL_NVLS_ENABLE=0 avoids it meanwhile.
   runner_up: "driver: if Fabric Manager is healthy, and the driver is too old for this NCCL's use of multicast"
@@ -230,7 +233,6 @@
     - IMEX daemon status is
     - IMEX domain status is
     - nv-caps-imex failed
-    - no more IMEX channels available
     - IMEX channel
   match: 'fail|not ready|no more|DEGRADED|DOWN|channel \S+ not found'
   unless: NCCL
@@ -253,6 +255,10 @@
   secondary: true
   summary: The NVLink fabric may not be ready, so Fabric Manager may be stopped or stuck
   advice: *start
+  cases:
+    # AMD has no Fabric Manager, and older RCCL says "Cuda failure" too.
+    - if: [amd]
+      as: error
   source: NCCL's last error, as PyTorch repeats it; nvidia-smi -q
   examples: ["        State                             : In Progress"]
 

@@ -184,6 +184,12 @@
   source: the kernel's mlx5/core/events.c
   examples: ["mlx5_core 0000:0c:00.0: mlx5_pcie_event:301:(pid 9): Detected insufficient power on the PCIe slot (27W)."]
 
+- id: harmless.slingshot_counters
+  text: [Slingshot Network Summary, "rh:nack_", "rh:sct_timeouts", "rh:spt_timeouts"]
+  summary: Cray MPICH lists the adapters' counters as a job ends. Retries among them are normal
+  source: Cray MPICH
+  examples: ["MPICH Slingshot Network Summary: 0 network timeouts"]
+
 - id: harmless.other_provider
   text: [couldn't load driver]
   fallback: true

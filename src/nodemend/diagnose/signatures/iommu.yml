@@ -300,7 +300,7 @@
   examples: ["DMAR: DRHD: handling fault status reg 402"]
 
 - id: iommu.kernel_trace
-  text: [alloc_iova+0x, intel_map_page+0x, iommu_dma_map_resource+0x, __domain_mapping+0x, dma_map_resource+0x]
+  text: [alloc_iova+0x, intel_map_page+0x, __domain_mapping+0x, dma_map_resource+0x]
   confidence: possible
   summary: The kernel stalled or warned while it mapped memory through a translating IOMMU
   advice: *local

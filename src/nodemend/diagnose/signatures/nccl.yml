@@ -196,7 +196,6 @@
     - Attribute busid of node
     - "KV Convert to"
     - XML node
-    - Too many XML nodes
     - Could not find rev link
     - could not find CPU close to GPU
     - too many XML subnodes

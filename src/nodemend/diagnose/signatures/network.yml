@@ -88,7 +88,7 @@
   # c10d warns of each address that it cannot use, and then tries the next.
   unless: >-
     NCCL INFO|ibv_|retrying|willRetry=1|Call to bind|server socket|\[c10d\] The client socket has failed to connect to
-    (?!any).*errno: (?:99|101)
+    (?!any).*errno: (?:99|101)|(?:recv|receive|\bread|socketProgress).*Connection timed out
   secondary: true
   shows: [failed]
   blames_peer: true
@@ -118,7 +118,8 @@
     - &peer_may_have_died
       if: [after_error]
       confidence: possible
-    - if: [progress]
+    - &was_working
+      if: [progress, not silent_peer]
       confidence: possible
   source: NCCL misc/socket.cc; Gloo; Open MPI; UCX
   examples:
@@ -126,6 +127,27 @@
     - >-
       socketPollConnect: Connect to 192.0.2.2<4711> returned 113(No route to host) errno 115(Operation now in progress)
     - "[c10d] The client socket has failed to connect to [gpu01]:29500 (errno: 113 - No route to host)."
+
+- id: network.receive_timed_out
+  text: [Connection timed out]
+  match: (?:recv\w*|receive|\bread|socketProgress)\b.*Connection timed out
+  unless: NCCL INFO|ibv_|retrying|^(?!.*(?:\d WARN|NCCL WARN|Net :|gloo|btl_tcp|Call to|UCX +ERROR|DistNetwork|c10d))
+  secondary: true
+  shows: [failed]
+  blames_peer: true
+  summary: A connection to a peer stopped carrying data, and timed out
+  advice: *interface
+  runner_up: "application: if a watchdog had already given up on that peer"
+  cases:
+    - if: [fallout.watchdog, after_error]
+      as: fallout
+      summary: A connection timed out after a watchdog had given up on the job
+    - if: [fallout.watchdog]
+      confidence: possible
+    - *peer_may_have_died
+    - *was_working
+  source: NCCL misc/socket.cc; Gloo; PyTorch c10d
+  examples: ["NCCL WARN Net : Call to recv from 192.0.2.2<4711> failed : Connection timed out"]
 
 - id: network.local_address
   text:
@@ -386,8 +408,7 @@
   cases:
     - *other_build
     - *peer_may_have_died
-    - if: [progress]
-      confidence: possible
+    - *was_working
   source: >-
     NCCL transport/net_ib.cc; UCX; Open MPI; perftest; NVSHMEM; rdma-core's mlx5 provider; libfabric's cxi provider
   examples:
@@ -414,8 +435,7 @@
       summary: A transfer over Slingshot failed
       advice: Read the peer's log first. Then compare the job's FI_CXI_* settings with those that the site recommends.
     - *peer_may_have_died
-    - if: [progress]
-      confidence: possible
+    - *was_working
   source: aws-ofi-nccl; libfabric's EFA provider
   examples: ["NCCL WARN NET/OFI Request 0x7f completed with error. RC: 103. Error: 4126 (Unresponsive receiver)."]
 

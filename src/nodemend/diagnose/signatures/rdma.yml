@@ -344,7 +344,6 @@
     - Did not detect devices
     - no active IB device
     - get_device_list failed
-    - Call to ibv_get_device_list failed
     - No IB device found
     - 0 HCAs found
     - unable to open RDMA device

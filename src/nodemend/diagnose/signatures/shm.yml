@@ -116,6 +116,7 @@
     - "exitcode  : -7"
     - exit code -7
     - return code = -7
+  unless: PCIe? Bus Error
   confidence: possible
   fallback: true
   secondary: true

@@ -32,7 +32,6 @@
 
 - id: slurmd.step_not_started
   text:
-    - "Application launch failed: "
     - " launch failed: "
     - timeout waiting for task launch
     - Could not confirm batch launch
@@ -353,6 +352,7 @@
 
 - id: slurmd.node_failure
   text: [DUE TO NODE FAILURE, "error: Node failure on"]
+  # The second line names the batch host, which is not the one that failed.
   match: 'Node failure on (?P<host>[\w.-]+)|DUE TO'
   confidence: possible
   secondary: true

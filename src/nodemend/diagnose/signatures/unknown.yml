@@ -20,6 +20,9 @@
   text: [fabricmanager, fabric manager, fabric-manager, nvswitch, nvlsm, nvidia-imex, imex channel, fabric probe]
   <<: *unknown
   summary: An error that nodemend does not know concerns Fabric Manager or the NVSwitches
+  cases:
+    - if: [fabric_manager.no_switch]
+      as: context
   examples: ["nv-fabricmanager[911]: failed to read the topology file"]
 
 - id: container_runtime.unknown_error
@@ -94,5 +97,7 @@
 - id: slurmd.unknown_error
   text: ["slurmd: ", "slurmd["]
   <<: *unknown
+  # A healthy slurmd logs many errors about single jobs and stray connections.
+  match: fatal|abort|panic|segfault|core dump|unable to (?:init|start)|/spool/\S+ (?:Permission|Read-only|No space)
   summary: An error that nodemend does not know comes from slurmd
   examples: ["slurmd: error: mkdir (/var/spool/slurmd): Permission denied"]
