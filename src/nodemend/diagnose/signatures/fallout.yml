@@ -98,6 +98,15 @@
   source: NCCL include/alloc.h, proxy.cc, init.cc, misc/socket.cc
   examples: ["NCCL WARN [Service thread] Error encountered progressing operation=Connect, res=3, closing connection"]
 
+- id: fallout.cleanup
+  text: [ibv_destroy_, ibv_dealloc_, ibv_dereg_mr, ibv_close_device, rdma_destroy_, fi_close, cuMulticastUnbind]
+  match: fail|error
+  unless: NCCL INFO|UCX +(?:DIAG|DEBUG)|<(?:warn|info|debug)>
+  fallback: true
+  summary: A resource could not be given back as the job ended, because it was still in use
+  source: any user of libibverbs, librdmacm, libfabric or CUDA's multicast
+  examples: ["NCCL WARN Call to ibv_dealloc_pd failed with error Device or resource busy"]
+
 - id: fallout.transport_gave_up
   text:
     - Work Request Flushed Error

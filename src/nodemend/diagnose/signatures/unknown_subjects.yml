@@ -1,8 +1,8 @@
 ---
-# No catalogue knows every message. An unknown error that names one area's software still says where to look first.
+# An unknown error that names one area's software says where to look first.
 
 - id: peermem.unknown_error
-  text: [peermem, peer_mem, GPUDirect, GPU Direct, gdrdrv, gdr_open, gdr_pin, dmabuf, dma-buf, dma_buf]
+  text: [peermem, peer_mem, GPUDirect, GPU Direct, gdrdrv, dmabuf, dma-buf, dma_buf]
   <<: &unknown
     hunch: true
     confidence: possible
@@ -11,7 +11,7 @@
       such|denied|unsupported|missing
     unless: >-
       NCCL INFO|UCX +(?:DIAG|DEBUG)|File "|(?:error|fail)\w*\W+(?:0|none|null|false)\b|\b(?:0|no)
-      (?:error|fail)|tainting
+      (?:error|fail)|tainting|\braise \w+\(|allocate memory for|<(?:warn|info|debug)>
     source: any program
   summary: An error that nodemend does not know concerns GPUDirect RDMA
   examples: ["GPU Direct RDMA is not supported on this device"]
@@ -39,19 +39,32 @@
   examples: ["error looking up volume plugin nvidia-docker: plugin not found"]
 
 - id: memlock.unknown_error
-  text: [memlock, locked memory, ulimit -l, mlockall]
+  text: [memlock, locked memory, ulimit -l]
   <<: *unknown
   summary: An error that nodemend does not know concerns locked memory
   examples: ["failed to raise RLIMIT_MEMLOCK: operation not permitted"]
 
 - id: shm.unknown_error
-  text: [/dev/shm, shm_open, shared memory file, shared-memory, shm-size]
+  text: [/dev/shm, shared memory file, shared-memory, shm-size]
   <<: *unknown
   summary: An error that nodemend does not know concerns /dev/shm
   examples: ["Unable to create /dev/shm/queue.0"]
 
 - id: rdma.unknown_error
-  text: [ibverbs, ibv_, infiniband, librdmacm, rdma_, RDMA device, IB device, openibd, opensm, ibwarn, ibpanic, uverbs]
+  text:
+    - ibverbs
+    - infiniband
+    - librdmacm
+    - IB device
+    - openibd
+    - opensm
+    - ibwarn
+    - ibpanic
+    - uverbs
+    - " RDMA "
+    - mlx5_core
+    - mlx5_ib
+    - OpenFabrics
   <<: *unknown
   summary: An error that nodemend does not know concerns the RDMA stack
   examples: ["ibpanic: [4711] main: stat of IB device 'mlx5_0' failed: No such file or directory"]
@@ -65,7 +78,6 @@
     - nvidia.ko
     - nvidia-uvm
     - nvidia_uvm
-    - cuInit
     - "NVML "
     - "NVML:"
     - NVMLError
