@@ -1,27 +1,30 @@
 """Measure `nodemend diagnose`: its time against grep's in the same run, its peak memory, and its start-up.
 
 The input is built from the recorded H200 logs, with new host names, ranks, pids and pointers in every copy, so that
-remembering whole lines would not help. It ends with one failure, which every run must find. Exits 1 on a missed target.
+remembering whole lines would not help. It ends with one failure, which every run must find. Memory is that of the
+reader and its workers together. Exits 1 on a missed target.
 """
 
 import argparse
 import itertools
 import json
-import math
 import os
 import re
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from support import job_logs
+
 LOGS = Path(__file__).parents[1] / "tests/fixtures/logs/h200"
 DIAGNOSE = [sys.executable, "-m", "nodemend", "diagnose", "--format", "json"]
 GB = 10**9
-HOSTS, GPUS = 512, 8
+HOSTS, GPUS, CULPRIT = 512, 8, 2501
 MAX_RATIO, MAX_MEGABYTES, MAX_START = 1.5, 150, 0.5
 FAILURE = b"gpu007:9:9 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n"
 LITERALS = [
@@ -55,6 +58,21 @@ def job(size: int, pattern: str, hosts: int = HOSTS) -> Iterator[bytes]:
     yield FAILURE
 
 
+def one_silent_rank(size: int) -> Iterator[bytes]:
+    """Under srun's labels, every rank connects its channels and trains, and then all but one time out."""
+    ranks = job_logs.Job(HOSTS * GPUS, GPUS, "srun")
+    *start, waiting = job_logs.silent_rank(ranks, CULPRIT)
+    yield ranks.text(start).encode()
+    channel = "NCCL INFO Channel 00/0 : {0}[0] -> {1}[0] [send] via NET/IB/1/GDRDMA"
+    channels = ranks.text([[ranks.nccl(rank, channel.format(rank, ranks.next_host(rank))) for rank in ranks.ranks]])
+    for step in itertools.count():
+        steps = "".join(f"{rank:4}: step {step} loss {1 / (step + rank + 1):.6f}\n" for rank in ranks.ranks)
+        yield (output := (channels + steps).encode())
+        if (size := size - len(output)) <= 0:
+            break
+    yield ranks.text([waiting]).encode()
+
+
 def repeats() -> Iterator[bytes]:
     for pid in range(10**6):
         yield b"gpu007:%d:9 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed\n" % pid
@@ -64,27 +82,48 @@ def one_line() -> Iterator[bytes]:
     return (output.replace(b"\n", b" ") for output in job(GB, "*.log"))
 
 
+def megabytes_of(pid: int) -> float:
+    """A process and its children. A page that they share counts once."""
+    try:
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        own = re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
+    except OSError:
+        return 0
+    return (int(own[1]) if own else 0) * 1024 / 10**6 + sum(map(megabytes_of, map(int, children)))
+
+
 def run(command: list[str], feed: Iterable[bytes] = ()) -> Run:
+    peak, done = 0.0, threading.Event()
+
+    def watch(pid: int) -> None:
+        nonlocal peak
+        while not done.wait(0.25):
+            peak = max(peak, megabytes_of(pid))
+
     with tempfile.TemporaryFile() as output:
         start = time.perf_counter()
         child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=output, bufsize=1 << 20)
         assert child.stdin
+        threading.Thread(target=watch, args=[child.pid]).start()
         with child.stdin:
             child.stdin.writelines(feed)
         usage = os.wait4(child.pid, 0)[2]
         wall = time.perf_counter() - start
+        done.set()
         output.seek(0)
-        return Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 10**6, output.read())
+        return Run(wall, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss * 1024 / 10**6), output.read())
 
 
 def diagnosed(source: str, feed: Iterable[bytes] = ()) -> Run:
     result = run([*DIAGNOSE, source], feed)
-    if not any(cause["area"] == "memlock" for cause in json.loads(result.output)["causes"]):
+    found = json.loads(result.output)
+    names_culprit = [suspect["rank"] for suspect in found["suspects"]] == [CULPRIT]
+    if not (names_culprit or any(cause["area"] == "memlock" for cause in found["causes"])):
         sys.exit("the planted failure was not found")
     return result
 
 
-def against_grep(title: str, output: Iterable[bytes], rounds: int, limit: float = MAX_RATIO) -> bool:
+def against_grep(title: str, output: Iterable[bytes], rounds: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         log, literals = Path(folder, "job.log"), Path(folder, "literals")
         with log.open("wb") as file:
@@ -96,7 +135,7 @@ def against_grep(title: str, output: Iterable[bytes], rounds: int, limit: float 
         f"{title}: {ours.wall:.2f} s against grep's {grep.wall:.2f} s, ratio {ours.wall / grep.wall:.2f} "
         f"(CPU time {ours.cpu / grep.cpu:.2f}), {ours.megabytes:.0f} MB"
     )
-    return ours.wall <= limit * grep.wall and ours.megabytes < MAX_MEGABYTES
+    return ours.wall <= MAX_RATIO * grep.wall and ours.megabytes < MAX_MEGABYTES
 
 
 def piped(title: str, feed: Iterable[bytes]) -> bool:
@@ -116,8 +155,8 @@ def cases(rounds: int) -> dict[str, Callable[[], bool]]:
         "short": lambda: start_up(3 * rounds),
         "healthy": lambda: against_grep("1 GB, 512 healthy hosts", job(GB, "healthy-*.log"), rounds),
         "failing": lambda: against_grep("1 GB, 16 failing hosts", job(GB, "*.log", hosts=16), rounds),
-        # Beyond the target, and measured to show by how much: every rank of a large job fails, over and over.
-        "worst": lambda: against_grep("1 GB, 512 failing hosts", job(GB, "*.log"), rounds, math.inf),
+        "worst": lambda: against_grep("1 GB, 512 failing hosts", job(GB, "*.log"), rounds),
+        "silent": lambda: against_grep("1 GB, 512 hosts and one silent rank", one_silent_rank(GB), rounds),
         "repeats": lambda: piped("a million repeats of one warning", repeats()),
         "line": lambda: piped("one line of 1 GB", one_line()),
         "huge": lambda: piped("10 GB through a pipe", job(10 * GB, "healthy-*.log")),

@@ -1,5 +1,6 @@
 """Logs of constructed jobs in which one rank or host is at fault, worded as NCCL 2.21 and PyTorch 2.4 word them."""
 
+import itertools
 import json
 import random
 from dataclasses import dataclass
@@ -124,7 +125,7 @@ def dead_port(job, rank):
 def dead_process(job, rank):
     """Each host loses the one before it, all the way round."""
     chain = [(rank + step) % job.size for step in range(0, job.size, job.per_host)]
-    return [*job.start(), [job.closed(later, earlier) for earlier, later in zip(chain, chain[1:], strict=False)]]
+    return [*job.start(), [job.closed(later, earlier) for earlier, later in itertools.pairwise(chain)]]
 
 
 def silent_rank(job, rank):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from nodemend.diagnose import lines, pages
+from nodemend.diagnose.archives import Unreadable
 from nodemend.diagnose.catalogue import Signature
 from nodemend.diagnose.phrases import REACH, Phrases
 from nodemend.diagnose.sieve import Sieve
@@ -51,14 +52,22 @@ class Scanner:
         tally.endings.add(self._ends_well(ending))
 
     def _text(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """The file's text without colours, and without prose if it is a page."""
         self._page = None
-        for number, chunk in enumerate(map(lines.plain, chunks)):
-            if number:
-                self._page = None
-            elif len(chunk) <= pages.MAX_BYTES and self._page_bytes < PAGE_BYTES:
-                self._page_bytes += len(chunk)
-                self._page = pages.read(chunk, self.classify)
-            yield self._page.log if self._page else chunk
+        chunks = map(lines.plain, chunks)
+        head = next(chunks, b"")
+        if len(head) <= pages.MAX_BYTES and self._page_bytes < PAGE_BYTES:
+            try:
+                head += next(chunks, b"")  # A last line with no line end comes apart from the rest.
+            except Unreadable:
+                yield head
+                raise
+            self._page_bytes += len(head)
+            self._page = pages.read(head, self.classify) if len(head) <= pages.MAX_BYTES else None
+        yield self._page.log if self._page else head
+        for chunk in chunks:
+            self._page = None
+            yield chunk
 
     def classify(self, text: str) -> list[Match]:
         """The signatures that explain this line, and those that only take context from it."""

@@ -15,6 +15,8 @@ THOROUGH_BYTES = 1 << 22
 IDLE_MATCHES = 3000
 # How many different lines a routine phrase may have in a file before it is sampled for good.
 ROUTINE_LINES = 20_000
+# The chunks of a file whose phrases are taken as its usual ones.
+USUAL_CHUNKS = (4, 64)
 # How many hashes of lines are kept to recognise repeats.
 MAX_KNOWN_LINES = 200_000
 
@@ -29,9 +31,10 @@ class Sifted(NamedTuple):
 class Sieve:
     """Past its first lines, a message that a host has already printed is not read again.
 
-    A phrase that means the same on any host is reported once a chunk. When nothing new has come for a while, it is
-    spent, other routine phrases are reported once a chunk, and a chunk with any news is searched again in full.
-    A phrase that names a node's fault, or that a process starts with, is never sampled: so no host is missed.
+    A phrase that means the same on any host is reported once a chunk, and not at all once it is among the log's usual
+    ones. When nothing new has come for a while, other routine phrases too are reported once a chunk, and a chunk with
+    any news is searched again in full. A phrase that names a node's fault, or that a process starts with, is never
+    sampled: so no host is missed.
     """
 
     def __init__(self, phrases: Phrases) -> None:
@@ -43,7 +46,7 @@ class Sieve:
         self._routine = whose_signatures_all(lambda each: not each.never_sampled)
         self._anonymous = whose_signatures_all(lambda each: not (each.never_sampled or each.describes_a_process))
         self._thorough, self._bytes = THOROUGH_LINES, 0
-        self._spent: frozenset[int] | None = None
+        self._spent: frozenset[int] = frozenset()
         self._known: set[int] = set()
         self._lines: Counter[int] = Counter()
         self._once, self._idle = self._same_anywhere, 0
@@ -59,16 +62,16 @@ class Sieve:
         self._lines.clear()
         self._once, self._idle = self._same_anywhere, 0
         searches = ((chunk, self._search(chunk)) for chunk in chunks)
-        for chunk, search, found in workers.mapped(self._phrases.in_chunk, searches):
+        for number, (chunk, search, found) in enumerate(workers.mapped(self._phrases.in_chunk, searches)):
             new = self._new(found)
             if any(phrase not in self._once for _, phrase in new.values()):
                 self._idle = 0
             # Chunks are searched ahead of this loop, so the news may have come after this one's search was chosen.
             if self._idle < IDLE_MATCHES and not search.once <= self._once:
-                new = self._new(self._phrases.in_chunk(chunk, Search(0, self._once)))
+                new = self._new(self._phrases.in_chunk(chunk, Search(0, self._once, self._spent)))
             self._idle += found.matches - len(new)
-            if self._idle >= IDLE_MATCHES and self._spent is None:
-                self._spent = self._same_anywhere.intersection(phrase for _, phrase in self._phrases.each_in(chunk))
+            if number in USUAL_CHUNKS:
+                self._spent |= self._same_anywhere.intersection(phrase for _, phrase in self._phrases.each_in(chunk))
             lines = [line_at(chunk, end) for end, _ in new.values()]
             lines[self._thorough :] = [
                 line for line in lines[self._thorough :] if self._tells_more(chunk[slice(*line)])
@@ -88,9 +91,8 @@ class Sieve:
         if self._bytes >= THOROUGH_BYTES:
             self._thorough = 0
         self._bytes += len(chunk)
-        if self._idle >= IDLE_MATCHES and not self._thorough:
-            return Search(0, self._routine, self._spent or frozenset())
-        return Search(self._thorough, self._once)
+        sampling = self._idle >= IDLE_MATCHES and not self._thorough
+        return Search(self._thorough, self._routine if sampling else self._once, self._spent)
 
     def _new(self, found: Found) -> dict[int, tuple[int, int]]:
         """The matches whose key is not yet known, in order."""

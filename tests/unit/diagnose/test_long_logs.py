@@ -6,10 +6,10 @@ import os
 import random
 
 import pytest
-from support import job_logs
-from support.job_logs import Job
 
 from nodemend.diagnose import phrases, sieve, sources
+from support import job_logs
+from support.job_logs import Job
 
 FAILURE = "gpu099:7:7 [0] misc/ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n"
 JOB = Job(64, 4, "srun")

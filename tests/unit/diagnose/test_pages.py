@@ -53,7 +53,7 @@ def test_a_page_gives_the_answer_of_its_log(logs, diagnosed, page):
 
 def test_lines_are_numbered_as_in_the_page(logs, diagnosed):
     page = PAGES["forum"].format(log=(logs / "iommu-hang.log").read_text())
-    evidence = diagnosed(page.replace("\n", "\r\n")).causes[0].evidence[0]
+    evidence = diagnosed(page.replace("\n", "\r\n").rstrip()).causes[0].evidence[0]
     assert page.splitlines()[evidence.line - 1] == evidence.text
 
 

@@ -5,12 +5,12 @@ import random
 
 import pytest
 from click.testing import CliRunner
-from support import job_logs
-from support.job_logs import LAUNCHERS, Job, timeouts
 
 from nodemend.cli import nodemend
 from nodemend.diagnose import diagnose
 from nodemend.run import from_log
+from support import job_logs
+from support.job_logs import LAUNCHERS, Job, timeouts
 
 OF_A_RANK = [
     job_logs.silent_rank,

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from nodemend.diagnose.model import Evidence, Suspect
-from nodemend.diagnose.roster import Equipment
 from nodemend.diagnose.suspects.job import Job
 
 Trait = TypeVar("Trait")
@@ -30,9 +29,10 @@ def oddities(job: Job) -> Iterator[Oddity]:
         yield Oddity(Suspect(host, job.only_rank(host), None, why, ("rdma",)), loss)
 
     counts = {host: each.adapter_count for host, each in equipment.items() if each.adapter_count}
+    names = Counter(frozenset(each.adapters) for each in equipment.values() if each.adapter_count)
+    usual_names = {len(each): each for each, _ in reversed(names.most_common())}
     for host, count in _odd(counts, better=lambda count: count):
-        peers = [each for each in equipment.values() if each.adapter_count == count]
-        differing = _differing_adapters(equipment[host], peers)
+        differing = _differing(frozenset(equipment[host].adapters), usual_names.get(count, frozenset()))
         why = f"It uses {counts[host]} adapter{'s' if counts[host] > 1 else ''} where its peers use {count}"
         if len(differing) > 1:
             why += f"; they differ in {', '.join(differing)}"
@@ -58,8 +58,6 @@ def _odd(traits: Mapping[str, Trait], better: Callable[[Trait], int]) -> list[tu
     return [(host, usual) for host, trait in traits.items() if trait != usual]
 
 
-def _differing_adapters(odd: Equipment, peers: list[Equipment]) -> list[str]:
+def _differing(own: frozenset[str], usual: frozenset[str]) -> list[str]:
     """Empty where hosts name their adapters differently, since names then say nothing."""
-    usual, _ = Counter(frozenset(peer.adapters) for peer in peers).most_common(1)[0]
-    own = frozenset(odd.adapters)
-    return sorted(usual ^ own) if own < usual or usual < own else []
+    return sorted(usual ^ own) if own and usual and (own < usual or usual < own) else []

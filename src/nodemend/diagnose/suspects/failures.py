@@ -13,13 +13,14 @@ from nodemend.diagnose.suspects.job import Job, Who, is_address
 LEAST_LEAD = 1
 MOST_LEAD = 55 * 60
 MAX_LOST = 1024
+NOBODY = Who(None, None)
 
 
 def lost(job: Job) -> list[Suspect]:
     why = "The launcher lost contact with it"
-    suspects = []
+    suspects, known = [], set(job.hosts)
     for name in (name for names in job.roster.lost for name in _expanded(names)):
-        host = job.peer(name) if is_address(name) or name in job.hosts else name
+        host = job.peer(name) if is_address(name) or name in known else name
         where = why if host else f"{why}, at {name}"
         suspects.append(Suspect(host, job.only_rank(host), None, where, areas.LOST))
     return list(dict.fromkeys(suspects))
@@ -38,8 +39,8 @@ def _expanded(names: str) -> list[str]:
 def with_fault(job: Job, faults: dict[str, str]) -> list[Suspect]:
     """The writers of these signatures, each given with its area, where most of the job wrote none of them."""
     found: dict[Who, str] = {}
-    for (writer, signature), _ in job.roster.failures.items():
-        if signature in faults and any(who := job.who(writer)) | (who.rank is not None):
+    for writer, signature in job.roster.failures:
+        if signature in faults and (who := job.who(writer)) != NOBODY:
             found.setdefault(who, faults[signature])
     hosts = {who.host for who in found}
     one_rank = len(found) == 1 and next(iter(found)).rank is not None and len(job.ranks) > 1
@@ -57,47 +58,47 @@ def with_fault(job: Job, faults: dict[str, str]) -> list[Suspect]:
 
 def first(job: Job, ignored: Collection[str]) -> list[Suspect]:
     """`ignored` are the signatures that turned out harmless."""
-    roster = job.roster
-    if roster.failures_sampled:
+    if job.roster.failures_sampled:
         return []
-    victims = {job.who(writer) for writer in roster.timed_out}
-    victims |= {job.who(each.writer) for each in (*roster.unreachable, *roster.departed)}
-    times: dict[Who, list[float]] = {}
-    own: dict[Who, None] = {}
-    for (writer, signature), failure in roster.failures.items():
+    times: dict[Who, float] = {}
+    with_own_error: dict[Who, None] = {}
+    for (writer, signature), failure in job.roster.failures.items():
         who = job.who(writer)
-        if signature in ignored or who == Who(None, None):
+        if signature in ignored or who == NOBODY:
             continue
         if failure.time is not None:
-            times.setdefault(who, []).append(failure.time)
-        if failure.signature.is_fallout:
-            victims.add(who)
-        elif failure.signature.verdict.kind != "fallout":
-            own[who] = None
+            times[who] = min(failure.time, times.get(who, failure.time))
+        if failure.signature.verdict.kind != "fallout":
+            with_own_error[who] = None
     # One that goes on to complain of another has outlived its error.
-    victim_hosts = {who.host for who in victims}
-    alone = [who for who in own if who not in victims and (who.rank is not None or who.host not in victim_hosts)]
-    if victims and alone and len({who.host or who.rank for who in alone}) == 1:
-        who = alone[0] if len(alone) == 1 else Who(alone[0].host, None)
-        if len(alone) == 1 or len(job.hosts) > 1:
-            why = "It alone failed with an error of its own; the others waited for it or lost it"
-            return [Suspect(who.host, who.rank, None, why, areas.STOPPED)]
-    return _earliest(times, [who for who in own if who in alone or who not in map(job.who, roster.timed_out)])
+    victim_hosts = {who.host for who in job.victims}
+    alone = [
+        who
+        for who in with_own_error
+        if who not in job.victims and (who.rank is not None or who.host not in victim_hosts)
+    ]
+    if job.victims and (who := _as_one(job, alone)):
+        why = "It alone failed with an error of its own; the others waited for it or lost it"
+        return [Suspect(who.host, who.rank, None, why, areas.STOPPED)]
+    return _earliest(job, times, set(alone))
 
 
-def _earliest(times: dict[Who, list[float]], candidates: Collection[Who]) -> list[Suspect]:
-    order = sorted(times, key=lambda who: min(times[who]))
-    if len(order) < 2 or order[0] not in candidates:
+def _as_one(job: Job, writers: list[Who]) -> Who | None:
+    """One rank, or some ranks of one host among several."""
+    if len(writers) == 1:
+        return writers[0]
+    hosts = {who.host for who in writers}
+    return Who(writers[0].host, None) if len(hosts) == 1 and None not in hosts and len(job.hosts) > 1 else None
+
+
+def _earliest(job: Job, times: dict[Who, float], candidates: Collection[Who]) -> list[Suspect]:
+    order = sorted(times, key=times.__getitem__)
+    early = [who for who in order if times[who] - times[order[0]] < LEAST_LEAD]
+    if len(early) == len(order) or order[0] not in candidates or not (leader := _as_one(job, early)):
         return []
-    leader, start = order[0], min(times[order[0]])
-    early = [who for who in order if min(times[who]) - start < LEAST_LEAD]
-    if len(early) == len(order) or (len(early) > 1 and not (leader.host and {w.host for w in early} == {leader.host})):
-        return []
-    lead = min(times[order[len(early)]]) - start
-    if lead > MOST_LEAD:
-        return []
+    lead = times[order[len(early)]] - times[order[0]]
     why = f"It failed first, {lead:.0f} s before the others"
-    return [Suspect(leader.host, leader.rank if len(early) == 1 else None, None, why, areas.STOPPED)]
+    return [Suspect(leader.host, leader.rank, None, why, areas.STOPPED)] if lead <= MOST_LEAD else []
 
 
 def crashed(job: Job) -> list[Suspect]:

@@ -35,15 +35,17 @@ class Job:
             if writer.rank and not ranks.get(int(writer.rank)):
                 ranks[int(writer.rank)] = writer.host or self._behind_label(writer)
         if self._tasks_are_ranks:
-            for (host, tasks), _ in self.roster.tasks.items():
-                if tasks.isdecimal() and not ranks.get(int(tasks)) and int(tasks) <= max(numbered, default=0) + 1:
+            highest = max(numbered, default=0)
+            for host, tasks in self.roster.tasks:
+                if tasks.isdecimal() and not ranks.get(int(tasks)) and int(tasks) <= highest + 1:
                     ranks[int(tasks)] = host
         return ranks
 
     @cached_property
     def _writers(self) -> list[Writer]:
         roster = self.roster
-        return [*roster.timed_out, *(key[1] for key in roster.collectives), *(key[0] for key in roster.failures)]
+        writers = [*roster.timed_out, *(key[1] for key in roster.collectives), *(key[0] for key in roster.failures)]
+        return list(dict.fromkeys(writers))
 
     @cached_property
     def _numbered_alike(self) -> bool:
@@ -66,6 +68,19 @@ class Job:
                 ranks.setdefault(host, []).append(rank)
         return ranks
 
+    @cached_property
+    def waiting(self) -> set[Who]:
+        """Those whose watchdog timed out."""
+        return set(map(self.who, self.roster.timed_out))
+
+    @cached_property
+    def victims(self) -> set[Who]:
+        """Those who show that they waited for another, or lost it."""
+        roster = self.roster
+        writers = {each.writer for each in (*roster.unreachable, *roster.departed)}
+        writers |= {writer for (writer, _), failure in roster.failures.items() if failure.signature.is_fallout}
+        return self.waiting.union(map(self.who, writers))
+
     def who(self, writer: Writer) -> Who:
         if writer.rank:
             return Who(writer.host or self.ranks.get(int(writer.rank)), int(writer.rank))
@@ -86,15 +101,26 @@ class Job:
         """Also for a rank that printed nothing, where its neighbours or an empty host leave no doubt."""
         if rank in self.ranks or not self.ranks_by_host:
             return self.ranks.get(rank)
-        size = max(map(len, self.ranks_by_host.values()))
-        short = [host for host, ranks in self.ranks_by_host.items() if len(ranks) < size]
-        in_blocks = all(min(ranks) // size == max(ranks) // size for ranks in self.ranks_by_host.values())
-        if in_blocks and (host := next((h for h in short if self.ranks_by_host[h][0] // size == rank // size), None)):
-            return host
-        with_room = [*(() if in_blocks else short), *(host for host in self.hosts if host not in self.ranks_by_host)]
-        if len(with_room) == 1:
-            return with_room[0]
-        return self.hosts[0] if len(self.hosts) == 1 and size == self.roster.world - 1 > 1 else None
+        return self._blocks.get(rank // self.ranks_per_host) or self._host_with_room
+
+    @cached_property
+    def ranks_per_host(self) -> int:
+        return max(map(len, self.ranks_by_host.values()), default=1)
+
+    @cached_property
+    def _blocks(self) -> dict[int, str]:
+        """Each host by its place in the job, if every host has a run of consecutive ranks."""
+        size, hosts = self.ranks_per_host, self.ranks_by_host.items()
+        in_blocks = all(min(ranks) // size == max(ranks) // size for _, ranks in hosts)
+        return {ranks[0] // size: host for host, ranks in hosts} if in_blocks else {}
+
+    @cached_property
+    def _host_with_room(self) -> str | None:
+        """The only host that shows no rank, or fewer than the rest."""
+        shown = {host: len(self.ranks_by_host.get(host, ())) for host in self.hosts}
+        with_room = [host for host, count in shown.items() if count < (1 if self._blocks else self.ranks_per_host)]
+        lacks_one = len(shown) == 1 and self.ranks_per_host == self.roster.world - 1 > 1
+        return self.hosts[0] if lacks_one else with_room[0] if len(with_room) == 1 else None
 
     def peer(self, name: str) -> str | None:
         """The host behind an address or a name in a message. None for an address that no host, or several, have."""

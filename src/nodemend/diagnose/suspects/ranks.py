@@ -45,14 +45,12 @@ def behind(job: Job) -> list[Suspect]:
 
 def silent(job: Job, context: Context) -> list[Suspect]:
     roster = job.roster
-    waiting = {who.rank for who in map(job.who, roster.timed_out) if who.rank is not None}
+    waiting = {who.rank for who in job.waiting if who.rank is not None}
     if not waiting or not _every_line_is_there(job, context):
         return []
     # A rank that reports another's failure was not silent, only quicker than its watchdog.
-    victims = [job.who(each.writer) for each in (*roster.unreachable, *roster.departed)]
-    victims += [job.who(writer) for (writer, _), each in roster.failures.items() if each.signature.is_fallout]
     told = {job.who(writer).rank for (_, writer), state in roster.collectives.items() if state.stuck_at is None}
-    spoke = waiting | ({who.rank for who in victims} - told)
+    spoke = waiting | ({who.rank for who in job.victims} - told)
     # Without NCCL's own lines, only a gap in a long run of ranks shows one that is missing.
     gaps = set(range(max(waiting))) - spoke if not roster.ranks and max(waiting) <= len(spoke) else set()
     quiet = (job.ranks.keys() - spoke) | (gaps if len(waiting) > 2 else set())
@@ -74,9 +72,8 @@ def never_joined(job: Job, context: Context) -> list[Suspect]:
         return []
     missing = set(range(roster.world)) - roster.ranks.keys()
     # The logs may be those of only some hosts.
-    in_these_logs = all(map(job.host_of, missing)) or len(job.ranks_by_host) > 1
-    one_hosts_share = len(missing) <= max(map(len, job.ranks_by_host.values()), default=0)
-    if missing and in_these_logs and (one_hosts_share or _few(job, missing, roster.world)):
+    in_these_logs = len(job.ranks_by_host) > 1 or all(map(job.host_of, missing))
+    if missing and in_these_logs and (len(missing) <= job.ranks_per_host or _few(job, missing, roster.world)):
         return _by_host(job, missing, f"It never joined: {len(roster.ranks):,} of {roster.world:,} ranks began")
     return []
 
@@ -90,7 +87,7 @@ def _few(job: Job, ranks: Collection[int], among: int = 0) -> bool:
     among = among or len(job.ranks)
     if 2 * len(ranks) > among:
         return False
-    hosts = {job.host_of(rank) for rank in ranks} if len(ranks) <= 128 else set()
+    hosts = {job.host_of(rank) for rank in ranks}
     one_host = len(hosts) == 1 and None not in hosts and len(job.hosts) > 1
     return len(ranks) == 1 or len(ranks) <= FEW * among or one_host
 
