@@ -186,9 +186,13 @@ def test_a_job_that_has_left_the_queue_comes_from_accounting(start_lab, image):
     def ask(job):
         return lab.nodemend("diagnose", "--job", job, "--format", "json", *LIMIT)
 
+    if image == "debian13":
+        # With the MariaDB 11.8.10 client from trixie-security, slurmdbd's first query fails.
+        node.run("cd /tmp && apt-get download libmariadb3/trixie && dpkg -i --force-depends libmariadb3_*.deb")
     node.run(ACCOUNTING)
     node.wait_for("sacctmgr -n list cluster")
-    node.run("systemctl restart slurmctld")
+    # Slurm 24.11 refuses to start with the id that it gave itself before it had accounting.
+    node.run("systemctl stop slurmctld && rm /var/lib/slurm/slurmctld/clustername && systemctl start slurmctld")
     node.wait_for("test $(sinfo -hN -t idle | wc -l) = 2")
     fails = f"echo '{NO_SHM}'; exit 1"
     node.put("/opt/job.sh", f"#!/bin/sh\n#SBATCH --output='from script.%j'\n{fails}\n", mode=0o755)

@@ -19,7 +19,7 @@ from .. import waiting
 from ..node import CannotLook, decode, encode
 from .model import Owner
 
-Work = Callable[[], Iterable[bytes]]
+Work = Callable[[], "Iterable[bytes]"]  # Python 3.8 cannot subscript the one from collections.abc.
 
 _FRAME = struct.Struct("!cI")
 _DATA, _FAILURE, _END = b"d", b"f", b"e"

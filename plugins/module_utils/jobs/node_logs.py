@@ -6,14 +6,15 @@ import collections
 import datetime
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+import typing
+from collections.abc import Iterator, Sequence
 from typing import Callable, Tuple
 
 from ..node import CannotLook, Node, decode, encode
 from ..system import kernel_log, slurmd_log, systemd
 from .model import Job, Text
 
-Lines = Iterable[Tuple[float, str]]
+Lines = typing.Iterable[Tuple[float, str]]  # Python 3.8 cannot subscript the one from collections.abc.
 
 #: Slurm's times are whole seconds of another clock, and a job's last messages follow its end.
 _BEFORE, _AFTER = 1, 5

@@ -74,7 +74,8 @@ class Cluster:
         with Progress("check") as progress:
             for event in self._ansible.play("job", variables, list(asked)):
                 fleet.take(event)
-                progress.take(event, len(asked), 0)
+                if event.get("node", {}).get("findings"):
+                    progress.take(event, len(asked), 0)
                 if "job" in event:
                     answers[event["host"]] = event["job"]
         replies = {}

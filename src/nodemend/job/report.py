@@ -9,8 +9,9 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction imp
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import first_few
 from nodemend.diagnose.commands import PLAIN
 from nodemend.diagnose.lines import printable
-from nodemend.diagnose.model import Cause, Diagnosis, JobReport, Suspect
+from nodemend.diagnose.model import Cause, Diagnosis, Host, JobReport, Seen, Suspect
 from nodemend.job import fit
+from nodemend.job.evidence import Case
 from nodemend.job.live import Fault, Judged
 from nodemend.job.verdict import Verdict
 from nodemend.report.rows import allowing
@@ -123,6 +124,15 @@ def _suspects(verdicts: Sequence[Verdict]) -> list[Suspect]:
     return list(found.values())
 
 
+def _seen(case: Case) -> Seen:
+    """srun calls a node by Slurm's name and NCCL by the host's, which would make two of one."""
+    by_node: dict[str, Host] = {}
+    for host in sorted(case.own.seen.hosts, key=lambda host: not host.ranks):
+        by_node.setdefault(case.names.find(host.name) or host.name, host)
+    kept = set(by_node.values())
+    return replace(case.own.seen, hosts=[host for host in case.own.seen.hosts if host in kept])
+
+
 def _firmest_first(verdicts: Sequence[Verdict]) -> list[Verdict]:
     with_cause = sorted((each for each in verdicts if each.causes), key=lambda each: _weight(each.causes[0].cause))
     return [*with_cause, *(each for each in verdicts if not each.causes)]
@@ -163,9 +173,10 @@ def of(verdicts: Sequence[Verdict], notes: Sequence[str], target: Target) -> Dia
         causes=finished,
         suspects=_suspects(ordered),
         application=lead.application,
-        unexplained=case.own.unexplained if not any(cause.firm for cause in case.whole.causes) else None,
+        unexplained=None if is_explained else case.own.unexplained,
         collect=[it for it in case.own.collect if is_open and not (case.checked and it.startswith("Each node's"))],
         skipped=list(dict.fromkeys([*(it for verdict in ordered for it in verdict.case.own.skipped), *gaps])),
+        seen=_seen(case),
         healthy=case.own.healthy and went_well,
         job=report,
     )

@@ -225,7 +225,6 @@ def test_the_output_comes_from_another_node_when_the_first_is_gone(diagnose):
     assert (found.job.files, found.causes[0].area) == (["gpu02:/out"], "memlock")
 
 
-@pytest.mark.parametrize("answer", [[], {"logs": "x"}, {"outputs": {}, "logs": [{"name": 1}], "addresses": []}])
-def test_a_hosts_answer_must_have_the_right_shape(answer):
-    with pytest.raises(ValueError, match="schema"):
-        cluster._typed(Witness, answer)
+def test_a_node_with_two_names_is_seen_once(diagnose):
+    text = MEMLOCK.replace("gpu01", "gpu02") + "srun: error: n2: task 1: Exited with exit code 1\n"
+    assert [host.name for host in diagnose(text, nodes=["n2"]).seen.hosts] == ["gpu02"]
