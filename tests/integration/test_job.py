@@ -188,7 +188,8 @@ def test_a_job_that_has_left_the_queue_comes_from_accounting(start_lab, image):
 
     if image == "debian13":
         # With the MariaDB 11.8.10 client from trixie-security, slurmdbd's first query fails.
-        node.run("cd /tmp && apt-get download libmariadb3/trixie && dpkg -i --force-depends libmariadb3_*.deb")
+        oldest = node.output("apt-cache madison libmariadb3").splitlines()[-1].split("|")[1].strip()
+        node.run(f"cd /tmp && apt-get download libmariadb3={oldest} && dpkg -i --force-depends libmariadb3_*.deb")
     node.run(ACCOUNTING)
     node.wait_for("sacctmgr -n list cluster")
     # Slurm 24.11 refuses to start with the id that it gave itself before it had accounting.
