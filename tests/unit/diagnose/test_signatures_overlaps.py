@@ -9,6 +9,8 @@ RECEIVE = (
     "gpu01:71:92 [0] socket.cc:1 NCCL WARN Net : Call to recv from 192.0.2.2<4711> failed : Connection timed out\n"
 )
 BAD_ADDRESS = "NCCL WARN Call to ibv_reg_mr failed with error Bad address\n"
+RETRIES = "NCCL WARN NET/IB : Got completion with error 12, opcode 0, len 0, vendor err 129"
+REFUSED = "NCCL WARN socketStartConnect: Connect to 192.0.2.2<4711> failed : Connection refused"
 BUILD_ERRORS = [
     "98 'invalid device function'",
     "200 'device kernel image is invalid'",
@@ -108,3 +110,37 @@ def test_a_peer_that_is_lost_in_mid_job_is_the_networks_fault_unless_it_died(dia
 def test_a_node_failure_does_not_name_the_batch_host(diagnosed):
     log = "srun: error: Node failure on gpu02\n*** JOB 81 ON gpu01 CANCELLED AT 1 DUE TO NODE FAILURE\n"
     assert diagnosed(log).causes[0].hosts == ["gpu02"]
+
+
+@pytest.mark.parametrize(
+    ("message", "before"),
+    [
+        (RETRIES, "  traceback : Signal 9 (SIGKILL) received by PID 4711"),
+        (RETRIES, "slurmstepd: error: *** JOB 81 ON gpu01 CANCELLED AT 2025-03-03T10:00:01 DUE TO PREEMPTION ***"),
+        (RETRIES, "slurmstepd: error: Detected 1 oom_kill event in StepId=81.0."),
+        (REFUSED, "Received Signals.SIGINT death signal, shutting down workers"),
+        (REFUSED, WATCHDOG),
+        (REFUSED, PROGRESS),
+        ("NET/IB : Got completion with error 4, opcode 1", "CUDA error: an illegal memory access was encountered"),
+        ("Found no NVIDIA driver on your system.", "ValueError: the batch is empty"),
+        ("libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes.", "hydra.errors.MissingConfigException: no such config"),
+        ("libibverbs: Warning: RLIMIT_MEMLOCK is 32768 bytes.", "PermissionError: [Errno 13] Permission denied: 'out'"),
+        ("root@0123456789ab:/# python train.py\nBus error", "OSError: [Errno 116] Stale file handle: 'shard.bin'"),
+        ("topology.cpp:58] No IB devices found", "tcp_transport.cpp:241] TcpTransport: listen on port 15001"),
+    ],
+)
+def test_a_message_is_no_alarm_when_the_log_has_another_reason_for_it(diagnosed, message, before):
+    assert diagnosed(message + "\n").causes[0].firm
+    assert not any(cause.firm for cause in diagnosed(f"{before}\n{message}\n").causes)
+
+
+def test_a_driver_that_is_not_loaded_explains_a_container_without_one(diagnosed):
+    log = "Failed to initialize NVML: could not load NVML library.\nmodprobe: FATAL: Module nvidia not found\n"
+    assert verdicts(diagnosed(log)) == [("driver", "likely")]
+
+
+@pytest.mark.parametrize(
+    "last", ["LOCAL_RANK: 1 - CUDA_VISIBLE_DEVICES: [0,1]", "[10:00:01 TP1] Init torch distributed begin."]
+)
+def test_a_log_that_stops_where_a_framework_starts_nccl_may_be_a_hang(diagnosed, last):
+    assert verdicts(diagnosed(last + "\n")) == [("iommu", "possible")]

@@ -56,6 +56,7 @@
     - Memory cgroup out of memory
     - out-of-memory handler
   unless: OOMKilled\W+false|CUDA|GPU|ibv_|NCCL|NVRM|NVML|amdgpu|\bhip|cuMem
+  shows: [rank_ended]
   summary: The job ran out of host memory and was killed
   advice:
     - {if: [kubernetes], say: "Raise the pod's memory limit, or use fewer data-loader workers."}

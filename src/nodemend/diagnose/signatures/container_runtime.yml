@@ -387,6 +387,8 @@
     - say: Start the container with its GPUs, and check that its engine is set up for the NVIDIA container toolkit.
   runner_up: "driver: if nvidia-smi fails on the host too"
   cases:
+    - if: [driver.not_loaded]
+      secondary: true
     # A job that needs no GPU gets the image's warning too.
     - if: [outlived]
       confidence: possible

@@ -367,12 +367,39 @@
   source: Python; Slurm; the watchdog of PyTorch before it numbered collectives
   examples: [KeyboardInterrupt]
 
+- id: context.rank_ended
+  text:
+    - DUE TO PREEMPTION
+    - DUE TO JOB REQUEUE
+    - (SIGKILL) received
+    - (SIGSEGV) received
+    - "killed by signal: Killed"
+    - on signal 9 (Killed)
+    - "failed (exitcode: -9)"
+  shows: [rank_ended]
+  source: Slurm; torchrun; PyTorch's DataLoader; Open MPI. The other ranks then find it unreachable
+  examples: ["  traceback : Signal 9 (SIGKILL) received by PID 4711"]
+
 - id: context.own_error
-  text: ["ValueError: ", "AssertionError: ", "NotImplementedError: ", "RuntimeError: "]
-  match: >-
-    (?:Value|Assertion|NotImplemented)Error: |RuntimeError:
-    .*(?:tensor|shape|size mismatch|state_dict|dtype|scalar type)
-  unless: NCCL|gloo|GPU|CUDA(?!:\d)|driver|shared memory|RDMA|tensorpipe
+  text:
+    - "ValueError: "
+    - "AssertionError: "
+    - "NotImplementedError: "
+    - "RuntimeError: "
+    - "PermissionError: "
+    - "ValidationError: "
+    - "InvalidArgumentError: "
+    - "errors_impl.NotFoundError: "
+    - "MisconfigurationException: "
+    - hydra.errors.
+    - omegaconf.errors.
+    - datasets.exceptions.
+    - pyarrow.lib.Arrow
+    - huggingface_hub.errors.
+    - not a valid model identifier
+    - error loading model
+  match: "^(?!.*RuntimeError: )|(?:Value|Assertion)Error: |tensor|shape|size mismatch|state_dict|dtype|scalar type"
+  unless: NCCL|gloo|GPU|CUDA(?!:\d)|driver|shared memory|RDMA|tensorpipe|/dev/
   shows: [application_error]
   source: Python errors that are about the model or its data, not about a device or a peer
   examples: ["ValueError: Attempting to unscale FP16 gradients."]

@@ -147,6 +147,24 @@
     - "nvidia-container-cli: initialization error: nvml error: driver not loaded: unknown."
     - "ERROR: An error occurred while building kernel modules. See /var/log/nvidia-installer.log for details."
 
+- id: driver.module_rejected
+  text:
+    - unsigned module is rejected
+    - module with unavailable key is rejected
+    - unsigned module loading is restricted
+    - Failed to start NVIDIA Persistence Daemon
+    - Failed to start nvidia-persistenced
+  confidence: possible
+  secondary: true
+  summary: The GPU driver may not have loaded at boot, as when Secure Boot rejects a module that is not signed
+  advice: Check `lsmod` and `mokutil --sb-state`. Enrol the key that signs the module, or install signed packages.
+  cases:
+    - if: [outlived]
+      as: harmless
+      summary: A module or service did not start at boot, and the job ran
+  source: the kernel's module/signing.c and lockdown.c; systemd
+  examples: ["[    5.204113] Loading of unsigned module is rejected"]
+
 - id: driver.no_device_file
   text: [error gathering device information, "Error: stat /dev/"]
   match: /dev/(?:nvidia|kfd)
@@ -302,6 +320,9 @@
   runner_up: "container_runtime: if the job runs in a container, and nvidia-smi works on the host"
   cases:
     - if: [outlived]
+      confidence: possible
+    # PyTorch only warns of it on a host without GPUs.
+    - if: [application_error, not container]
       confidence: possible
     - if: [container]
       as: container_runtime

@@ -228,3 +228,9 @@
     NCCL INFO|Last error|(?:mean|relative|abs\w*|val\w*|test|train\w*|squared|max)\W+error|error: [\d.]+(?:$|[ ,%])|warn
   source: Python; UCX; the kernel; the shell
   examples: ["RuntimeError: shape '[4, 8]' is invalid for input of size 31"]
+
+- id: error.signalled
+  text: [" death signal, shutting down"]
+  fallback: true
+  source: torchrun. What its workers report afterwards follows from it
+  examples: ["Received Signals.SIGINT death signal, shutting down workers"]

@@ -295,8 +295,9 @@
     - pending retired page has been detected
     - retired pages have been detected
     - Pending page retirements together
+    - memory mismatch was detected on GPU
   match: >-
-    (?:Occurred|Blacklist) +: Yes|remapping failed|had uncorr|are pending|page retirements|been detected|ECC +:
+    (?:Occurred|Blacklist) +: Yes|remapping failed|had uncorr|are pending|page retirements|detected|ECC +:
     [1-9]|Uncorrectable[\w -]*: [1-9]|\| *(?:\S+ +)?ERR!\s
   confidence: possible
   summary: nvidia-smi shows uncorrectable memory errors, a failed row remap, or sensors that it cannot read

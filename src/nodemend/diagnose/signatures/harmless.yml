@@ -53,6 +53,7 @@
     - Detection of MNNVL environment will not be attempted
     - infiniband ports on a device
     - Error in initializing MVAPICH2 ptmalloc
+    - ibv_fork_init() was disabled or failed
   summary: A communication library probed for an optional feature and went on without it
   source: NCCL; aws-ofi-nccl; NVSHMEM; libfabric; UCX; Open MPI; MVAPICH
   examples:

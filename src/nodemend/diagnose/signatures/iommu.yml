@@ -19,6 +19,11 @@
         adapter. If an NCCL job runs with NCCL_NET_GDR_LEVEL=LOC, GPUDirect RDMA is the path at fault.
   runner_up: &freed >-
     application: if transfers worked at first or host buffers fail too, a buffer was freed or overrun while in use
+  cases:
+    - &after_crash
+      if: [after_error, application_error]
+      confidence: possible
+      secondary: true
   source: NCCL transport/net_ib.cc; the RDMA SHARP plugin
   examples:
     - "NCCL WARN NET/IB : Got completion with error 4, opcode 1, len 0, vendor err 81"
@@ -45,6 +50,7 @@
     between GPU and adapter
   advice: *bypass
   runner_up: *freed
+  cases: [*after_crash]
   source: UCX uct/ib/mlx5; Open MPI; perftest; NVSHMEM; MVAPICH; Mooncake; MoRI
   examples:
     - "[gpu01:4711 :0:4711] ib_mlx5_log.c:171  Local protection error on mlx5_0:1/IB (synd 0x4 vend 0x51 hw_synd 0/2)"
@@ -214,7 +220,13 @@
     - Using devices
     - (us)
     - algbw
-  match: NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)|algbw|Using devices
+    - " - CUDA_VISIBLE_DEVICES: ["
+    - Init torch distributed begin
+    - Initializing TorchBackend
+    - GPU P2P access cache
+  match: >-
+    NCCL|libibverbs|registered|:\d+ \[\d+\] INFO|\(us\)|algbw|Using devices|LOCAL_RANK|distributed
+    begin|TorchBackend|generating GPU P2P
   unless: 'Destroy|Abort|Closing|Unloading|-> \d+(?: \[\w+ thread\])?$'
   as: context
   cases:

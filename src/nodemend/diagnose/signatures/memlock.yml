@@ -63,7 +63,7 @@
 - id: memlock.verbs_no_reason
   text: [ibv_reg_mr, ibv_create_qp, ibv_create_cq]
   match: '(?P<call>ibv_\w+)(?:\(\))? failed(?: with(?: error)?$|(?! with| ?[:(]))'
-  unless: NCCL INFO|UCX +(?:DIAG|DEBUG)|errno:? \d|UMR CQ
+  unless: NCCL INFO|UCX +(?:DIAG|DEBUG)|errno:? \d|UMR CQ|\bGPU (?:buf|mem)|peer_?mem
   summary: "{call} failed. The log gives no reason; the usual one is a locked-memory limit (ulimit -l) that is too low"
   advice: *raise
   runner_up: &gpu_memory >-
@@ -220,6 +220,7 @@
     - fi_mr_reg failed
     - ibv_reg_mr() returned
     - umem_reg failed
+    - Fail to create MR
   match: fail|error|unable|n't|not |returned
   unless: >-
     (?x)Bad.address|\bEFAULT|Invalid.argument|(?:=|:.-)(?:12|14)\b|Cannot.allocate|temporarily.unavailable|error.\[5\]

@@ -168,6 +168,7 @@
     - NCCL library not found
     - Could NOT find NCCL
     - Unable to dlopen NCCL
+    - You may need to install 'nccl2'
   summary: The job cannot find libnccl
   advice:
     - {if: [amd], say: "Install RCCL where the job runs, or add /opt/rocm/lib to the loader's path."}
@@ -261,9 +262,12 @@
     - librccl.so
     - " in ncclComm"
     - " in ncclGetUniqueId"
+    - ncclNetInit(
+    - initTransportsRank(
+    - ncclIbInit(
   match: >-
     (?x)lib[nr]ccl\.so[.\d]*(?:\(\w*\+0x|\[)|(?:from|in|at)\ \S*lib[nr]ccl\.so[.\d]*$|0x\w+\ (?:in\ )?nccl(?:Topo|Proxy)
-    |,\ line\ \d+\ in\ nccl
+    |0x\w+\ (?:in\ )?(?:nccl(?:Net|Ib)Init|initTransportsRank)|,\ line\ \d+\ in\ nccl
   unless: Found nccl|load|INFO|found
   confidence: possible
   secondary: true
@@ -380,6 +384,7 @@
     - NCCL is not available
     - not compiled with NCCL
     - NCCL is not enabled
+    - NCCL version must be
   match: Error
   fallback: true
   in_job: true

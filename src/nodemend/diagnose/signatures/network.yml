@@ -118,6 +118,9 @@
     - &peer_may_have_died
       if: [after_error]
       confidence: possible
+    - &peer_was_ended
+      if: [rank_ended, not silent_peer]
+      confidence: possible
     - &was_working
       if: [progress, not silent_peer]
       confidence: possible
@@ -145,6 +148,7 @@
     - if: [fallout.watchdog]
       confidence: possible
     - *peer_may_have_died
+    - *peer_was_ended
     - *was_working
   source: NCCL misc/socket.cc; Gloo; PyTorch c10d
   examples: ["NCCL WARN Net : Call to recv from 192.0.2.2<4711> failed : Connection timed out"]
@@ -216,6 +220,10 @@
     - if: [multi_host, network.local_interface]
       summary: A rank could not connect to a peer, and NCCL is using a loopback, bridge or virtual interface
     - *peer_may_have_died
+    - *peer_was_ended
+    - *was_working
+    - if: [fallout.watchdog]
+      confidence: possible
     - if: [initialised]
       confidence: possible
     - if: [single_host]
@@ -408,6 +416,7 @@
   cases:
     - *other_build
     - *peer_may_have_died
+    - *peer_was_ended
     - *was_working
   source: >-
     NCCL transport/net_ib.cc; UCX; Open MPI; perftest; NVSHMEM; rdma-core's mlx5 provider; libfabric's cxi provider
@@ -435,6 +444,7 @@
       summary: A transfer over Slingshot failed
       advice: Read the peer's log first. Then compare the job's FI_CXI_* settings with those that the site recommends.
     - *peer_may_have_died
+    - *peer_was_ended
     - *was_working
   source: aws-ofi-nccl; libfabric's EFA provider
   examples: ["NCCL WARN NET/OFI Request 0x7f completed with error. RC: 103. Error: 4126 (Unresponsive receiver)."]
@@ -563,6 +573,13 @@
     - "Error: Socket Timeout"
     - wait timeout after
     - "waitForInput: socket"
+    - No address associated with hostname
+    - socket.gaierror
+    - Couldn't connect to JAX distributed
+    - DNS resolution failed
+    - ssh exited with exit code 255
+    - "_exchange_identification: "
+    - "times with reason: Connection refused"
   unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes
   confidence: possible
   secondary: true

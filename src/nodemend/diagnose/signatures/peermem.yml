@@ -220,9 +220,10 @@
     - nvidia_p2p_dma_map_pages
     - Failed to register dmabuf
     - "PeerDirect : Disabled"
+    - Could not DMA map EXT memory
   match: >-
     (?:fail|n't|not|unable)\w* (?:to )?register (?:GPU|CUDA|device|dmabuf)
-    ?(?:MR|mem|buf|$)|error.*nvidia_p2p|nvidia_p2p\w+.*fail|PeerDirect
+    ?(?:MR|mem|buf|$)|error.*nvidia_p2p|nvidia_p2p\w+.*fail|PeerDirect|DMA map
   unless: Cannot allocate memory|with the EFA device|GDRCopy support|gdrdrv
   summary: GPU memory could not be registered with the adapter, so GPUDirect RDMA does not work on this host
   advice: *load

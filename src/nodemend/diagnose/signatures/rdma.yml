@@ -374,6 +374,9 @@
   cases:
     - if: [outlived]
       confidence: possible
+    - if: [rdma.tcp_instead]
+      confidence: possible
+      fatal: false
     - *not_what_failed
   source: ibv_devinfo; ibstat; perftest; NVSHMEM; MVAPICH; Open MPI; fi_info; Mooncake; NIXL; MoRI
   examples:
@@ -441,6 +444,12 @@
   shows: [adapter_skipped]
   source: Mooncake, which tries every adapter and goes on with those that work
   examples: ["rdma_transport.cpp:470] Disable device mlx5_3"]
+
+- id: rdma.tcp_instead
+  text: ["TcpTransport: listen on"]
+  as: context
+  source: Mooncake, which uses TCP when it finds no adapter
+  examples: ["tcp_transport.cpp:241] TcpTransport: listen on port 15001"]
 
 - id: rdma.transport_failed
   text:
@@ -605,7 +614,8 @@
     - state is Down
     - no active ports detected
     - Cable unplugged
-  match: 'mlx\d_core.*Link down|PORT_|State:|Port number|no active ports|Port module event|Device \S+ port not'
+    - Couldn't get local LID
+  match: mlx\d_core.*Link down|PORT_|State:|Port number|no active ports|Port module event|Device \S+ port not|local LID
   confidence: possible
   secondary: true
   summary: An RDMA port is not active. That matters only if jobs use this port

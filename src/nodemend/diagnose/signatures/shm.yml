@@ -116,6 +116,9 @@
     - "exitcode  : -7"
     - exit code -7
     - return code = -7
+    - "exit code: -7"
+    - exit code 135
+    - exit status 135
   unless: PCIe? Bus Error
   confidence: possible
   fallback: true
@@ -125,6 +128,8 @@
   advice: *enlarge
   runner_up: "application: if it maps a file that was cut short or replaced, such as a data set or a library"
   cases:
+    - if: [after_error, not shm_peer]
+      confidence: possible
     - if: [container]
       confidence: likely
     - if: [shm_peer]
@@ -254,7 +259,13 @@
   examples: ["WARNING: The object store is using /tmp instead of /dev/shm because /dev/shm has only 67108864 bytes"]
 
 - id: shm.python_object
-  text: [_multiprocessing.SemLock(, _posixshmem.shm_open(, _share_fd_cpu_, _share_filename_cpu_, ._new_shared(]
+  text:
+    - _multiprocessing.SemLock(
+    - _posixshmem.shm_open(
+    - _share_fd_cpu_
+    - _share_filename_cpu_
+    - ._new_shared(
+    - os.ftruncate(self._fd
   as: context
   shows: [shm_call]
   source: the last frame of a traceback from Python's multiprocessing or PyTorch

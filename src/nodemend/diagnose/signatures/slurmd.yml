@@ -155,6 +155,7 @@
     - Failed to initialize MPI plugins
     - Unable to find slurmstepd file
     - "shared libraries: libslurm"
+    - failed to initialize authentication plugin
   # slurmd tries every MPI plugin that it has, and runs without these others.
   unless: mpi[/_]|(?:http|url)_parser|cert(?:gen|mgr)|acct_gather|\btls/|optional|debug|cgroup/v
   secondary: true
@@ -383,6 +384,7 @@
     - Invalid GRES data for
     - doesn't match socket boundaries
     - state to INVAL with reason
+    - _slurm_rpc_node_registration node=
   unless: count reported lower|count too low|(?:be|al|s|f)low CPUs
   summary: slurmd's configuration does not fit this node or this build of Slurm
   advice: Compare `slurmd -C` and `slurmd -G` with slurm.conf, gres.conf and cgroup.conf.

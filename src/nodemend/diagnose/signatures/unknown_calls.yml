@@ -32,7 +32,7 @@
     hunch: true
     confidence: possible
     unless: >-
-      (?x)NCCL.INFO|UCX\ +(?:DIAG|DEBUG)|<(?:debug|info|trace)>|File."|\braise.\w+\(|retrying|fall(?:ing)?.?back
+      (?x)NCCL.INFO|UCX\ +(?:DIAG|DEBUG|WARN)|<(?:debug|info|trace)>|File."|\braise.\w+\(|retrying|fall(?:ing)?.?back
       |skipping|(?:error|fail)\w*\W+(?:0|none|null|false)\b|\b(?:0|no).(?:error|fail)|https?://|urllib|out.of.memory
     source: any program
   summary: An unknown error names {call} and '{reason}'. It pins memory, so the locked-memory limit may be too low
@@ -48,8 +48,10 @@
 - id: peermem.unknown_call
   text: *verbs
   match: >-
-    (?x)\b(?P<call>(?:ibv|mlx5dv|rdma|cxil|fi)_\w*?(?:reg|mr|umem|map)\w*)(?!\w*\.c)
-    .*?(?P<reason>Bad.address|EFAULT|(?:errno|error|rc|ret\w*|failed)\W{1,4}14\b|[(\[]-?14[)\]])
+    (?x)^(?=.*(?:fail|error|errno|14|Bad.address|EFAULT))
+    .*?\b(?P<call>(?:ibv|mlx5dv|rdma|cxil|fi)_\w*?(?:reg|mr|umem|map)\w*)(?!\w*\.c)
+    .*?(?P<reason>Bad.address|(?:GPU|CUDA).(?:buffer|memory)
+    |EFAULT|(?:errno|error|rc|ret\w*|failed)\W{1,4}14\b|[(\[]-?14[)\]])
   <<: *guess
   summary: An unknown error names {call} and '{reason}', as when GPU memory is registered without GPUDirect RDMA
   examples: ["cxil_map returned -14"]
@@ -91,7 +93,7 @@
     - errno=101
     - "errno: 101"
   match: >-
-    (?x)\b(?P<call>connect|bind|send(?:to|msg)?|recv(?:from|msg)?|getsockopt)\b
+    (?x)^(?!.*ibwarn).*?\b(?P<call>connect|bind|send(?:to|msg)?|recv(?:from|msg)?|getsockopt)\b
     .*?(?P<reason>No.route.to.host|Network.is.unreachable|Connection.timed.out|Cannot.assign.requested.address
     |E(?:TIMEDOUT|(?:HOST|NET)UNREACH|ADDRNOTAVAIL)|errno\W{1,2}(?:101|11[03])\b)
   <<: *guess
@@ -111,6 +113,7 @@
   text: *verbs
   match: >-
     (?x)^(?=.*(?:fail|error|errno|unable|can.?not|could.?n.t|returned.(?:-?[1-9]|NULL)|No.such|denied|Invalid.arg))
+    (?!.*(?:memlock|locked.memory|peer_?mem|GPU.?Direct|GID.index))
     .*?\b(?P<call>(?-i:(?:ibv|mlx5dv|efadv|cxil|fi)_[a-z]\w+|rdma_(?:create|get|listen|accept|connect|post)\w*))
     (?!\w*\.c)(?!.*allocate.memory.for)
   <<: *guess

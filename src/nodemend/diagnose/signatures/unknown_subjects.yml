@@ -7,23 +7,42 @@
     hunch: true
     confidence: possible
     match: >-
-      error|fail|fatal|unable|can ?not|can't|could ?not|couldn't|not (?:found|loaded|supported|available|installed)|no
-      such|denied|unsupported|missing
+      (?x)error|fail|fatal|unable|can.?not|can't|could.?not|couldn't|no.such|denied|unsupported|missing|exception
+      |not.(?:found|loaded|supported|available|installed|running|ready)|mismatch|insufficient|too.(?:small|low|old)
+      |CrashLoopBackOff
     unless: >-
       NCCL INFO|UCX +(?:DIAG|DEBUG)|File "|(?:error|fail)\w*\W+(?:0|none|null|false)\b|\b(?:0|no)
-      (?:error|fail)|tainting|\braise \w+\(|allocate memory for|<(?:warn|info|debug)>
+      (?:error|fail|uncorr)|tainting|\braise \w+\(|allocate memory for|<(?:warn|info|debug)>
     source: any program
   summary: An error that nodemend does not know concerns GPUDirect RDMA
   examples: ["GPU Direct RDMA is not supported on this device"]
 
 - id: fabric_manager.unknown_error
-  text: [fabricmanager, fabric manager, fabric-manager, nvswitch, nvlsm, nvidia-imex, imex channel, fabric probe]
+  text:
+    - fabricmanager
+    - fabric manager
+    - fabric-manager
+    - nvswitch
+    - nvlsm
+    - nvidia-imex
+    - imex channel
+    - fabric probe
+    - "[ERROR] [tid "
+    - NVLink inband
+    - NVLink fabric
+    - NVLink SHARP
   <<: *unknown
   summary: An error that nodemend does not know concerns Fabric Manager or the NVSwitches
   cases:
     - if: [fabric_manager.no_switch]
       as: context
   examples: ["nv-fabricmanager[911]: failed to read the topology file"]
+
+- id: hardware.unknown_error
+  text: [field diagnostic, uncorrectable, hardware fault, hardware failure, faulty GPU, unhealthy GPU, XidCriticalError]
+  <<: *unknown
+  summary: An error that nodemend does not know concerns a failing part
+  examples: ["error: the health check reports an unhealthy GPU"]
 
 - id: container_runtime.unknown_error
   text:
@@ -34,6 +53,10 @@
     - nvidia runtime
     - NVIDIA Container
     - nvidia-device-plugin
+    - restart containerd
+    - nvidia-operator-validator
+    - nvidia-cdi
+    - CDI device
   <<: *unknown
   summary: An error that nodemend does not know concerns the NVIDIA container toolkit
   examples: ["error looking up volume plugin nvidia-docker: plugin not found"]
@@ -45,7 +68,14 @@
   examples: ["failed to raise RLIMIT_MEMLOCK: operation not permitted"]
 
 - id: shm.unknown_error
-  text: [/dev/shm, shared memory file, shared-memory, shm-size]
+  text:
+    - /dev/shm
+    - shared memory file
+    - shared-memory
+    - shm-size
+    - interprocess_exception
+    - shared memory region
+    - shared memory segment
   <<: *unknown
   summary: An error that nodemend does not know concerns /dev/shm
   examples: ["Unable to create /dev/shm/queue.0"]
@@ -83,6 +113,14 @@
     - NVMLError
     - nvidia-dkms
     - nouveau
+    - NVIDIA kernel module
+    - nvidia-installer
+    - nvidia-driver
+    - nvidia-modprobe
+    - GPU driver
+    - libcuda.so
+    - libnvidia-ml
+    - amdgpu-dkms
   <<: *unknown
   fatal: false  # NVRM prefixes the other areas' kernel messages too, so this one ranks last.
   summary: An error that nodemend does not know concerns the GPU driver
@@ -95,13 +133,35 @@
   examples: ["DMAR: ERROR: DMA PTE for vPFN 0x7f4 already set"]
 
 - id: nccl.unknown_error
-  text: [libnccl2, libnccl-dev, libnccl.so, nvidia-nccl, nccl.h, NCCL library, find NCCL]
+  text:
+    - libnccl2
+    - libnccl-dev
+    - libnccl.so
+    - nvidia-nccl
+    - nccl.h
+    - NCCL library
+    - find NCCL
+    - NCCL installation
+    - NCCL_VERSION
+    - NCCL_HOME
+    - librccl.so
   <<: *unknown
   summary: An error that nodemend does not know concerns the NCCL installation
   examples: ["fatal error: nccl.h: No such file or directory"]
 
 - id: network.unknown_error
-  text: [SOCKET_IFNAME, GID index, gid_index, btl_tcp, oob_tcp, getaddrinfo]
+  text:
+    - SOCKET_IFNAME
+    - GID index
+    - gid_index
+    - btl_tcp
+    - oob_tcp
+    - getaddrinfo
+    - network interface
+    - UCX_NET_DEVICES
+    - resolve host
+    - NCCL_IB_HCA
+    - No route to host
   <<: *unknown
   summary: An error that nodemend does not know concerns the addresses between hosts
   examples: ["Could not use GID index 7"]
@@ -110,6 +170,8 @@
   text: ["slurmd: ", "slurmd["]
   <<: *unknown
   # A healthy slurmd logs many errors about single jobs and stray connections.
-  match: fatal|abort|panic|segfault|core dump|unable to (?:init|start)|/spool/\S+ (?:Permission|Read-only|No space)
+  match: >-
+    (?x)fatal|abort|panic|segfault|core.dump|unable.to.(?:init|start|open.(?:pid|log)file)
+    |/spool/\S+.(?:Permission|Read-only|No.space)
   summary: An error that nodemend does not know comes from slurmd
   examples: ["slurmd: error: mkdir (/var/spool/slurmd): Permission denied"]
