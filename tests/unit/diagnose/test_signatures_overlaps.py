@@ -144,3 +144,26 @@ def test_a_driver_that_is_not_loaded_explains_a_container_without_one(diagnosed)
 )
 def test_a_log_that_stops_where_a_framework_starts_nccl_may_be_a_hang(diagnosed, last):
     assert verdicts(diagnosed(last + "\n")) == [("iommu", "possible")]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "UserWarning: CUDA initialization: The NVIDIA driver on your system is too old (found version 11040).",
+        "Failed to initialize NVML: Driver/library version mismatch",
+        "Failed to initialize NVML: Unknown Error",
+        "cudaGetDeviceCount: system not yet initialized",
+        "ImportError: libibverbs.so.1: cannot open shared object file",
+        "ImportError: /venv/deep_ep.so: undefined symbol: ncclCommWindowRegister",
+        "PermissionError: [Errno 13] Permission denied: '/dev/shm/cache'",
+    ],
+)
+def test_a_fault_that_the_job_survived_is_only_possible(diagnosed, message):
+    assert diagnosed(message + "\n").causes[0].firm
+    assert not diagnosed(f"{message}\n{PROGRESS}").causes[0].firm
+
+
+def test_an_unknown_peer_gpu_points_to_imex_only_with_nvlink_between_hosts(diagnosed):
+    error = "gpu01:71:92 [0] transport/p2p.cc:281 NCCL WARN Cuda failure 101 'invalid device ordinal'\n"
+    assert verdicts(diagnosed(error)) == []
+    assert verdicts(diagnosed("NCCL INFO MNNVL 1 cliqueId 7ffe\n" + error)) == [("fabric_manager", "possible")]

@@ -145,6 +145,11 @@
         Use an image at least as new as the host's distribution, or leave that library out of nvliblist.conf (for
         --rocm, rocmliblist.conf).
     - say: Use an image at least as new as the host's distribution.
+  cases:
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
   source: the dynamic loader, on what Apptainer's and Singularity's --nv and --rocm bind
   examples: ["python: /lib64/libc.so.6: version `GLIBC_2.38' not found (required by /.singularity.d/libs/libGLX.so.0)"]
 
@@ -297,6 +302,7 @@
     - say: Recreate the container. To prevent it, pass GPUs by CDI, and keep no-cgroups false under a rootful engine.
   runner_up: "hardware: if nvidia-smi fails on the host too"
   cases:
+    - *survived
     - if: [hardware.off_the_bus]
       secondary: true
     # enroot and Apptainer have no device cgroup of their own to lose.
@@ -322,6 +328,7 @@
       say: Check the modes of /dev/nvidia*. Under SELinux, set container_use_devices or pass label=disable.
     - say: Check the modes and the group of /dev/nvidia*, and under SELinux the boolean container_use_devices.
   runner_up: "driver: if it fails outside a container too, where NVreg_DeviceFileMode sets the modes"
+  cases: [*survived]
   source: nvidia-smi; libnvidia-container; go-nvml
   examples: ["Failed to initialize NVML: Insufficient Permissions"]
 
@@ -340,6 +347,7 @@
     a statically linked NCCL 2.12 or later reports the same, so rebuild with shared NCCL (HOROVOD_NCCL_LINK=SHARED).
   runner_up: "application: if it links NCCL statically against another CUDA runtime than its own"
   cases:
+    - *survived
     - if: [container]
       in_job: false
       summary: >-

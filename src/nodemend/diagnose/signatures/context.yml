@@ -121,6 +121,7 @@
     - all slots are idle
     - " eval time ="
     - " 200 OK"
+    - Uvicorn running on
   # A server answers health checks while its engine is stuck.
   match: '^(?!.* 200 OK)|POST /(?:v1/|generate|invocations)'
   shows: [progress, running]

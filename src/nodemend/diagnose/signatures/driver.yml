@@ -16,6 +16,11 @@
         If nvidia-smi fails on the host too, reboot it. If not, recreate the container, and remove any driver libraries
         that its image holds.
     - say: Reboot, or reload the NVIDIA modules once nothing uses the GPUs.
+  cases:
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
   source: NVML; the NVIDIA kernel module; TensorFlow
   examples:
     - "Failed to initialize NVML: Driver/library version mismatch"
@@ -42,6 +47,7 @@
   match: 'forward compat|COMPAT_?NOT|DRIVER_?MISMATCH|display driver|\bcu(?:da|Init).{0,200}\b80[34]\b(?!\.\d)'
   summary: The libcuda that the job loads does not match the kernel module (CUDA error 803 or 804)
   advice: If the driver was upgraded, reboot. Otherwise take the cuda-compat libraries off the job's library path.
+  cases: [*survived]
   source: CUDA errors 803 and 804
   examples:
     - >-
@@ -70,6 +76,7 @@
   advice: Upgrade the driver, or use builds (framework, NCCL, image) for the CUDA version that nvidia-smi shows.
   runner_up: "container_runtime: if the job runs in a container in which nvidia-smi does not work"
   cases:
+    - *survived
     - if: [container_without_driver]
       secondary: true
   source: CUDA errors 35, 36 and 222; PyTorch; TensorRT; NCCL
@@ -230,6 +237,7 @@
   summary: The job cannot open /dev/kfd, through which ROCm reaches every GPU
   advice: Load amdgpu, and put the user in the group that owns /dev/kfd and /dev/dri/renderD*, usually render.
   cases:
+    - *survived
     - if: [container]
       as: container_runtime
       advice: &give_amd_gpus
@@ -272,6 +280,7 @@
   summary: RCCL could not share GPU memory between processes, as when ROCm and the amdgpu module expect different ways
   advice: Try HSA_ENABLE_IPC_MODE_LEGACY=0 with the kernel's own amdgpu, and 1 with AMD's, or match ROCm to the module.
   runner_up: "container_runtime: if the ranks of one host run in separate containers"
+  cases: [*survived]
   source: RCCL transport/p2p.cc
   examples: ["gpu01:71:92 [0] transport/p2p.cc:235 NCCL WARN hipIpcGetMemHandle failed : invalid argument"]
 

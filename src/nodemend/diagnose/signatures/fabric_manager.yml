@@ -25,6 +25,11 @@
         Start nvidia-fabricmanager on the host, not in the container, at exactly the driver's version. `nvidia-smi -q`
         shows each GPU's fabric state.
     - say: Start nvidia-fabricmanager, at exactly the driver's version. `nvidia-smi -q` shows each GPU's fabric state.
+  cases:
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
   source: CUDA error 802
   examples:
     - "RuntimeError: Unexpected error from cudaGetDeviceCount(). Error 802: system not yet initialized"
@@ -129,6 +134,7 @@
   summary: NVLink SHARP (NVLS) multicast could not be set up, which points to Fabric Manager or the NVSwitches
   advice: With the node idle, reset the GPUs and restart nvidia-fabricmanager. NCCL_NVLS_ENABLE=0 avoids it meanwhile.
   runner_up: "driver: if Fabric Manager is healthy, and the driver is too old for this NCCL's use of multicast"
+  cases: [*survived]
   source: NCCL transport/nvls.cc; NVSHMEM
   examples:
     - "gpu01:71:92 [0] transport/nvls.cc:158 NCCL WARN Cuda failure 1 'invalid argument'"
@@ -223,6 +229,26 @@
   runner_up: "application: if the hosts share no NVLink domain, the job should not ask for one"
   source: Mooncake nvlink_transport.cpp, p2p_device_transport.cpp; NVSHMEM mem_heap.cpp; UCX cuda_ipc_md.c
   examples: ["src/host/mem/mem_heap.cpp:1361: non-zero status: 800 cuMemCreate failed"]
+
+- id: fabric_manager.peer_not_imported
+  text: [Cuda failure 101 ']
+  match: p2p\.cc:\d
+  as: context
+  cases:
+    - if: [fabric_manager.spans_hosts]
+      as: fabric_manager
+      confidence: possible
+      summary: CUDA did not know a GPU of another host in the NVLink domain, as when IMEX does not join the two
+      advice: *imex
+      runner_up: "application: if each rank sees only its own GPU"
+  source: NCCL transport/p2p.cc; that IMEX is a cause is from memory
+  examples: ["gpu01:71:92 [0] transport/p2p.cc:281 NCCL WARN Cuda failure 101 'invalid device ordinal'"]
+
+- id: fabric_manager.spans_hosts
+  text: [MNNVL 1 cliqueId]
+  as: context
+  source: NCCL mnnvl.cc
+  examples: ["gpu01:71:92 [0] NCCL INFO MNNVL 1 cliqueId 7ffe cliqueSize 8 cliqueRank 0"]
 
 - id: fabric_manager.imex_down
   text:

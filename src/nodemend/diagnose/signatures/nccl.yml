@@ -149,6 +149,11 @@
   advice: >-
     Install the NCCL that the framework asks for in its environment (pip check), and take any other libnccl off
     LD_LIBRARY_PATH and LD_PRELOAD.
+  cases:
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
   source: the dynamic loader; NCCL dev_runtime.cc
   examples:
     - "ImportError: /venv/lib/python3.11/site-packages/torch/lib/libtorch_cuda.so: undefined symbol: ncclCommRegister"
@@ -390,6 +395,7 @@
   in_job: true
   summary: The framework was built without NCCL, or with another one than the job needs
   advice: Install a build of the framework with a recent NCCL.
+  cases: [*survived]
   source: PyTorch; Horovod
   examples: ["RuntimeError: Distributed package doesn't have NCCL built in"]
 

@@ -59,6 +59,11 @@
   summary: The framework took an address for this host that is not its own, or that another host uses too
   advice: Set VLLM_HOST_IP or SGLANG_HOST_IP on each host to its own address on the network that the hosts share.
   runner_up: "application: if the job's own arguments give that address"
+  cases:
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
   source: vLLM's Ray executor; ZeroMQ under vLLM and SGLang
   examples: ["zmq.error.ZMQError: Cannot assign requested address (addr='tcp://192.0.2.1:4711')"]
 
@@ -269,6 +274,7 @@
         List only connected adapters in NCCL_IB_HCA. On RoCE, unset NCCL_IB_GID_INDEX with NCCL 2.21 or later; before
         that, set it to the RoCE v2 entry in show_gids.
   runner_up: "rdma: if one of the two ports is down or has no address"
+  cases: [*survived]
   source: NCCL misc/ibvwrap.cc; UCX
   examples:
     - "NCCL WARN Call to ibv_modify_qp failed with error Invalid argument"
@@ -580,6 +586,7 @@
     - ssh exited with exit code 255
     - "_exchange_identification: "
     - "times with reason: Connection refused"
+    - "ECONNREFUSED: connection refused"
   unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes
   confidence: possible
   secondary: true

@@ -228,6 +228,7 @@
   summary: GPU memory could not be registered with the adapter, so GPUDirect RDMA does not work on this host
   advice: *load
   runner_up: *buffer
+  cases: [*outlived]
   source: GPUDirect test programs; nvidia-peermem; gdscheck
   examples:
     - nvidia-peermem nv_mem_get_pages:443 ERROR error -22 while calling nvidia_p2p_get_pages()

@@ -252,6 +252,10 @@
   summary: The libibverbs that the job loads is too old for it, or does not match its providers
   advice: Install libibverbs and its providers from one source and at one version.
   cases: &image
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
     - if: [container]
       in_job: true
       advice: Install libibverbs and its providers in the image, from one source and at one version.
@@ -499,6 +503,7 @@
     - if: [container]
       say: Install in the image the provider that matches the host's driver, and leave other adapters out of the job.
     - say: Install the provider that matches the kernel driver and firmware, and leave other adapters out of the job.
+  cases: [*survived]
   source: NCCL misc/ibvwrap.cc
   examples: ["NCCL WARN Call to ibv_create_qp failed with error Operation not supported"]
 

@@ -64,6 +64,10 @@
     - say: Set RemoveIPC=no in logind.conf.
   runner_up: "nccl: if it persists with RemoveIPC off; try another release"
   cases:
+    # A program that only probed, or fell back to something else, goes on.
+    - &survived
+      if: [outlived]
+      confidence: possible
     - if: [after_error]
       confidence: possible
     - if: [no_gpu_code]
@@ -104,6 +108,7 @@
     - if: [docker]
       say: /dev/shm needs free space and mode 1777. A container's is 64 MiB unless --shm-size or --ipc=host is given.
     - say: /dev/shm must be a writable tmpfs with free space and mode 1777.
+  cases: [*survived]
   source: Python; the C library
   examples: ["OSError: [Errno 28] No space left on device: '/dev/shm/psm_41c2'"]
 
@@ -150,6 +155,7 @@
   match: Permission denied|Read-only file system
   summary: The job may not write to /dev/shm
   advice: *usable
+  cases: [*survived]
   source: NCCL include/shm.h, misc/shmutils.cc; UCX; PyTorch
   examples: ["NCCL WARN Error: failed to create shared memory file /dev/shm/nccl-Xb3kQ1, error Permission denied (13)"]
 
@@ -159,6 +165,7 @@
   fallback: true
   summary: There was no room for a shared-memory segment
   advice: *enlarge
+  cases: [*survived]
   source: UCX; Open MPI; libfabric; Triton
   examples:
     - "mm_sysv.c:114  UCX  ERROR shmget(size=2097152 flags=0x7b0) for mm_recv_desc failed: No space left on device"

@@ -45,6 +45,15 @@
   summary: An unknown error names {call}, which the locked-memory limit bounds
   examples: ["mlock(0x7f00, 4096) failed: Resource temporarily unavailable"]
 
+- id: memlock.unknown_step
+  text: [registering, registration, completion queue, queue pair, memory region]
+  match: >-
+    (?x)^(?=.*(?:Cannot.allocate.memory(?!.for)|ENOMEM|(?:errno|error)\W{1,3}12\b))
+    .*?(?P<step>regist(?:ering|ration)|completion.queue|queue.pair|memory.region)
+  <<: *guess
+  summary: An unknown error names '{step}' and a lack of memory. RDMA pins it, so the locked-memory limit may be too low
+  examples: ["cannot resize completion queue, error: 12"]
+
 - id: peermem.unknown_call
   text: *verbs
   match: >-
@@ -93,7 +102,7 @@
     - errno=101
     - "errno: 101"
   match: >-
-    (?x)^(?!.*ibwarn).*?\b(?P<call>connect|bind|send(?:to|msg)?|recv(?:from|msg)?|getsockopt)\b
+    (?x)^(?!.*ibwarn).*?\b(?P<call>connect(?!ion)\w*|bind|send(?:to|msg)?|recv(?:from|msg)?|getsockopt)\b
     .*?(?P<reason>No.route.to.host|Network.is.unreachable|Connection.timed.out|Cannot.assign.requested.address
     |E(?:TIMEDOUT|(?:HOST|NET)UNREACH|ADDRNOTAVAIL)|errno\W{1,2}(?:101|11[03])\b)
   <<: *guess

@@ -11,8 +11,8 @@
       |not.(?:found|loaded|supported|available|installed|running|ready)|mismatch|insufficient|too.(?:small|low|old)
       |CrashLoopBackOff
     unless: >-
-      NCCL INFO|UCX +(?:DIAG|DEBUG)|File "|(?:error|fail)\w*\W+(?:0|none|null|false)\b|\b(?:0|no)
-      (?:error|fail|uncorr)|tainting|\braise \w+\(|allocate memory for|<(?:warn|info|debug)>
+      (?x)NCCL.INFO|UCX\ +(?:DIAG|DEBUG)|<(?:warn|info|debug)>|File."|\braise.\w+\(|\(ignored\)|tainting
+      |(?:error|fail)\w*\W+(?:0|none|null|false)\b|\b(?:0|no).(?:error|fail|uncorr)|allocate.memory.for
     source: any program
   summary: An error that nodemend does not know concerns GPUDirect RDMA
   examples: ["GPU Direct RDMA is not supported on this device"]
@@ -61,6 +61,13 @@
   summary: An error that nodemend does not know concerns the NVIDIA container toolkit
   examples: ["error looking up volume plugin nvidia-docker: plugin not found"]
 
+- id: container_runtime.unknown_denial
+  text: [":container_t:"]
+  <<: *unknown
+  match: denied.*(?:nvidia|kfd)
+  summary: SELinux kept a container from a GPU's files
+  examples: ['avc:  denied  { read } for comm="python" name="nvidiactl" scontext=system_u:system_r:container_t:s0']
+
 - id: memlock.unknown_error
   text: [memlock, locked memory, ulimit -l]
   <<: *unknown
@@ -76,6 +83,9 @@
     - interprocess_exception
     - shared memory region
     - shared memory segment
+    - map shared memory
+    - create shared memory
+    - open shared memory
   <<: *unknown
   summary: An error that nodemend does not know concerns /dev/shm
   examples: ["Unable to create /dev/shm/queue.0"]
@@ -121,6 +131,8 @@
     - libcuda.so
     - libnvidia-ml
     - amdgpu-dkms
+    - NvRmMemInit
+    - NvRmGpuLibOpen
   <<: *unknown
   fatal: false  # NVRM prefixes the other areas' kernel messages too, so this one ranks last.
   summary: An error that nodemend does not know concerns the GPU driver
@@ -145,6 +157,8 @@
     - NCCL_VERSION
     - NCCL_HOME
     - librccl.so
+    - USE_NCCL
+    - " NCCL 2."
   <<: *unknown
   summary: An error that nodemend does not know concerns the NCCL installation
   examples: ["fatal error: nccl.h: No such file or directory"]

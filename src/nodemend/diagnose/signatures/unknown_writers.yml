@@ -73,7 +73,6 @@
     - ibvwrap.
     - ibvsymbols.cc
     - mlx5dvwrap.cc
-    - _plugin.c
     - WARN NET/
     - _iface.c
     - "ib_md.c:"
