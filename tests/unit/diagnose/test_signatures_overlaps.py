@@ -167,3 +167,19 @@ def test_an_unknown_peer_gpu_points_to_imex_only_with_nvlink_between_hosts(diagn
     error = "gpu01:71:92 [0] transport/p2p.cc:281 NCCL WARN Cuda failure 101 'invalid device ordinal'\n"
     assert verdicts(diagnosed(error)) == []
     assert verdicts(diagnosed("NCCL INFO MNNVL 1 cliqueId 7ffe\n" + error)) == [("fabric_manager", "possible")]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("UserWarning: Can't initialize NVML\n", ""),
+        ("Namespace(loss=0.5)\nloss: cross_entropy\n", ""),
+        ("", "The node has failed to send a keep-alive heartbeat due to an error of type RendezvousConnectionError.\n"),
+        ("", "FileNotFoundError: [Errno 2] No such file or directory: '/psm_3f2a'\n"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("message", "area"), [("OSError: ibv_alloc_td failed\n", "rdma"), ("RuntimeError: Socket Timeout\n", "network")]
+)
+def test_common_noise_does_not_displace_a_possible_cause(diagnosed, before, after, message, area):
+    assert diagnosed(before + message + after).causes[0].area == area

@@ -105,6 +105,8 @@
     - Avg prompt throughput
     - Dispatch + combine bandwidth
     - "[tuning] Best "
+  # A job's settings name a loss too.
+  unless: Namespace\(|Arguments\(|packet loss|^(?!.*loss'?[:=]\W*(?:\d|nan|tensor)).*loss'?[:=]
   shows: [progress, running]
   source: nccl-tests; training loops; vLLM; DeepEP's tests
   examples:

@@ -355,7 +355,6 @@
     - CUDA_ERROR_NO_DEVICE
     - no GPUs found!
     - CUDA driver initialization failed
-    - Can't initialize NVML
     - Failed to infer device type
     - CUDA-capable device(s) is/are busy or unavailable
     - all CUDA-capable devices are busy
@@ -394,6 +393,22 @@
       runner_up: "driver: if CUDA fails on the host too"
   source: CUDA errors 3, 46 and 100; PyTorch; TensorFlow; JAX; Numba; CuPy; TensorRT; ggml
   examples: ["RuntimeError: No CUDA GPUs are available"]
+
+# A hunch, so that it yields to anything else in the log.
+- id: driver.nvml_warning
+  text: [Can't initialize NVML]
+  hunch: true
+  confidence: possible
+  fatal: false
+  summary: PyTorch could not start NVML. It goes on without, but the driver may be down
+  advice: Check nvidia-smi where the job runs.
+  cases:
+    - if: [container]
+      as: container_runtime
+      summary: PyTorch could not start NVML in the container, which may have lost its GPUs or never had them
+      advice: *give_gpus
+  source: PyTorch cuda/__init__.py
+  examples: ["UserWarning: Can't initialize NVML"]
 
 - id: driver.cuda_unknown
   text:

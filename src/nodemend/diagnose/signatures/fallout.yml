@@ -45,6 +45,8 @@
     - JAX distributed service detected fatal errors
     - Watchdog timeout (self.watchdog_timeout
     - NCCL operation timed out
+    - failed to send a keep-alive heartbeat
+    - failed to shutdown the rendezvous
   blames_peer: true
   summary: A rank gave up waiting for another. It does not say why that one stopped
   source: Gloo; PyTorch c10d; NCCL ras/peers.cc; XLA; SGLang

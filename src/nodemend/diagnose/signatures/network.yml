@@ -587,7 +587,9 @@
     - "_exchange_identification: "
     - "times with reason: Connection refused"
     - "ECONNREFUSED: connection refused"
-  unless: IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes
+  unless: >-
+    IPv6 network addresses|urllib|HTTP|huggingface|wandb|retrying|reset by peer|Broken pipe|got 0 bytes|keep-alive|to
+    shutdown the
   confidence: possible
   secondary: true
   shows: [failed]

@@ -198,6 +198,10 @@
   summary: A file in /dev/shm vanished under the job. logind's RemoveIPC deletes a user's at their last logout
   advice: *keep
   runner_up: "application: if the process that made the file had already exited"
+  cases:
+    - if: [after_error]
+      as: fallout
+      summary: A process looked for shared memory that its failed neighbour had already removed
   source: PyTorch; Python's multiprocessing
   examples: ["RuntimeError: could not unlink the shared memory file /torch_4711_1 : No such file or directory"]
 
