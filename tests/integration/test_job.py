@@ -27,6 +27,7 @@ fi
 NO_SHM = "NCCL WARN Error while creating shared memory segment /dev/shm/nccl-x1 (size 9637888)"
 ACCOUNTING = """
 systemctl start mariadb
+mysql -e "create database slurm_acct_db"
 mysql -e "create user slurm@localhost identified by 'lab'; grant all on slurm_acct_db.* to slurm@localhost"
 printf '%s\\n' DbdHost=localhost SlurmUser=slurm StorageType=accounting_storage/mysql StorageUser=slurm \\
   StoragePass=lab PidFile=/run/slurmdbd.pid | install -o slurm -m 600 /dev/stdin /etc/slurm/slurmdbd.conf
@@ -186,10 +187,6 @@ def test_a_job_that_has_left_the_queue_comes_from_accounting(start_lab, image):
     def ask(job):
         return lab.nodemend("diagnose", "--job", job, "--format", "json", *LIMIT)
 
-    if image == "debian13":
-        # With the MariaDB 11.8.10 client from trixie-security, slurmdbd's first query fails.
-        oldest = node.output("apt-cache madison libmariadb3").splitlines()[-1].split("|")[1].strip()
-        node.run(f"cd /tmp && apt-get download libmariadb3={oldest} && dpkg -i --force-depends libmariadb3_*.deb")
     node.run(ACCOUNTING)
     node.wait_for("sacctmgr -n list cluster")
     # Slurm 24.11 refuses to start with the id that it gave itself before it had accounting.
