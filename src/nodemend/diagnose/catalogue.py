@@ -1,4 +1,4 @@
-"""Loads and validates the signature files. docs/diagnose.md describes their format."""
+"""Loads and validates the signature files. docs/signatures.md describes their format."""
 
 import contextlib
 import os
