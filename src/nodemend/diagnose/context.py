@@ -1,6 +1,7 @@
 """The facts about a job that decide what its messages mean."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from nodemend.diagnose.catalogue import VERSION_RANGE
@@ -72,14 +73,17 @@ class Context:
             "application_error": "application" in kinds,
         }
 
+    def add_errors(self, places: Iterable[Place]) -> None:
+        """More lines that `after_error` counts."""
+        self._errors += list(places)
+
     def holds(self, condition: str, place: Place | None = None) -> bool:
         """Whether the condition is true of the job, or of the message at `place`."""
         if condition.startswith("not "):
             return not self.holds(condition.removeprefix("not "), place)
         if place and condition == "outlived":
-            return "failed" not in self.facts and any(
-                sign.file == place.file and sign > place for sign in self._running
-            )
+            survived = "failed" not in self.facts or self._tally.ends_well
+            return survived and any(sign.file == place.file and sign > place for sign in self._running)
         if place and condition == "after_error":
             return any(error.file == place.file and error < place for error in self._errors)
         if wanted := VERSION_RANGE.fullmatch(condition):

@@ -1,55 +1,30 @@
-"""Decides what each sighting means in its context, separates causes from their fallout, and ranks them."""
+"""Puts the weighed findings and the suspects together as a diagnosis."""
 
 import re
-from dataclasses import dataclass, replace
 
 from nodemend.diagnose import suspects
-from nodemend.diagnose.catalogue import AREAS, Verdict
+from nodemend.diagnose.catalogue import AREAS
 from nodemend.diagnose.commands import check_of, fabric_test, next_steps
 from nodemend.diagnose.context import Context, natural
 from nodemend.diagnose.model import CONFIDENCES, Cause, Diagnosis, Evidence, Note, RunnerUp, Skipped, Suspect
 from nodemend.diagnose.suspects import areas, peers
 from nodemend.diagnose.suspects.equipment import Oddity, oddities
-from nodemend.diagnose.tally import Place, Sighting, Tally
+from nodemend.diagnose.tally import Tally
+from nodemend.diagnose.weighing import Finding, ranked, weighed
 
 QUOTED_LINES = 6
 IN_JOB = "No host repair can fix this: it is in the job's image or environment."
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class Finding:
-    sighting: Sighting
-    verdict: Verdict
-
-    @property
-    def place(self) -> Place:
-        return self.sighting.first
-
-    @property
-    def ends_jobs(self) -> bool:
-        """Enough on its own to account for a failure."""
-        verdict = self.verdict
-        return verdict.is_fault and verdict.fatal and verdict.confidence != "possible"
-
-    def explains(self, other: "Finding") -> bool:
-        if not self.ends_jobs or self.verdict.secondary or self.verdict.kind == other.verdict.kind:
-            return False
-        if self.verdict.kind in AREAS or other.verdict.confidence == "possible":
-            return True
-        # A program that has lost its peers raises errors of its own, so those explain only what follows them.
-        return self.place.file != other.place.file or self.place < other.place
-
-
 def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
     context, job = Context(tally), suspects.Job(tally)
     if peers.is_silent(job):
         context.facts.add("silent_peer")
-    findings = sorted((_judge(sighting, context) for sighting in tally.sightings.values()), key=lambda each: each.place)
-    findings = _without_needless_hunches([_as_fallout(finding, findings) for finding in findings], context)
+    findings = weighed(tally.sightings.values(), context)
 
     by_area: dict[str, list[Finding]] = {}
-    for finding in _ranked([finding for finding in findings if finding.verdict.kind in AREAS]):
+    for finding in ranked([finding for finding in findings if finding.verdict.kind in AREAS]):
         by_area.setdefault(finding.verdict.kind, []).append(finding)
     odd = list(oddities(job))
     suspected = _suspects(job, context, findings, odd)
@@ -59,7 +34,7 @@ def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
 
     settled = any(finding.ends_jobs for finding in findings)
     unexplained = None if settled else _first_error(findings)
-    healthy = tally.endings - {None} == {True} and not (settled or unexplained or causes or suspected)
+    healthy = tally.ends_well and not (settled or unexplained or causes or suspected)
     in_doubt = not (settled or healthy or any(cause.firm for cause in causes))
     return Diagnosis(
         causes=causes,
@@ -72,49 +47,6 @@ def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
         skipped=skipped,
         suspects=suspected,
         healthy=healthy and not any(item.lost for item in skipped),
-    )
-
-
-def _judge(sighting: Sighting, context: Context) -> Finding:
-    signature = sighting.signature
-    fitting = (case for case in signature.cases if all(context.holds(fact, sighting.first) for fact in case.conditions))
-    return Finding(sighting, next(fitting, signature.verdict))
-
-
-def _as_fallout(finding: Finding, findings: list[Finding]) -> Finding:
-    """A secondary message is the cause only when nothing else accounts for it."""
-    verdict = finding.verdict
-    if not (verdict.secondary and verdict.is_fault and any(other.explains(finding) for other in findings)):
-        return finding
-    if finding.sighting.signature.verdict.kind == "context":
-        return replace(finding, verdict=Verdict("context"))
-    return replace(finding, verdict=Verdict("fallout", summary="This follows from the failure named above"))
-
-
-def _without_needless_hunches(findings: list[Finding], context: Context) -> list[Finding]:
-    """An unknown error's subject is worth naming only when no known message says more and the job did not go on."""
-    known = [finding for finding in findings if not finding.sighting.signature.hunch]
-    if any(each.verdict.kind in AREAS or (each.ends_jobs and not each.verdict.secondary) for each in known):
-        return known
-    return [each for each in findings if not (each.sighting.signature.hunch and context.holds("outlived", each.place))]
-
-
-def _ranked(findings: list[Finding]) -> list[Finding]:
-    """What ends a job, then what slows it, then guesses. Within a file, the first failure leads."""
-    firsts: dict[int, Place] = {}
-    for finding in findings:
-        if finding.ends_jobs and not finding.verdict.secondary:
-            firsts.setdefault(finding.place.file, finding.place)
-    return sorted(
-        findings,
-        key=lambda each: (
-            each.verdict.confidence == "possible",
-            not each.verdict.fatal,
-            each.verdict.secondary,
-            each.place != firsts.get(each.place.file),
-            CONFIDENCES.index(each.verdict.confidence),
-            each.place,
-        ),
     )
 
 

@@ -12,7 +12,9 @@ from nodemend.diagnose.sieve import Sieve
 from nodemend.diagnose.tally import Match, Place, Tally
 
 # What ends the log of a hung job, or of a pasted one, without being the job's output.
-INTERRUPTS = re.compile(r"(?:\^[CZ\\]|[.`#\s])*|.*(?:CANCELLED AT|srun: (?:Job step aborted|interrupt|got SIGCONT)).*")
+INTERRUPTS = re.compile(
+    r"(?:\^[CZ\\]|[-=.`#\s])*|.*(?:CANCELLED AT|srun: (?:Job step aborted|interrupt|got SIGCONT)).*"
+)
 # Far looser than any signature. It never names a fault; it only keeps a job from being called healthy.
 TROUBLE = re.compile(
     r"error|fail|fatal|abort|kill|terminat|cancel|timed? ?out|exception|denied|refused|invalid|unable|can ?not|n't\b"

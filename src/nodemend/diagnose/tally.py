@@ -99,6 +99,10 @@ class Tally:
         # For each file: whether it ends with the job at work, in trouble, or (None) with neither.
         self.endings: set[bool | None] = set()
 
+    @property
+    def ends_well(self) -> bool:
+        return self.endings - {None} == {True}
+
     def add(self, text: str, matches: Sequence[Match], place: Callable[[], Place]) -> None:
         """Record a line's matches."""
         furthest = max(match.position for match in matches)

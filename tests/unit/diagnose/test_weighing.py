@@ -86,3 +86,24 @@ def test_other_hosts_output_is_asked_for_only_if_ranks_are_missing(diagnosed, wo
 def test_an_unknown_error_deep_in_a_long_log_still_gives_a_hunch(diagnosed):
     start = "".join(f"gpu01:{pid}:1 [0] NCCL INFO Using network IB\n" for pid in range(60_000))
     assert verdicts(diagnosed(start + "OSError: cannot reach nv-fabricmanager\n")) == [("fabric_manager", "possible")]
+
+
+@pytest.mark.parametrize(
+    ("error", "area"),
+    [
+        ("ValueError: ProcessGroupNCCL is only supported with GPUs, no GPUs found!\n", "driver"),
+        ("OSError: cannot reach nv-fabricmanager\n", "fabric_manager"),
+    ],
+)
+def test_a_peer_lost_after_a_doubtful_error_does_not_displace_it(diagnosed, error, area):
+    lost = "NCCL WARN socketStartConnect: Connect to 192.0.2.2<4711> failed : Software caused connection abort\n"
+    assert verdicts(diagnosed(error + lost)) == [(area, "possible"), ("network", "possible")]
+
+
+def test_an_ignored_exception_does_not_turn_a_survived_warning_into_a_cause(diagnosed):
+    ignored = "Exception ignored in: <function Loader.__del__>\nTraceback (most recent call last):\n"
+    assert verdicts(diagnosed(LOW_LIMIT + ignored + PROGRESS)) == [("memlock", "possible")]
+
+
+def test_a_rule_under_the_last_message_does_not_hide_a_hang(logs, diagnosed):
+    assert verdicts(diagnosed((logs / "iommu-hang.log").read_text() + "-" * 100 + "\n")) == [("iommu", "possible")]

@@ -44,12 +44,14 @@
 - id: roster.unreachable_peer
   text: [Got completion from peer, No route to host, Network is unreachable, Connection timed out]
   match: >-
-    (?x)(?:from\ peer|connect\ to|recv\ from|send\ to|connect)\ \[?(?P<unreachable>[\w.:-]+?)(?:%[\w.-]+)?(?:<\d+>|\]:\d)
-    (?:\ with\ (?:error\ |status=(?:\w+\()?)1[23]\b(?:.*\bhca\ (?P<hca>[\w.-]+))?|.*(?:No\ route|unreachable|timed\ out))
+    (?x)(?:from\ peer|connect\ to|recv\ from|send\ to|connect)
+    \ \[?(?P<unreachable>[\w.:-]+?)(?:%[\w.-]+)?(?:<\d+>|\]:\d)
+    (?:\ with\ (?:error\ |status=(?:\w+\()?)1[23]\b(?:.*\bhca\ (?P<hca>[\w.-]+))?
+    |.*(?:No\ route|unreachable|timed\ out))
   as: context
   source: NCCL transport/net_ib.cc, misc/socket.cc; Gloo
   examples:
-    - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with status=12 opcode=0 len=0 vendor err 129 hca mlx5_1"
+    - "NCCL WARN NET/IB : Got completion from peer 192.0.2.2<4711> with status=12 opcode=0 vendor err 129 hca mlx5_1"
     - "NCCL WARN Connect to 192.0.2.2<4711> failed : No route to host"
     - "RuntimeError: [gloo/transport/tcp/pair.cc:799] connect [192.0.2.2]:4711: No route to host"
 
@@ -75,7 +77,9 @@
 
 - id: roster.timed_out
   text: [Watchdog caught collective operation timeout]
-  match: '(?:\[Rank (?P<waiter>\d{1,7})\] )?Watchdog caught (?P<timed_out>collective)(?:.*?SeqNum=(?P<stuck_at>\d{1,12}))?'
+  match: >-
+    (?x)(?:\[Rank\ (?P<waiter>\d{1,7})\]\ )?Watchdog\ caught\ (?P<timed_out>collective)
+    (?:.*?SeqNum=(?P<stuck_at>\d{1,12}))?
   as: context
   source: PyTorch ProcessGroupNCCL.cpp
   examples: ["[Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=8812, OpType=ALLREDUCE)"]
@@ -124,7 +128,9 @@
 
 - id: roster.crashed_process
   text: [" exited on signal "]
-  match: 'process rank (?P<tasks>\d{1,7}) with PID \d+ on node (?P<host>[\w.-]+) exited on signal \d+ \((?P<crash>[^)]+)'
+  match: >-
+    (?x)process\ rank\ (?P<tasks>\d{1,7})\ with\ PID\ \d+\ on\ node\ (?P<host>[\w.-]+)
+    \ exited\ on\ signal\ \d+\ \((?P<crash>[^)]{1,40})
   unless: Aborted|Terminated|Interrupt
   as: context
   source: Open MPI's help texts

@@ -77,9 +77,9 @@ def first(job: Job, ignored: Collection[str]) -> list[Suspect]:
         for who in with_own_error
         if who not in job.victims and (who.rank is not None or who.host not in victim_hosts)
     ]
-    if job.victims and (who := _as_one(job, alone)):
-        why = "It alone failed with an error of its own; the others waited for it or lost it"
-        return [Suspect(who.host, who.rank, None, why, areas.STOPPED)]
+    if job.victims and (one := _as_one(job, alone)):
+        why = "It alone failed with an error of its own"
+        return [Suspect(one.host, one.rank, None, why, areas.STOPPED)]
     return _earliest(job, times, set(alone))
 
 
