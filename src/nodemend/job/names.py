@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.jobs.model import Job
-from nodemend.run.from_log import _Names as Index
+from nodemend.run.from_log import HostNames as Index
 
 
 class Names:

@@ -22,7 +22,7 @@ def _without_domains(name: str) -> list[str]:
     return [name[:position] for position, character in enumerate(name) if character == "."]
 
 
-class _Names:
+class HostNames:
     """The inventory's names, indexed: a log and an inventory may each have thousands."""
 
     def __init__(self, inventory: Sequence[str]) -> None:
@@ -42,7 +42,7 @@ class _Names:
 
 def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool) -> Suspects:
     """A cause that names no host applies to the whole target only if the user chose that target."""
-    diagnosis, known = diagnose(list(logs)), _Names(inventory)
+    diagnosis, known = diagnose(list(logs)), HostNames(inventory)
     found = Suspects(incomplete=diagnosis.incomplete)
     found.notes += [f"Skipped {skipped.file}: {skipped.reason}" for skipped in diagnosis.skipped]
     if not (diagnosis.causes or any(suspect.areas for suspect in diagnosis.suspects)):
