@@ -27,7 +27,7 @@ def row(label="7", **fields):
     return {"JobID": label, "JobIDRaw": label, **owner, **run, **submitted, **fields}
 
 
-def install(node, queue=(), accounting=None, fields=NEW_SACCT):
+def install(node, queue=(), accounting=None, fields=NEW_SACCT, banner=""):
     """Without `accounting` the cluster keeps none."""
 
     def option(argv, name):
@@ -41,7 +41,8 @@ def install(node, queue=(), accounting=None, fields=NEW_SACCT):
         layout = [each.split(":0") for each in option(argv, "--Format").split(",")]
         rows = asked(queue, argv)
         lines = ("".join(f"{it.get(_SAME.get(name, name), 'N/A')}{end}" for name, end in layout) for it in rows)
-        return "\n".join(lines) + "\n" if rows else Result(1, err="slurm_load_jobs error: Invalid job id specified")
+        unknown = Result(1, err="slurm_load_jobs error: Invalid job id specified")
+        return banner + "\n".join(lines) + "\n" if rows else unknown
 
     def sacct(argv):
         if accounting is None:

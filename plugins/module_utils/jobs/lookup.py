@@ -20,6 +20,7 @@ MOST_TASKS = 16
 #: The states of a run after which Slurm may start the job again.
 _INTERRUPTED = ("REQUEUED", "PREEMPTED", *LOST_A_NODE)
 _WAITING = ("PENDING", "REQUEUE_HOLD", "REQUEUE_FED", "SPECIAL_EXIT", "RESV_DEL_HOLD")
+_INSTEAD = "Give its output instead: nodemend diagnose FILE"
 
 
 class NoSuchJob(CannotLook):
@@ -43,21 +44,25 @@ def _ask(node: Node, job: str) -> tuple[list[Row], list[Row]]:
         queued = records.in_queue(node, job)
     except records.NoSlurm:
         raise
+    except records.NotUnderstood as error:
+        no_controller = str(error)
     except CannotLook as error:
         no_controller = f"Slurm's controller does not answer ({error})"
     try:
         accounted = records.in_accounting(node, [job])
+    except records.NotUnderstood as error:
+        no_accounting = str(error)
     except CannotLook as error:
         is_off = "storage is disabled" in str(error)
         no_accounting = "this cluster keeps no accounting" if is_off else f"accounting does not answer ({error})"
     if queued or accounted:
         return queued, accounted
     if no_controller:
-        raise CannotLook(f"{no_controller}, and {no_accounting or f'accounting has no job {job}'}")
+        raise CannotLook(f"{no_controller}, and {no_accounting or f'accounting has no job {job}'}. {_INSTEAD}")
     if no_accounting:
         raise NoSuchJob(
             f"job {job} is unknown to Slurm's controller, which forgets a job soon after its end, and {no_accounting}. "
-            "Give its output instead: nodemend diagnose FILE"
+            f"{_INSTEAD}"
         )
     raise NoSuchJob(f"job {job} is unknown to Slurm's controller and to accounting, or PrivateData hides it from you")
 
@@ -153,7 +158,7 @@ def _runs(node: Node, wanted: JobId) -> dict[str, tuple[Row, list[str]]]:
     runs = {label: _latest_run(now.get(label), rows) for label, rows in history.items()}
     if not any(row for row, _ in runs.values()):
         row = (queued or accounted)[-1]
-        reason = f" ({row['reason']})" if row["reason"] else ""
+        reason = f" ({row['reason']})" if row["reason"] and row["state"] in _WAITING else ""
         raise NoSuchJob(f"job {asked} has not run: it is {row['state']}{reason}")
     return {label: run for label, run in runs.items() if run[0]}
 

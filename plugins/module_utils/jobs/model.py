@@ -132,6 +132,16 @@ class Witness:
     addresses: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Statement:
+    """One node's answer."""
+
+    #: By the job's id.
+    seen: dict[str, Witness]
+    #: The ids of its findings with `spares_most_jobs`, which a check's report leaves out.
+    sparing: list[str] = field(default_factory=list)
+
+
 def packed(data: object) -> str:
     """Plain letters, because Ansible would evaluate a `{{` in a user's text, and refuses bytes that are not UTF-8."""
     return base64.b64encode(zlib.compress(json.dumps(data, default=asdict).encode(), 1)).decode()

@@ -1,4 +1,4 @@
-"""The two questions that `diagnose --job` puts to a host: what Slurm knows of a job, and what the host saw of it."""
+"""What `diagnose --job` asks a host: what Slurm knows of a job, what the host is called, and what it saw."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import Any
 from ..node import CannotLook, Node
 from ..policy import Policy
 from ..survey import survey
+from ..system import scheduler
 from . import lookup, node_logs, output, ras, records
-from .model import ACTIVE, Job, JobId, Lookup, Owner, Witness, packed, unpacked
+from .model import ACTIVE, Job, JobId, Lookup, Owner, Statement, Witness, packed, unpacked
 
 
 def look_up(node: Node, wanted: str) -> Lookup:
@@ -36,16 +37,23 @@ def _witness(node: Node, asked: Mapping[str, Any]) -> Witness:
     return seen
 
 
+def _names(node: Node, policy: Policy) -> list[str]:
+    with contextlib.suppress(CannotLook):
+        return [node.hostname, *(each.name for each in scheduler.slurm_nodes(node, policy))]
+    return [node.hostname]
+
+
 def answer(node: Node, variables: Mapping[str, Any] | None, question: str) -> dict[str, Any]:
     """For the module. The check runs no proof, which would take the GPUs."""
     policy, asked = Policy(variables), unpacked(question)
     policy.configure(node)
     if "id" in asked:
         return {"job": packed(look_up(node, asked["id"])), "is_root": node.is_root}
-    result = {
-        "job": packed({each["job"]["id"]: _witness(node, each) for each in asked["jobs"]}),
-        "is_root": node.is_root,
-    }
-    if asked["check"]:
-        result["node"] = survey(node, policy, prove=False).to_json()
-    return result
+    if "names" in asked:
+        return {"job": packed(_names(node, policy)), "is_root": node.is_root}
+    told = Statement({each["job"]["id"]: _witness(node, each) for each in asked["jobs"]})
+    if not asked["check"]:
+        return {"job": packed(told), "is_root": node.is_root}
+    checked = survey(node, policy, prove=False)
+    told.sparing = [each.id for each in checked.findings if each.spares_most_jobs]
+    return {"job": packed(told), "is_root": node.is_root, "node": checked.to_json()}

@@ -43,20 +43,37 @@ _FIELDS = {
 }
 _NOTHING = ("N/A", "n/a", "(null)", "None", "None assigned", "Unknown")
 _UNCONFIGURED = re.compile(r"configuration source|Unable to process configuration file|DNS SRV lookup failed")
+_REFUSED_OPTION = re.compile(
+    r"(unrecogni[sz]ed|unknown|invalid|illegal|unsupported) (option|argument|field|job format)|^usage:",
+    re.IGNORECASE | re.MULTILINE,
+)
+_QUOTED = 200
 
 
 class NoSlurm(CannotLook):
     """This machine is in no cluster."""
 
 
+class NotUnderstood(CannotLook):
+    """The command is there, but does not do what Slurm's own does."""
+
+    def __init__(self, program: str, result: Result) -> None:
+        said = result.complaint[:_QUOTED]
+        super().__init__(
+            f"{program} does not take the options of Slurm's own, so it may be a wrapper (it said: {said})"
+        )
+
+
 def _mark() -> str:
     return f"|{os.urandom(8).hex()}|"
 
 
-def _rows(text: str, mark: str, keys: Sequence[str]) -> list[Row]:
-    values = text.split(mark)[:-1]
-    if len(values) % len(keys):
-        raise CannotLook("its answer does not have the fields that were asked for")
+def _rows(program: str, result: Result, mark: str, keys: Sequence[str]) -> list[Row]:
+    if not result.ok:
+        raise NotUnderstood(program, result) if _REFUSED_OPTION.search(result.err) else CannotLook(result.complaint)
+    *values, rest = result.out.split(mark)
+    if len(values) % len(keys) or (rest.strip() and not values):
+        raise NotUnderstood(program, result)
     rows = []
     for start in range(0, len(values), len(keys)):
         row = dict.fromkeys(_FIELDS, "")
@@ -67,11 +84,17 @@ def _rows(text: str, mark: str, keys: Sequence[str]) -> list[Row]:
             row["exit"] = f"{int(row['exit']) >> 8 & 0xFF}:{int(row['exit']) & 0x7F}"
         if row["name"] == "":
             row["name"] = values[start + keys.index("name")]
+        # A wrapper's banner comes before the first id.
+        row["id"] = row["id"].rpartition("\n")[2]
         rows.append(row)
     return rows
 
 
-def _require_slurm(result: Result) -> None:
+def _require_slurm(node: Node, result: Result) -> None:
+    if result.rc == NOT_FOUND and node.which("sacct"):
+        raise CannotLook("squeue is not installed")
+    if result.rc == NOT_FOUND and node.which("scontrol"):
+        raise NoSlurm("squeue and sacct are not installed")
     if result.rc == NOT_FOUND:
         raise NoSlurm("Slurm's commands are not installed")
     if _UNCONFIGURED.search(result.err):
@@ -83,12 +106,10 @@ def in_queue(node: Node, job: str) -> list[Row]:
     mark, fields = _mark(), {key: field for key, (field, _) in _FIELDS.items() if field}
     layout = ",".join(f"{field}:0{mark}" for field in fields.values())
     result = scheduler.ask(node, "squeue", "--all", "--noheader", "--states=all", f"--jobs={job}", f"--Format={layout}")
-    _require_slurm(result)
+    _require_slurm(node, result)
     if "Invalid job id" in result.err:
         return []
-    if not result.ok:
-        raise CannotLook(result.complaint)
-    return _rows(result.out, mark, list(fields))
+    return _rows("squeue", result, mark, list(fields))
 
 
 @remembered
@@ -97,7 +118,8 @@ def _accounting_fields(node: Node) -> Mapping[str, str]:
     result = scheduler.ask(node, "sacct", "--helpformat")
     known = result.out.split()
     if "JobID" not in known:
-        raise CannotLook(result.complaint)
+        is_foreign = result.ok or _REFUSED_OPTION.search(result.err)
+        raise NotUnderstood("sacct", result) if is_foreign else CannotLook(result.complaint)
     return {key: field for key, (_, field) in _FIELDS.items() if field in known}
 
 
@@ -109,9 +131,9 @@ def in_accounting(node: Node, jobs: Sequence[str], steps: bool = False) -> list[
         *("sacct", "--noheader", "--parsable", "--duplicates", *(() if steps else ("--allocations",))),
         *(f"--delimiter={mark}", f"--jobs={','.join(jobs)}", f"--format={','.join(fields.values())}"),
     )
-    if not result.ok or (not result.out and "error:" in result.err):
+    if result.ok and not result.out and "error:" in result.err:
         raise CannotLook(result.complaint)
-    return _rows(result.out, mark, list(fields))
+    return _rows("sacct", result, mark, list(fields))
 
 
 def stored_script(node: Node, job: str) -> str:

@@ -3,12 +3,20 @@
 import dataclasses
 import types
 import typing
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.jobs import questions
-from ansible_collections.nodemend.gpu.plugins.module_utils.jobs.model import Found, Lookup, Witness, packed, unpacked
+from ansible_collections.nodemend.gpu.plugins.module_utils.jobs.model import (
+    Found,
+    Lookup,
+    Statement,
+    Witness,
+    packed,
+    unpacked,
+)
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node as Machine
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
 from nodemend.errors import BadInput
@@ -29,6 +37,7 @@ class Reply(NamedTuple):
     node: Node
     #: By the job's id.
     seen: dict[str, Witness]
+    sparing: Sequence[str] = ()
 
 
 def _typed(kind: Any, data: Any) -> Any:
@@ -117,5 +126,15 @@ class Cluster:
         raise BadInput(answer.problem + hint)
 
     def ask(self, asked: Mapping[str, object]) -> dict[str, Reply]:
-        replies = self._play(asked, dict[str, Witness]) if asked else {}
-        return {host: Reply(node, seen or {}) for host, (node, seen) in replies.items()}
+        replies = self._play(asked, Statement) if asked else {}
+        return {
+            host: Reply(node, told.seen, told.sparing) if told else Reply(node, {})
+            for host, (node, told) in replies.items()
+        }
+
+    def own_names(self, hosts: Sequence[str]) -> dict[str, str]:
+        """The host for each name that just one of them has."""
+        replies = self._play({host: {"names": True} for host in hosts}, list[str]) if hosts else {}
+        claims = [(name, host) for host, (_, names) in replies.items() for name in set(names or ())]
+        times = Counter(name for name, _ in claims)
+        return {name: host for name, host in claims if times[name] == 1}

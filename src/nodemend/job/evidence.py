@@ -20,6 +20,8 @@ from nodemend.target import this_host
 
 #: Any node's RAS port reports on the whole job, and each report costs every rank some work.
 _RAS_NODES = 3
+#: A larger inventory that has some of the job's nodes by name is taken to lack the others.
+_ASKED_FOR_A_NAME = 32
 
 
 @dataclass
@@ -40,6 +42,8 @@ class Case:
     #: The check of each of its nodes that answered, and of the host that it was submitted from.
     checked: dict[str, Node] = field(default_factory=dict)
     submit_host: Node | None = None
+    #: By host, the ids of the findings that hurt only some users, or only after a restart.
+    sparing: dict[str, Sequence[str]] = field(default_factory=dict)
     #: What the nodes could not give.
     gaps: list[Skipped] = field(default_factory=list)
     ras: dict[str, Ras] = field(default_factory=dict)
@@ -119,6 +123,7 @@ class _Collector:
             case.gaps.append(_skipped(first_few(self.names.outside, 8), "not in the target, so not asked"))
         submit_host = replies.get(self.names.submit_host or "")
         case.submit_host = submit_host.node if submit_host else None
+        case.sparing = {host: reply.sparing for host, reply in replies.items()}
         for host in self.names.hosts.values():
             reply = replies.get(host, Reply({"error": "Ansible gave no result"}, {}))
             if "error" in reply.node:
@@ -161,8 +166,21 @@ def _ask_others_for_output(cluster: Cluster, collector: _Collector, replies: dic
                 collector.take_output(host, reply.seen.get(collector.job.id, Witness()))
 
 
+def _names(cluster: Cluster, found: Found) -> list[Names]:
+    """An inventory may have names of its own, or addresses. Its other hosts are then asked what they are called."""
+    names = [Names(job, found.aliases, cluster.hosts) for job in found.jobs]
+    known = {host for each in names for host in each.hosts.values()}
+    others = [host for host in cluster.hosts if host not in known]
+    if not any(each.outside for each in names) or (known and len(others) > _ASKED_FOR_A_NAME):
+        return names
+    called = cluster.own_names(others)
+    return [Names(job, found.aliases, cluster.hosts, called) for job in found.jobs]
+
+
 def gather(cluster: Cluster, found: Found, signatures: list[Signature], logs: Sequence[str]) -> list[Case]:
-    collectors = [_Collector(job, Names(job, found.aliases, cluster.hosts), signatures) for job in found.jobs]
+    collectors = [
+        _Collector(job, names, signatures) for job, names in zip(found.jobs, _names(cluster, found), strict=True)
+    ]
     for each in collectors:
         # A record that came through a host is that host's word, and must not make this machine open a file.
         if cluster.through is None:

@@ -98,20 +98,37 @@ class Live:
         login = next((each for each in findings if each["id"] == fit.LOGINS), {"status": "unknown"})
         return Fault(self._names.submit_host or "", login)
 
+    def _spares_most_jobs(self, fault: Fault) -> bool:
+        return fault.finding["id"] in self._case.sparing.get(fault.host, ())
+
+    def _is_at_fault(self, fault: Fault, cause: Cause) -> bool:
+        finding = fault.finding
+        if finding["id"] == fit.SLURMDS_LIMIT and self._spares_most_jobs(fault):
+            return False
+        is_lacking = finding["id"] in fit.WARNS_OF_A_LACK and finding["status"] == "warn"
+        return fit.is_broken(finding) or (is_lacking and cause.firm)
+
     def _confirming(self, cause: Cause, nodes: list[str], on_a_path: bool) -> list[Fault]:
         if cause.in_job:
             return []
         if on_a_path:
             return self.faults(self._names.all, lambda it: it["area"] == cause.area and it["id"] in fit.CUTS_A_PATH)
-        faults = self.faults(nodes, lambda it: fit.can_give(it, cause))
+        fitting = (Fault(host, it) for host in nodes for it in self._findings(host).values() if fit.can_give(it, cause))
+        faults = [each for each in fitting if self._is_at_fault(each, cause)]
         login = self._submitting_login(cause, nodes)
-        return [*faults, login] if login and fit.is_broken(login.finding) and login not in faults else faults
+        if not login or login in faults:
+            return faults
+        # A compute node's low logins are only a warning, because few jobs are submitted there. This one was.
+        is_low = login.finding["status"] == "warn" and cause.firm and not self._spares_most_jobs(login)
+        return [*faults, login] if is_low or fit.is_broken(login.finding) else faults
 
     def _unseen(self, cause: Cause, host: str) -> str | None:
         """A check that would have had to look, and did not find all well."""
         findings = {name: each for name, each in self._findings(host).items() if each["area"] == cause.area}
         blind = [name for name, each in findings.items() if fit.is_blind(each)]
-        blind += [name for name in fit.DECISIVE[cause.area] if findings.get(name, _NOT_SELECTED)["status"] != "ok"]
+        blind += [name for name in fit.deciding(cause) if findings.get(name, _NOT_SELECTED)["status"] != "ok"]
+        named = fit.ONLY_BY.get(next(iter(cause.signatures), ""), ())
+        blind += [name for name, each in findings.items() if name in named and each["status"] == "warn"]
         if not blind:
             return None
         finding = findings.get(blind[0], _NOT_SELECTED)
@@ -125,13 +142,15 @@ class Live:
             return "Slurm no longer knows the job's nodes"
         if unasked := [host for host in nodes if host not in self._case.checked]:
             return f"{first_few(unasked, 4)} could not be asked"
-        if on_a_path or cause.area not in fit.DECISIVE:
+        if on_a_path or not fit.deciding(cause):
             return "the nodes show no such fault, but their checks do not see every fault of this kind"
         if ending.NODE_FAILURE in cause.signatures or any(it.file.endswith(":kernel log") for it in cause.evidence):
             return "no check finds the fault now, but it was recorded while the job ran"
         login = self._submitting_login(cause, nodes)
         if login and login.finding["status"] != "ok":
-            return f"Slurm gave the job the limit of its submit host ({fit.PROPAGATION}), which could not be checked"
+            seen = login.finding.get("summary")
+            rest = f"and on {login.host}: {seen}" if seen else "which could not be checked"
+            return f"Slurm gave the job the limit of its submit host ({fit.PROPAGATION}), {rest}"
         return next(filter(None, (self._unseen(cause, host) for host in nodes)), None)
 
     def untried(self, cause: Cause) -> Judged:

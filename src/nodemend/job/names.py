@@ -7,8 +7,21 @@ from nodemend.run.from_log import HostNames as Index
 
 
 class Names:
-    def __init__(self, job: Job, aliases: Mapping[str, Sequence[str]], inventory: Sequence[str]) -> None:
-        in_target = Index(inventory)
+    def __init__(
+        self,
+        job: Job,
+        aliases: Mapping[str, Sequence[str]],
+        inventory: Sequence[str],
+        called: Mapping[str, str] | None = None,
+    ) -> None:
+        """`called` has the target's host for each name that a host gives itself."""
+        called = called or {}
+        in_target, by_own_name = Index(inventory), Index(list(called))
+
+        def host_of(*names: str) -> str | None:
+            found = [*map(in_target.find, names), *(called.get(by_own_name.find(name) or "") for name in names)]
+            return next(filter(None, found), None)
+
         #: The target's name for each of Slurm's, in the job's order.
         self.hosts: dict[str, str] = {}
         #: Slurm's names for those that the target lacks.
@@ -16,7 +29,7 @@ class Names:
         self._known_as: dict[str, str] = {}
         for node in job.nodes:
             names = [node, *aliases.get(node, ())]
-            host = next(filter(None, map(in_target.find, names)), None)
+            host = host_of(*names)
             if host:
                 self.hosts[node] = host
             else:
@@ -24,7 +37,7 @@ class Names:
             self._known_as.update(dict.fromkeys([*names, host or node], host or node))
         self._index = Index(list(self._known_as))
         self._addresses: dict[str, set[str]] = {}
-        self.submit_host = in_target.find(job.submit_host)
+        self.submit_host = host_of(job.submit_host, self.find(job.submit_host) or job.submit_host)
 
     @property
     def all(self) -> list[str]:

@@ -37,7 +37,9 @@ def _repair(target: Target, faults: Sequence[Fault]) -> str | None:
     mendable = [fault for fault in faults if fault.finding["remedy"] and fault.finding["remedy"]["role"]]
     if not mendable:
         return None
-    areas = ",".join(dict.fromkeys(fault.finding["area"] for fault in mendable))
+    # A repair passes over a warning unless it is named.
+    warnings = [fault.finding["id"] for fault in mendable if not fit.is_broken(fault.finding)]
+    areas = ",".join(dict.fromkeys([*(fault.finding["area"] for fault in mendable), *warnings]))
     allow = allowing(fault.finding["remedy"]["disruption"] for fault in mendable)
     return _command(target, "repair", [fault.host for fault in mendable], "--only", areas, *allow)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.jobs import questions
-from ansible_collections.nodemend.gpu.plugins.module_utils.jobs.model import Found, Lookup, packed, unpacked
+from ansible_collections.nodemend.gpu.plugins.module_utils.jobs.model import Found, Lookup, Statement, packed, unpacked
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import Policy
 from nodemend.errors import BadInput
 from nodemend.job import cluster, diagnose_job
@@ -17,7 +17,7 @@ NO_SLURM = Lookup(None, "Slurm's commands are not installed", has_slurm=False, a
 def diagnose(monkeypatch):
     """`answers` has what each host says of the job's id, or None if it is unreachable. This machine has no Slurm."""
 
-    def run(answers):
+    def run(answers, names=None):
         class Ansible:
             cut_short = None
 
@@ -27,8 +27,9 @@ def diagnose(monkeypatch):
             def play(self, playbook, variables, hosts):
                 yield {"event": "play", "hosts": hosts}
                 for host in hosts:
-                    is_lookup = "id" in unpacked(variables["__nodemend_questions"][host])
-                    told = {"job": packed(answers[host] if is_lookup else {})} if answers[host] else {}
+                    question = next(iter(unpacked(variables["__nodemend_questions"][host])))
+                    replies = {"id": answers[host], "names": (names or {}).get(host, []), "jobs": Statement({})}
+                    told = {"job": packed(replies[question])} if answers[host] else {}
                     node = {
                         "name": host,
                         "status": "unknown",
@@ -47,6 +48,19 @@ def diagnose(monkeypatch):
 def test_hosts_that_cannot_ask_slurm_are_passed_over(diagnose):
     answers = {"dead": None, "storage": NO_SLURM, "liar": {"found": 1}, "head": Lookup(Found([job()], {}, []))}
     assert diagnose(answers).job.id == "7"
+
+
+@pytest.mark.parametrize(
+    ("names", "outside"),
+    [
+        ({"a": ["gpu01.site"], "10.0.0.2": ["box", "gpu02"]}, []),
+        ({"a": ["gpu01"], "10.0.0.2": ["storage"]}, ["gpu02"]),
+        ({"a": ["gpu01"], "10.0.0.2": ["gpu01"]}, ["gpu01, gpu02"]),
+    ],
+)
+def test_hosts_with_other_names_than_slurms_say_who_they_are(diagnose, names, outside):
+    found = diagnose(dict.fromkeys(names, Lookup(Found([job()], {}, []))), names)
+    assert [each.file for each in found.skipped if "not in the target" in each.reason] == outside
 
 
 def test_a_hosts_record_opens_no_file_on_this_machine(diagnose, tmp_path):

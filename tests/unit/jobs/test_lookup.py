@@ -153,3 +153,19 @@ def test_each_failure_to_find_a_job_has_its_own_message(node):
     node.answer("squeue", Result(1, err="Unable to contact slurm controller (connect failure)"))
     assert "controller does not answer (Unable to contact" in look_up(node, "7").problem
     assert not look_up(node, "7").answered
+
+
+@pytest.mark.parametrize(
+    "answer", ["JOBID STATE\n7 FAILED\n", Result(1, err="unrecognized option '--all'"), Result(2, err="usage: x -j ID")]
+)
+def test_a_wrapper_that_takes_other_options_is_named_and_does_not_make_the_job_unknown(node, answer):
+    node.answer("squeue", answer)
+    node.answer("sacct", answer)
+    asked = look_up(node, "7")
+    assert all(f"{name} does not take the options of Slurm's own" in asked.problem for name in ("squeue", "sacct"))
+    assert not asked.answered
+
+
+def test_a_wrappers_banner_is_no_part_of_the_id(node):
+    install(node, [row(StdOut="o")], banner="Maintenance on Monday\n")
+    assert found(node).id == "7"

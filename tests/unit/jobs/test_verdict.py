@@ -43,7 +43,7 @@ def finding(name, status):
 def diagnose(tmp_path, monkeypatch):
     """`hosts` has each host's findings that differ from those of a sound node, or None if it does not answer."""
 
-    def run(text, hosts=None, seen=None, target=TARGET, **record):
+    def run(text, hosts=None, seen=None, target=TARGET, sparing=(), **record):
         (tmp_path / "out").write_text(text)
         hosts = {"gpu01": {}, "gpu02": {}, "gpu03": {"memlock.slurmd": "fault"}, **(hosts or {})}
         record = job(**{"start": int(time.time()), "end": None, "outputs": [[str(tmp_path / "out")]], **record})
@@ -52,11 +52,12 @@ def diagnose(tmp_path, monkeypatch):
             if hosts[host] is None:
                 return cluster.Reply({"error": "no route", "findings": []}, {})
             findings = [finding(*each) for each in {**SOUND, **hosts[host]}.items()]
-            return cluster.Reply({"findings": findings}, {"7": (seen or {}).get(host, Witness())})
+            return cluster.Reply({"findings": findings}, {"7": (seen or {}).get(host, Witness())}, sparing)
 
         monkeypatch.setattr(cluster.Cluster, "find", lambda *_: Found([record], {"n2": ["gpu02.site", "10.0.0.2"]}, []))
         monkeypatch.setattr(cluster.Cluster, "hosts", [] if target.is_local else list(hosts))
         monkeypatch.setattr(cluster.Cluster, "ask", lambda _, asked: {host: reply(host) for host in asked})
+        monkeypatch.setattr(cluster.Cluster, "own_names", lambda *_: {})
         return diagnose_job("7", target, Policy())
 
     return run
@@ -101,6 +102,48 @@ def test_a_limit_that_slurm_hands_on_is_looked_for_on_the_submit_host(diagnose, 
     hosts = {"gpu01": {"memlock.propagation": "warn"}, "login": {"memlock.pam": status}}
     (cause,) = diagnose(MEMLOCK, hosts, submit_host="login").causes
     assert (cause.live, cause.hosts) == (live, [host])
+
+
+def test_low_logins_are_the_cause_of_a_job_that_was_submitted_from_a_compute_node(diagnose):
+    hosts = {"gpu01": {"memlock.propagation": "warn"}, "gpu02": {"memlock.pam": "warn"}}
+    found = diagnose(MEMLOCK, hosts, nodes=["gpu01", "n2"], submit_host="n2")
+    assert confirmed(found) == [("memlock", ["gpu02"])]
+    assert found.job.next[0].endswith("--only memlock,memlock.pam")
+    only_roots = diagnose(MEMLOCK, hosts, submit_host="gpu02", sparing=["memlock.pam"])
+    assert (only_roots.causes[0].live, "and on gpu02: seen" in only_roots.job.notes[0]) == (None, True)
+
+
+def test_a_limit_that_only_slurmds_next_start_would_have_confirms_nothing(diagnose):
+    assert confirmed(diagnose(MEMLOCK, {"gpu01": {"memlock.slurmd": "fault"}}, sparing=["memlock.slurmd"])) == []
+
+
+PROLOG = "srun: error: Task launch for StepId=7.0 failed on node gpu01: Job prolog failed"
+MUNGE = "slurmstepd: error: Munge decode failed: Invalid credential"
+TOO_OLD = "NCCL WARN Cuda failure 'CUDA driver version is insufficient for CUDA runtime version'"
+NO_SEGMENT = "NCCL WARN Error while creating shared memory segment /dev/shm/nccl-x1 (size 9637888)"
+REMOVED = "NCCL WARN Error while attaching to shared memory segment /dev/shm/nccl-a (size 64), error: No such file (2)"
+NO_GPUDIRECT = "NCCL WARN Call to ibv_reg_mr failed with error Bad address"
+
+
+@pytest.mark.parametrize(
+    ("text", "findings", "live"),
+    [
+        (PROLOG, {}, None),
+        (PROLOG, {"slurmd.gres": "fault"}, None),
+        (MUNGE, {"slurmd.munge": "fault"}, "confirmed"),
+        (MUNGE, {"slurmd.gres": "fault"}, "refuted"),
+        (TOO_OLD, {}, None),
+        (TOO_OLD, {"driver.libcuda": "fault"}, "confirmed"),
+        (NO_SEGMENT, {"shm.free": "fault"}, "confirmed"),
+        (NO_SEGMENT, {"shm.remove_ipc": "fault"}, "refuted"),
+        (REMOVED, {"shm.remove_ipc": "fault"}, "confirmed"),
+        (REMOVED, {"shm.remove_ipc": "warn"}, None),
+        (NO_GPUDIRECT, {"peermem.gpudirect": "warn"}, "confirmed"),
+        ("CUDA error: uncorrectable ECC error encountered", {"hardware.slowdown": "fault"}, "refuted"),
+    ],
+)
+def test_only_a_check_that_sees_the_logs_fault_decides(diagnose, text, findings, live):
+    assert diagnose(f"{text}\n", {"gpu01": findings}).causes[0].live == live
 
 
 def test_a_containers_fault_is_not_refuted_by_its_host(diagnose):
