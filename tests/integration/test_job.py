@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from lab import Hardware, NodeSpec
+from lab.node import execute
 
 ROOT = Path(__file__).parents[2]
 USER = "researcher"
@@ -108,6 +109,18 @@ def test_an_id_leads_to_a_confirmed_cause_and_the_command_that_ends_it(lab):
     assert lab["gpu01"].succeeds("srun -N2 /opt/train", user=USER)
     code, after = with_target(lab, job)
     assert (code, causes(after)) == (0, [("memlock", "refuted", ["gpu02"])])
+
+
+def test_an_inventory_may_have_other_names_than_slurm(lab, tmp_path):
+    hosts = json.loads(lab.inventory.read_text())["all"]["hosts"]
+    renamed = {f"box-{name}": {**variables, "ansible_host": name} for name, variables in hosts.items()}
+    (tmp_path / "hosts.json").write_text(json.dumps({"all": {"hosts": renamed}}))
+    job = submit(lab["gpu01"], "-w", "n2", "--wrap", f"echo '{NO_SHM}'; exit 1")
+
+    command = [sys.executable, "-m", "nodemend", "diagnose", "--job", job, "--format", "json"]
+    found = execute([*command, "-i", str(tmp_path / "hosts.json")], check=False, timeout=300).json()
+    assert found["job"]["files"] == [f"box-gpu02:/home/{USER}/slurm-{job}.out"]
+    assert causes(found) == [("shm", "refuted", [])]
 
 
 def test_a_link_to_a_file_of_root_reveals_nothing(lab, login):

@@ -129,6 +129,7 @@ class Witness:
     outputs: dict[str, list[Text]] = field(default_factory=dict)
     logs: list[Text] = field(default_factory=list)
     ras: Ras | None = None
+    #: RAS and many errors name a host only by an address.
     addresses: list[str] = field(default_factory=list)
 
 

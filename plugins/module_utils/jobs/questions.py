@@ -11,7 +11,7 @@ from ..policy import Policy
 from ..survey import survey
 from ..system import scheduler
 from . import lookup, node_logs, output, ras, records
-from .model import ACTIVE, Job, JobId, Lookup, Owner, Statement, Witness, packed, unpacked
+from .model import Job, JobId, Lookup, Owner, Statement, Witness, packed, unpacked
 
 
 def look_up(node: Node, wanted: str) -> Lookup:
@@ -29,7 +29,6 @@ def _witness(node: Node, asked: Mapping[str, Any]) -> Witness:
         seen.outputs[place] = output.to_send(job, paths, node.timeout, (output.SENT_MIB << 20) // len(asked["outputs"]))
     if asked["name"]:
         seen.logs = list(node_logs.during(node, job, asked["name"]))
-    if asked["name"] and job.state in ACTIVE:
         with contextlib.suppress(CannotLook):
             seen.addresses = ras.addresses(node)
     if asked["ras"]:

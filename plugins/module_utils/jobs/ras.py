@@ -151,7 +151,7 @@ def ask(job: Job) -> Ras:
 
 
 def addresses(node: Node) -> list[str]:
-    """This node's, because RAS names a host only by an address."""
+    """This node's."""
     found = re.findall(r"-- ([0-9.]+)\n +/32 host LOCAL", node.read("/proc/net/fib_trie") or "")
     packed = re.findall("^[0-9a-f]{32}", node.read("/proc/net/if_inet6") or "", re.MULTILINE)
     return list(dict.fromkeys([*found, *(str(ipaddress.ip_address(bytes.fromhex(each))) for each in packed)]))

@@ -81,7 +81,8 @@ def hang(case: Case, found: Sequence[Cause], ras: Ras | None) -> str | None:
         return None
     if any(note.signature == WATCHDOG for note in own.fallout):
         return "likely"
-    if state in ACTIVE:
+    # A job that is suspended, or whose nodes are still booting, has its reason to be silent.
+    if state == "RUNNING":
         is_quiet = case.last_write is not None and time.time() - case.last_write > QUIET
         return "possible" if is_quiet or not (own.healthy or case.had_worked) else None
     if state in _ENDED_FROM_OUTSIDE and not own.healthy:

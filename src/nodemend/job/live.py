@@ -140,7 +140,7 @@ class Live:
             return "it may be in the job's image or environment, which a check of the host does not see"
         if not nodes:
             return "Slurm no longer knows the job's nodes"
-        if unasked := [host for host in nodes if host not in self._case.checked]:
+        if unasked := [it for it in (self._names.all if on_a_path else nodes) if it not in self._case.checked]:
             return f"{first_few(unasked, 4)} could not be asked"
         if on_a_path or not fit.deciding(cause):
             return "the nodes show no such fault, but their checks do not see every fault of this kind"

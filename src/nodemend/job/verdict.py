@@ -1,5 +1,6 @@
 """Weigh what a job's logs say against Slurm's record, NCCL's RAS and the nodes as they are now."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,6 +10,8 @@ from nodemend.diagnose.model import Note, Suspect
 from nodemend.job import ending, fit
 from nodemend.job.evidence import Case
 from nodemend.job.live import Judged, Live, as_causes, hosts_of
+
+_UNKNOWN_ADDRESS = re.compile(r" at (\S+), an address that no host in these logs has")
 
 
 @dataclass
@@ -42,13 +45,20 @@ def _about_ras(case: Case, ras: Ras | None) -> list[str]:
     return []
 
 
+def _named(case: Case, suspect: Suspect) -> Suspect:
+    """The nodes have said whose an address is."""
+    unknown = _UNKNOWN_ADDRESS.search(suspect.why)
+    host = case.names.find(unknown[1]) if unknown else None
+    return replace(suspect, host=host, why=_UNKNOWN_ADDRESS.sub(r" at \1", suspect.why)) if host else suspect
+
+
 def _suspects(case: Case, ras: Ras | None) -> list[Suspect]:
     """Slurm's, then NCCL's, then those of the logs."""
     lost = f"Slurm ended the job as {case.job.state} when this node failed"
     found = [Suspect(node, None, None, lost, ("hardware", "slurmd")) for node in ending.failed_nodes(case)]
     for each in ras.laggards if ras else ():
         found.append(Suspect(each.address, each.rank, None if each.gpu is None else f"GPU {each.gpu}", each.why))
-    found += case.whole.suspects
+    found += (_named(case, each) for each in case.whole.suspects)
     return [replace(each, host=case.names.find(each.host or "") or each.host or None) for each in found]
 
 
@@ -60,7 +70,7 @@ def _other_readings(case: Case, live: Live, judged: Judged) -> Iterator[Judged]:
         faults = live.faults(case.names.all, lambda it: it["id"] in fit.CUTS_A_PATH)
         yield from as_causes(faults, cause.confidence, lead_in)
     # A firm cause that is gone has mostly been repaired, which does not make another fault the cause.
-    if other and not cause.firm:
+    if other and not cause.firm and not judged.faults:
         faults = live.faults(judged.nodes, lambda it: it["area"] == other.area and it["id"] in fit.STOPS_A_NODE)
         yield from as_causes(faults, "possible", lead_in)
 
@@ -77,7 +87,7 @@ def _unnamed_causes(case: Case, live: Live, judged: Sequence[Judged], hang: str 
     of_failed_nodes = live.faults(ending.failed_nodes(case), lambda it: it["area"] == "hardware" and can_hang(it))
     yield from as_causes(of_failed_nodes, "likely", "The node that failed has this fault")
     for each in judged:
-        if not each.faults and not each.cause.in_job:
+        if (each.on_a_path or not each.faults) and not each.cause.in_job:
             yield from _other_readings(case, live, each)
     if not any(each.cause.firm or each.faults for each in judged):
         for suspect in case.whole.suspects:

@@ -163,6 +163,20 @@ def test_a_dead_port_is_found_on_the_node_that_did_not_complain(diagnose):
     assert (confirmed(found), found.causes[0].area, found.suspects[0].host) == ([("rdma", ["gpu02"])], "rdma", "gpu02")
 
 
+def test_each_fault_that_cuts_a_path_is_a_cause(diagnose):
+    found = diagnose(RETRIES, {"gpu02": {"rdma.link": "fault", "network.arp": "fault"}})
+    assert (sorted(area for area, _ in confirmed(found)), found.job.other_faults) == (["network", "rdma"], [])
+
+
+def test_a_peer_that_errors_name_by_its_address_is_the_node_that_has_it(diagnose):
+    text = RETRIES.replace("completion with", "completion from peer 192.0.2.2<4000> with")
+    found = diagnose(text, seen={"gpu02": Witness(addresses=["192.0.2.2"])})
+    assert [(each.host, each.why) for each in found.suspects] == [("gpu02", "gpu01 could not reach it at 192.0.2.2")]
+    unasked = diagnose(text, {"gpu02": None})
+    assert unasked.job.notes == ["network stays open: gpu02 could not be asked."]
+    assert render.as_table(unasked).count("an unnamed host") == 2
+
+
 def test_a_fault_between_sound_nodes_stays_open_and_leads_to_the_fabric_test(diagnose):
     found = diagnose(RETRIES)
     assert found.causes[0].live is None
@@ -190,6 +204,7 @@ def test_the_fabric_test_is_for_the_jobs_nodes_however_many(diagnose):
         (STARTED, "TIMEOUT", "memlock.slurmd", False),
         (STARTED, "COMPLETED", "iommu.acs", False),
         (WORKED, "RUNNING", "rdma.link", False),
+        (STARTED, "SUSPENDED", "iommu.mode", False),
         (STARTED, "OUT_OF_MEMORY", "iommu.acs", False),
         ("", "FAILED", "iommu.acs", False),
         (STARTED + OWN_ERROR, "FAILED", "iommu.acs", False),
