@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware.errors import XID
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Scope
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import without_secrets
 from nodemend.diagnose.context import CONTAINER_ID, Context
 
 # The areas with a check that runs inside a container. There the image or its flags can cause a fault
@@ -49,7 +50,7 @@ def fabric_test(hosts: list[str], context: Context) -> str | None:
 
 
 def _usable(hosts: list[str]) -> list[str]:
-    plain = filter(PLAIN.fullmatch, hosts)
+    plain = (host for host in hosts if PLAIN.fullmatch(host) and without_secrets(host) == host)
     return [host for host in plain if not (host in NOT_A_NODE or CONTAINER_ID.fullmatch(host))]
 
 

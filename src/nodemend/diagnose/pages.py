@@ -3,19 +3,27 @@
 import itertools
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from nodemend.diagnose.catalogue import Signature
 from nodemend.diagnose.tally import Match
 
 MAX_BYTES = 1 << 18
+# How much of a line is looked at.
+MAX_LINE = 4000
 FENCE = re.compile(r"[> ]*(?:```|~~~|\{code|\{noformat)")
 # Open MPI frames its help texts, which are prose to look at, with rules.
-RULE = re.compile(r"-{60,}$")
-HEADING = re.compile(r"#{2,6} [A-Z\W]+\w|\*\*[A-Z][\w ?]+\*\*|(?:Subject|From|To|Cc): ")
-# What comes before a person's words: marks of quotation, a bullet, or a word such as "Update:".
+RULE = "-" * 60
+# Of Markdown, of a mail, or a chat's name and time.
+HEADING = re.compile(
+    r"#{2,6} [A-Z\W]+\w|\*\*[A-Z][\w ?]+\*\*|(?:Subject|From|To|Cc): "
+    r"|[A-Za-z][\w. -]{0,40}  \[?\d\d?:\d\d(?: [AP]M)?\]?\s*$"
+)
+QUOTED = re.compile(rb"^(?:> ?)+")
+# What comes before a person's words: marks of quotation, a bullet, a chat's time and name, or a word such as "Update:".
 OPENER = re.compile(
-    r"[>\s]*(?:#{1,6} |[-*+] (?:\[[ xX]\] )?|\d{1,2}[.)] )?[*_]*"
+    r"[>\s]*(?:#{1,6} |(?P<item>[-*+] (?:\[[ xX]\] )?|\d{1,2}[.)] |\[\d\d?:\d\d(?: [AP]M)?\] [\w. -]+: ))?[*_]*"
     r"(?:(?:Subject|Re|From|To|Cc|Title|Edit|EDIT|Update|PS|Note|Answer|Reply|Comment|Q|A)(?: ?\d+)?: )?"
 )
 # What programs print and people do not: a prefix, a level, a time, a place in the source, an exception, a setting.
@@ -23,6 +31,7 @@ LOG_MARK = re.compile(
     r"^[\w./\[\]()<>,-]+(?::\s| +\| )|^[\[({|$+=]|\b(?:INFO|WARN|WARNING|ERROR|FATAL|DEBUG)\b|\d\d:\d\d:\d\d"
     r"|\.(?:py|cc?|cu|cpp|h|go)\W{1,2}(?:line )?\d|\w(?:Error|Exception): |\S {3,}\S|^Traceback |^NCCL version \d"
 )
+INLINE_CODE = re.compile(r"(?<=[a-z,] )`[^`]+`")
 WORDS = re.compile(r"(?<!\S)[A-Za-z][a-z']*[,.:;?!]?(?!\S)")
 PERSONAL = re.compile(
     r"\bI(?:'m|'ve|'d)? [a-z]"
@@ -32,6 +41,10 @@ PERSONAL = re.compile(
 # "This is what I get: RuntimeError: ..." has its log behind the colon.
 INTRODUCED = re.compile(r"[a-z]: `?(?=[\w.]+(?:Error|Exception): |\S+:\d+:\d+ \[|\[rank\d)")
 SENTENCE_WORDS = 5
+SENTENCE_ENDS = (".", "!", "?", ":")
+# The lengths of a line that a mail program or an editor has broken.
+WRAPPED = range(45, 101)
+MAX_WRAPPED_LINES = 20
 # A program's message starts with its known phrase, or is largely that. A sentence about it says more, and first.
 LEAD_IN = 3
 OWN_SHARE = 0.3
@@ -52,10 +65,12 @@ class _Line:
     text: str
     #: Within a code block or a help text.
     framed: bool
+    #: Whether it starts an item of a list or a chat's message.
+    opens: bool = False
 
     @property
     def marked(self) -> bool:
-        return self.framed or bool(LOG_MARK.search(self.text))
+        return self.framed or bool(LOG_MARK.search(INLINE_CODE.sub("", self.text)))
 
     @property
     def personal(self) -> bool:
@@ -69,10 +84,18 @@ class _Line:
         return not self.framed and bool(HEADING.match(self.raw.decode("latin-1")))
 
     @property
-    def sentence(self) -> bool:
+    def wordy(self) -> bool:
         words = len(WORDS.findall(self.text))
-        is_wordy = words >= SENTENCE_WORDS and 2 * words > len(self.text.split())
-        return is_wordy and self.text[0].isupper() and self.text.endswith((".", "!", ":"))
+        return words >= SENTENCE_WORDS and 2 * words > len(self.text.split())
+
+    @property
+    def sentence(self) -> bool:
+        return self.wordy and self.text[0].isupper() and self.text.endswith(SENTENCE_ENDS)
+
+    @property
+    def casual(self) -> bool:
+        """Words with no capital, as people write in a list or a chat."""
+        return self.wordy and self.text[0].islower() and ": " not in self.text and not self.marked
 
     @property
     def title(self) -> bool:
@@ -85,13 +108,13 @@ def read(chunk: bytes, classify: Callable[[str], list[Match]]) -> Page | None:
     lines = _lines(chunk)
     is_page = any(line.personal or FENCE.match(line.raw.decode("latin-1")) or line.heading for line in lines)
     prose: list[bool] = []
-    for blank, group in itertools.groupby(lines, key=lambda line: not line.text):
-        paragraph = list(group)
-        apart = not blank and not any(line.marked and not line.personal for line in paragraph)
-        prose += [_is_prose(line, apart, is_page, classify) for line in paragraph]
+    for _, group in itertools.groupby(lines, key=lambda line: not line.text):
+        prose += _prose_in(list(group), is_page, classify)
     if not any(prose):
         return None
-    kept = [_quotation(line) if dropped else line.raw for line, dropped in zip(lines, prose, strict=True)]
+    kept = [
+        _quotation(line) if dropped else QUOTED.sub(b"", line.raw) for line, dropped in zip(lines, prose, strict=True)
+    ]
     output = [number for number, raw in enumerate(kept) if raw and _from_a_job(raw, classify)]
     if not output:
         return None
@@ -103,21 +126,62 @@ def read(chunk: bytes, classify: Callable[[str], list[Match]]) -> Page | None:
 def _lines(chunk: bytes) -> list[_Line]:
     lines, fenced, ruled = [], False, False
     for raw in chunk.split(b"\n"):
-        text = raw.decode(errors="replace").strip()
+        text = raw[:MAX_LINE].decode(errors="replace").strip()
         fenced ^= bool(FENCE.match(text)) and text.count("```") < 2
-        ruled ^= bool(RULE.search(text))
-        if not (fenced or ruled):
-            text = OPENER.sub("", text, count=1)
-        lines.append(_Line(raw, text, framed=fenced or ruled))
+        ruled ^= text.endswith(RULE)
+        if not (fenced or ruled) and (opener := OPENER.match(text)):
+            lines.append(_Line(raw, text[opener.end() :], framed=False, opens=bool(opener["item"])))
+        else:
+            lines.append(_Line(raw, text, framed=True))
     return lines
 
 
+def _prose_in(paragraph: list[_Line], is_page: bool, classify: Callable[[str], list[Match]]) -> list[bool]:
+    """Whether each line is prose. In a page, prose may touch the log from above or below."""
+    of_log = [number for number, line in enumerate(paragraph) if line.marked and not line.personal]
+    prose: list[bool] = []
+    while (start := len(prose)) < len(paragraph):
+        outside = not of_log or not of_log[0] <= start <= of_log[-1]
+        passage = paragraph[start : _end_of_passage(paragraph, start) if is_page else start + 1]
+        if len(passage) > 1 and _is_message_before(passage[0], passage[1], classify):
+            del passage[1:]
+        whole = replace(passage[0], text=" ".join(line.text for line in passage))
+        apart = not of_log or (is_page and outside and whole.sentence)
+        if _is_prose(whole, apart, is_page, classify):
+            # People leave out the colon before a message, so one that fills the last line is not their sentence's end.
+            last = passage[-1].text
+            is_message = len(passage) > 1 and last[0].isupper() and bool(_known(last, classify))
+            prose += [True] * (len(passage) - is_message)
+        else:
+            prose.append(len(passage) > 1 and _is_prose(passage[0], not of_log, is_page, classify))
+    return prose
+
+
+def _end_of_passage(paragraph: list[_Line], start: int) -> int:
+    """Past the line that ends a sentence which was broken over several; else past the first."""
+    for number in range(start, min(start + MAX_WRAPPED_LINES, len(paragraph))):
+        line = paragraph[number]
+        goes_on = number == start or not (line.opens or ": " in line.text)
+        if (line.marked and not line.personal) or not goes_on or len(line.text) >= WRAPPED.stop:
+            break
+        if line.text.endswith(SENTENCE_ENDS):
+            return number + 1
+        if len(line.text) not in WRAPPED:
+            break
+    return start + 1
+
+
+def _is_message_before(line: _Line, following: _Line, classify: Callable[[str], list[Match]]) -> bool:
+    """A program's message needs no full stop, so a sentence under it only seems to carry it on."""
+    return not line.personal and following.text[0].isupper() and bool(_known(line.text, classify))
+
+
 def _is_prose(line: _Line, apart: bool, is_page: bool, classify: Callable[[str], list[Match]]) -> bool:
-    """`apart` says that its paragraph has no line of a log."""
-    spoken = line.personal or line.heading
+    """`apart` says that it does not stand among the lines of a log."""
+    spoken = line.personal or line.heading or (is_page and line.opens and line.casual)
     if not (spoken or (apart and (line.sentence or (is_page and line.title)))):
         return False
-    known = [match.signature for match in classify(line.text) if not match.signature.hunch]
+    known = _known(line.text, classify)
     if not known or line.heading:
         return True
     if not (is_page and (spoken or line.sentence)):
@@ -131,12 +195,16 @@ def _is_prose(line: _Line, apart: bool, is_page: bool, classify: Callable[[str],
     return "`" in text or not (opens_with_it or mostly_it)
 
 
+def _known(text: str, classify: Callable[[str], list[Match]]) -> list[Signature]:
+    return [match.signature for match in classify(text) if not match.signature.hunch]
+
+
 def _quotation(line: _Line) -> bytes:
     found = INTRODUCED.search(line.text)
     return line.text[found.end() :].encode() if found else b""
 
 
 def _from_a_job(raw: bytes, classify: Callable[[str], list[Match]]) -> bool:
-    text = raw.decode(errors="replace")
+    text = raw[:MAX_LINE].decode(errors="replace")
     signatures = [match.signature for match in classify(text)]
     return "NCCL INFO" in text or any(each.verdict.kind != "context" or each.id in JOB_LINES for each in signatures)

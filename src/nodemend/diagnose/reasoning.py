@@ -27,7 +27,9 @@ def conclude(tally: Tally, skipped: list[Skipped]) -> Diagnosis:
     for finding in ranked([finding for finding in findings if finding.verdict.kind in AREAS]):
         by_area.setdefault(finding.verdict.kind, []).append(finding)
     odd = list(oddities(job))
-    suspected = _suspects(job, context, findings, odd)
+    # A connection that was retried, in a job that then went on, is held against nobody.
+    untroubled = tally.ends_well and all(finding.verdict.kind in ("context", "harmless") for finding in findings)
+    suspected = _suspects(job, context, findings, odd) if odd or job.roster.lost or not untroubled else []
     causes = [_cause(group, context, suspected) for group in by_area.values()]
     if "rdma" not in by_area:
         causes += _lost_adapters(odd, context)
@@ -84,7 +86,8 @@ def _cause(group: list[Finding], context: Context, suspected: list[Suspect]) -> 
     leading = [finding.sighting for finding in group if finding.verdict.secondary <= best.verdict.secondary]
     hosts = writers = context.hosts(leading)
     other_ends = [suspect.host for suspect in suspected if suspect.host and best.verdict.kind in suspect.areas]
-    if best.verdict.blames_peer and other_ends:
+    names_several = best.sighting.signature.names_its_host and not hosts
+    if (best.verdict.blames_peer or names_several) and other_ends:
         hosts = sorted(other_ends, key=natural)
     out_of_reach = best.verdict.blames_peer and best.verdict.kind == "network"
     witnesses = filter(None, map(context.witness, best.verdict.conditions))

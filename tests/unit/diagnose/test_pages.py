@@ -1,8 +1,24 @@
 """A log with people's words around it."""
 
+import textwrap
+
 import pytest
 
+QUESTION = (
+    "Hi all, our training job fails since last week and I can't work out why. I first thought of the network, or maybe "
+    "that the GPU has fallen off the bus, but dmesg shows nothing of the kind."
+)
+REPLY = (
+    "That usually means that the container has too little shared memory. Last time it was no such thing, and a "
+    "colleague saw CUDA out of memory on the same cluster."
+)
 PAGES = {
+    "wrapped": f"{textwrap.fill(QUESTION, 72)}\n\n{{log}}\n{textwrap.fill(REPLY, 72)}\n",
+    "wrapped and touching": f"{textwrap.fill(QUESTION, 72)}\n{{log}}{textwrap.fill(REPLY, 72)}\n",
+    "chat": f"alice  10:12 AM\n{QUESTION}\n{{log}}bob  10:14 AM\n{REPLY}\n",
+    "compact chat": f"[10:12 AM] alice: {QUESTION}\n{{log}}[10:14 AM] bob: {REPLY}\n",
+    "list": "I get this:\n\n{log}\nThings tried:\n- checked dmesg for GPU has fallen off the bus, nothing there\n",
+    "inline code": "```\n{log}```\n\nIf the log says `NCCL WARN Call to ibv_reg_mr failed` then raise the limit.\n",
     "forum": (
         "Job dies since the upgrade\n\nIt worked last week. Now I only get this:\n\n{log}\nReply 1\n\n"
         "Such errors can come from libibverbs.so when it cannot be found. Do you have InfiniBand?\n\n"
@@ -51,6 +67,13 @@ def test_a_page_gives_the_answer_of_its_log(logs, diagnosed, page):
         assert answer(diagnosed(PAGES[page].format(log=log))) == answer(diagnosed(log)), name
 
 
+def test_a_log_that_a_mail_quotes_gives_its_own_answer(logs, diagnosed):
+    for name in LOGS:
+        log = (logs / f"{name}.log").read_text()
+        quoted = textwrap.indent(f"{textwrap.fill(QUESTION, 72)}\n\n{log}\nThanks\n", "> ", lambda _: True)
+        assert answer(diagnosed(f"Subject: Re: job\n\n{REPLY}\n\n{quoted}")) == answer(diagnosed(log)), name
+
+
 def test_lines_are_numbered_as_in_the_page(logs, diagnosed):
     page = PAGES["forum"].format(log=(logs / "iommu-hang.log").read_text())
     evidence = diagnosed(page.replace("\n", "\r\n").rstrip()).causes[0].evidence[0]
@@ -63,6 +86,10 @@ def test_lines_are_numbered_as_in_the_page(logs, diagnosed):
         "Since the reboot I get `Failed to initialize NVML: Driver/library version mismatch`. Any idea?\n",
         "My job prints\n\nNCCL version 2.21.5+cuda12.4\n\nand then I get: RuntimeError: No NVIDIA driver is loaded, "
         "Found no NVIDIA driver on your system\n",
+        "NCCL version 2.21.5+cuda12.4\nHi, I started the job on two of the nodes and what I get is this\n"
+        "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.\n",
+        "I get this.\n\nNCCL version 2.21.5+cuda12.4\nFailed to initialize NVML: Driver/library version mismatch\n"
+        "That has been so since the upgrade of last week.\n",
         "I ran it twice.\n\nNCCL version 2.21.5+cuda12.4\n\nNVIDIA-SMI has failed because it couldn't communicate with "
         "the NVIDIA driver. Make sure that the latest NVIDIA driver is installed and running.\n",
     ],

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from nodemend.cli import nodemend
-from nodemend.diagnose import diagnose
+from nodemend.diagnose import diagnose, sieve, sources
 from nodemend.run import from_log
 from support import job_logs
 from support.job_logs import LAUNCHERS, Job, timeouts
@@ -23,6 +23,8 @@ OF_A_RANK = [
     job_logs.node_fault,
 ]
 OF_A_HOST = [job_logs.dead_port, job_logs.dead_process, job_logs.missing_adapter, job_logs.on_sockets]
+CANCELLED = "slurmstepd: error: *** JOB 8 ON gpu001 CANCELLED AT 2026-03-03T10:00:00 DUE TO TIME LIMIT ***"
+CLOSED = "gpu001:5000:5070 [0] socket.cc:50 NCCL WARN Connection closed by remote peer gpu003<81>"
 SHAPES = [(2, 1), (3, 1), (4, 2), (16, 8), (24, 4), (64, 8)]
 
 
@@ -141,11 +143,105 @@ def test_smaller_communicators_do_not_renumber_the_ranks(diagnosed):
         ("gpu001:5000:5070 [0] socket.cc:50 NCCL WARN Connection closed by remote peer gpu001.example.org<81>", []),
         ("slurmstepd: error: *** JOB 8 ON gpu001 CANCELLED AT 2026-03-03T10:00:00 DUE TO NODE FAILURE ***", []),
         ("srun: error: gpu001: task 0: Aborted", []),
+        ("srun: error: gpu003: task 4: Killed\nsrun: error: gpu001: task 0: Terminated", ["gpu003"]),
+        ("srun: error: gpu001: task 0: Exited with exit code 1\nsrun: error: gpu003: task 4: Killed", []),
+        (f"{CANCELLED}\nsrun: error: gpu003: task 4: Killed", []),
+        (f"{CANCELLED}\n{CLOSED}", []),
+        (f"{CLOSED}\n{CANCELLED}", ["gpu003"]),
+        ("slurmstepd: error: Detected 1 oom_kill event\nsrun: error: gpu003: task 4: Out Of Memory", ["gpu003"]),
+        (
+            "[W socket.cpp:663] [c10d] The client socket has failed to connect to [gpu001]:29500 "
+            "(errno: 101 - Network is unreachable).",
+            [],
+        ),
+        (CLOSED.replace("gpu003", "999.0.0.1"), []),
+        (CLOSED.replace("gpu003", "0.0.0.0"), []),
+        (CLOSED.replace("gpu003", "::ffff:127.0.0.1"), []),
+        ("srun: error: Node failure on gpu[1-99999999]", []),
+        ("srun: error: Node failure on -oOption", []),
     ],
 )
 def test_each_programs_way_of_naming_a_peer(diagnosed, line, suspects):
     job = Job(8, 2)
     assert [suspect.host for suspect in diagnosed(job.text(job.start()) + line + "\n").suspects] == suspects
+
+
+@pytest.mark.parametrize("hosts", ["gpu[02-03]", "gpu02,gpu03"])
+def test_each_of_several_lost_nodes_is_checked(diagnosed, hosts):
+    (cause,) = diagnosed(f"srun: error: Node failure on {hosts}\n").causes
+    assert cause.next == "nodemend check --only slurmd -i 'gpu02,gpu03,'"
+
+
+@pytest.mark.parametrize("per_host", [1, 4])
+@pytest.mark.parametrize("others_time_out", [False, True])
+def test_a_rank_that_never_joined_is_named_by_a_release_without_init_start(diagnosed, per_host, others_time_out):
+    job = Job(8, per_host)
+    phases = [job.start()[0], [job.comm(rank, "COMPLETE") for rank in job.others(7)]]
+    if others_time_out:
+        phases += [job.start()[-1], timeouts(job, job.others(7))]
+    assert named(diagnosed(job.text(phases))) == [(job.host(7), 7, None)]
+
+
+def test_an_excerpt_that_lacks_a_rank_altogether_names_nobody(diagnosed):
+    job = Job(8, 4)
+    assert diagnosed(job.text([[job.comm(rank, "COMPLETE") for rank in job.others(7)]])).suspects == []
+
+
+def test_no_rank_is_lost_among_a_long_logs_channel_lines(diagnosed, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK", 8000)
+    monkeypatch.setattr(sieve, "THOROUGH_LINES", 20)
+    monkeypatch.setattr(sieve, "IDLE_MATCHES", 50)
+    job = Job(64, 4)
+    channel = "NCCL INFO Channel 00/0 : 0[0] -> 8[0] [send] via NET/IB/0/GDRDMA"
+    phases = [[*[job.nccl(rank, channel)] * 20, job.comm(rank, "COMPLETE")] for rank in job.ranks]
+    assert [host.ranks for host in diagnosed(job.text([job.start()[0], *phases])).seen.hosts] == [4] * 16
+
+
+def test_a_rank_that_enqueued_less_is_behind(diagnosed):
+    job = Job(4, 1)
+    log = job.text([*job.start(), timeouts(job, job.ranks)])
+    assert named(diagnosed(log.replace("enqueued NCCL work: 8814", "enqueued NCCL work: 8811"))) == [
+        ("gpu003", 2, None)
+    ]
+    assert named(diagnosed(log.replace("enqueued NCCL work: 8814", "enqueued NCCL work: -1"))) == []
+
+
+@pytest.mark.parametrize(("seconds", "hosts"), [((300, 300, 0, 301), ["gpu003"]), ((10, 20, 0, 30), [])])
+def test_a_fault_of_all_began_where_it_clearly_came_first(diagnosed, seconds, hosts):
+    job = Job(4, 1)
+    error = "RuntimeError: CUDA error: uncorrectable ECC error encountered"
+    errors = [job.torch(rank, error, second) for rank, second in enumerate(seconds)]
+    assert [host for host, *_ in named(diagnosed(job.text([*job.start(), errors])))] == hosts
+
+
+@pytest.mark.parametrize("network", ["10.1.0", "10.2.0"])
+def test_a_host_is_known_by_the_addresses_of_its_sockets(diagnosed, network):
+    job = Job(3, 1)
+    using = "NCCL INFO NET/Socket : Using [0]eth0:10.1.0.{0}<0> [1]eth1:10.2.0.{0}<0>"
+    error = f"socket.cc:50 NCCL WARN Connect to {network}.2<81> failed : No route to host"
+    lines = [[job.nccl(rank, using.format(rank + 1)) for rank in job.ranks], [job.nccl(0, error), job.nccl(2, error)]]
+    assert [host for host, *_ in named(diagnosed(job.text(lines)))] == ["gpu002"]
+
+
+def test_a_host_on_sockets_is_odd_though_no_line_names_the_network(diagnosed):
+    job = Job(3, 1)
+    adapters = [line for rank in (0, 2) for line in job.setup(rank)[:-1]]
+    sockets = job.nccl(1, "NCCL INFO NET/Socket : Using [0]eth0:10.0.0.12<0>")
+    assert [host for host, *_ in named(diagnosed(job.text([adapters, [sockets]])))] == ["gpu002"]
+
+
+def test_a_connection_that_was_retried_at_the_start_of_a_good_job_names_nobody(diagnosed):
+    job = Job(3, 1)
+    retry = job.nccl(0, "NCCL INFO socketPollConnect: connect to 10.0.0.12<81> returned No route to host, retrying")
+    diagnosis = diagnosed(job.text([job.start()[0], [retry], *job.start()[1:]]))
+    assert (diagnosis.suspects, diagnosis.healthy) == ([], True)
+
+
+def test_a_secret_in_place_of_a_name_is_in_no_suspect_and_no_command(diagnosed):
+    secret = "hf_" + "aB3d" * 9
+    diagnosis = diagnosed(f"srun: error: Node failure on {secret}\n")
+    assert diagnosis.suspects
+    assert secret not in repr((diagnosis.suspects, diagnosis.causes[0].next, diagnosis.collect))
 
 
 WITHOUT_AN_ODD_ONE = {

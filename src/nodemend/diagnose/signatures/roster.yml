@@ -10,6 +10,20 @@
     - "gpu01:71:71 [0] NCCL INFO Bootstrap : Using eth0:192.0.2.1<0>"
     - "gpu01:71:71 [0] NCCL INFO Bootstrap : Using [0]ib0:fe80::1%ib0<0>"
 
+- id: roster.sockets
+  text: ["INFO NET/Socket : Using"]
+  match: 'NET/(?P<network>Socket) : Using \[0\][\w.-]+:(?P<address>[\da-f.:]+)(?:%[\w.-]+)?<'
+  as: context
+  source: NCCL transport/net_socket.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/Socket : Using [0]eth0:192.0.2.1<0>"]
+
+- id: roster.second_address
+  text: ["INFO NET/Socket : Using"]
+  match: '> \[1\][\w.-]+:(?P<address>[\da-f.:]+)(?:%[\w.-]+)?<'
+  as: context
+  source: NCCL transport/net_socket.cc
+  examples: ["gpu01:71:71 [0] NCCL INFO NET/Socket : Using [0]eth0:192.0.2.1<0> [1]ib0:198.51.100.1<0>"]
+
 - id: roster.adapters
   text: ["NET/IB : Using [0]", "NET/IB: Using [0]"]
   match: 'Using (?P<adapters>\[0\][^;]+)(?:; OOB [\w.-]+:(?P<address>[\da-f.:]+)(?:%[\w.-]+)?<)?'
@@ -32,7 +46,8 @@
   examples: ["gpu01:71:71 [0] NCCL INFO Using network IB"]
 
 - id: roster.rank
-  text: [Init START, Init COMPLETE]
+  # A long log judges a line by its first phrase, which must therefore be this signature's too.
+  text: [" nranks ", Init START, Init COMPLETE]
   match: >-
     (?x)\ rank\ (?P<rank>\d{1,7})\ nranks\ (?P<world>\d{1,7})
     (?:\ cudaDev\ \d+(?:\ nvmlDev\ \d+)?\ (?:busId|nvmlDev)\ (?P<gpu>\w{1,16}))?.*Init\ (?P<stage>START|COMPLETE)
@@ -48,6 +63,8 @@
     \ \[?(?P<unreachable>[\w.:-]+?)(?:%[\w.-]+)?(?:<\d+>|\]:\d)
     (?:\ with\ (?:error\ |status=(?:\w+\()?)1[23]\b(?:.*\bhca\ (?P<hca>[\w.-]+))?
     |.*(?:No\ route|unreachable|timed\ out))
+  # c10d warns of each address that it cannot use, and then tries the next.
+  unless: '\[W[^\]]{0,80}\] \[c10d\]'
   as: context
   source: NCCL transport/net_ib.cc, misc/socket.cc; Gloo
   examples:
@@ -87,9 +104,9 @@
 - id: roster.collectives
   text: [last enqueued NCCL work, last enqueued work]
   match: >-
-    (?x)(?:\[PG\ (?:ID\ )?(?P<group>\d+)(?:\ PG\ GUID\ (?P<guid>\w+))?[^\]]*?Rank\ (?P<waiter>\d{1,7})\])
-    (?:.*?(?:at\ (?:NCCL\ )?work|sequence\ id):\ (?P<stuck_at>\d{1,12}))?
-    .*?last\ enqueued\ (?:NCCL\ )?work:\ (?P<enqueued>-?\d{1,12})
+    (?x)(?:\[PG\ (?:ID\ )?(?P<group>\d+)(?:\ PG\ GUID\ (?P<guid>\w+))?[^\]]{0,200}?Rank\ (?P<waiter>\d{1,7})\])
+    (?:.{0,200}?(?:at\ (?:NCCL\ )?work|sequence\ id):\ (?P<stuck_at>\d{1,12}))?
+    .{0,400}?last\ enqueued\ (?:NCCL\ )?work:\ (?P<enqueued>-?\d{1,12})
   as: context
   source: PyTorch ProcessGroupNCCL.cpp
   examples:
@@ -121,7 +138,8 @@
   text: ["srun: error: "]
   match: >-
     (?x)srun:\ error:\ (?P<host>[\w.-]+):\ tasks?\ (?P<tasks>[\d,-]+):
-    \ (?P<crash>Segmentation\ fault|Bus\ error|Out\ Of\ Memory|Illegal\ instruction|Floating\ point\ exception)?
+    \ (?P<crash>Segmentation\ fault|Bus\ error|Out\ Of\ Memory|Illegal\ instruction|Floating\ point\ exception
+    |Killed)?
   as: context
   source: Slurm's srun
   examples: ["srun: error: gpu02: task 9: Segmentation fault (core dumped)"]
@@ -130,11 +148,20 @@
   text: [" exited on signal "]
   match: >-
     (?x)process\ rank\ (?P<tasks>\d{1,7})\ with\ PID\ \d+\ on\ node\ (?P<host>[\w.-]+)
-    \ exited\ on\ signal\ \d+\ \((?P<crash>[^)]{1,40})
+    \ exited\ on\ signal\ \d+\ \((?P<crash>[a-z\ /]{1,40})
   unless: Aborted|Terminated|Interrupt
   as: context
   source: Open MPI's help texts
   examples: ["mpirun noticed that process rank 9 with PID 0 on node gpu02 exited on signal 9 (Killed)."]
+
+- id: roster.job_cancelled
+  text: [" CANCELLED AT "]
+  match: JOB \d+ ON|TIME LIMIT
+  # The job's next run may write to the same file.
+  unless: REQUEUE|PREEMPTION|NODE FAILURE
+  as: context
+  source: Slurm's slurmstepd, which then ends the ranks in any order
+  examples: ["slurmstepd: error: *** JOB 81 ON gpu01 CANCELLED AT 2026-03-03T10:00:00 DUE TO TIME LIMIT ***"]
 
 - id: roster.repeats_hidden
   text: [x across cluster]

@@ -353,8 +353,8 @@
 
 - id: slurmd.node_failure
   text: [DUE TO NODE FAILURE, "error: Node failure on"]
-  # The second line names the batch host, which is not the one that failed.
-  match: 'Node failure on (?P<host>[\w.-]+)|DUE TO'
+  # The second line names the batch host, which is not the one that failed. A list of hosts is left to the suspects.
+  match: 'Node failure on (?:(?P<host>[\w.-]+)(?![\w.\[-]|,\w))?|DUE TO'
   confidence: possible
   secondary: true
   shows: [failed]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import without_secrets
 from nodemend.diagnose.context import Context
 from nodemend.diagnose.model import Suspect
 from nodemend.diagnose.suspects import failures, peers, ranks
@@ -19,11 +20,14 @@ def find(
     The most direct evidence that names anybody decides. The weaker kinds only add to what it says of the same host.
     """
     kinds = [failures.lost(job), failures.with_fault(job, faults)]
-    # A fault that every host has leaves them to fail in any order.
+    # A fault that every host has leaves them to fail in any order, so only a clear lead counts then.
     if any(kinds) or not faults:
         kinds += [peers.unreachable(job), peers.departed(job), ranks.named_absent(job), ranks.behind(job)]
         kinds += [failures.first(job, harmless), failures.crashed(job)]
         kinds += [ranks.silent(job, context), ranks.never_joined(job, context)]
+    else:
+        # The launcher names the task that ran out of memory, which the program's error does not.
+        kinds += [failures.first_with_fault(job, faults), [each for each in failures.crashed(job) if not each.areas]]
     suspects = next(filter(None, kinds), [])
     odd = list(odd)
     known = {suspect.host for suspect in suspects}
@@ -31,7 +35,13 @@ def find(
     by_host: dict[str | None, list[Suspect]] = {}
     for suspect in (*(suspect for kind in kinds for suspect in kind), *odd):
         by_host.setdefault(suspect.host, []).append(suspect)
-    return [_joined(suspect, by_host[suspect.host], widen=not faults) for suspect in suspects]
+    return [_masked(_joined(suspect, by_host[suspect.host], widen=not faults)) for suspect in suspects]
+
+
+def _masked(suspect: Suspect) -> Suspect:
+    """Ranks that share a pipe can put any text where a name belongs."""
+    host, device = (name and without_secrets(name) for name in (suspect.host, suspect.device))
+    return replace(suspect, host=host, device=device, why=without_secrets(suspect.why))
 
 
 def _joined(suspect: Suspect, others: list[Suspect], widen: bool) -> Suspect:

@@ -22,7 +22,7 @@ def oddities(job: Job) -> Iterator[Oddity]:
     def quoted(*traits: str | int) -> list[Evidence]:
         return [examples[trait] for trait in traits if trait in examples]
 
-    networks = {host: each.network for host, each in equipment.items() if each.network}
+    networks = _networks(job)
     for host, usual in _odd(networks, better=lambda network: network != "Socket"):
         why = f"It uses the network {networks[host]} where its peers use {usual}"
         loss = quoted("Socket", usual) if networks[host] == "Socket" else []
@@ -44,6 +44,14 @@ def oddities(job: Job) -> Iterator[Oddity]:
     for host, usual in _odd(versions, better=lambda _: 0):
         why = f"It runs NCCL {versions[host]} where its peers run {usual}"
         yield Oddity(Suspect(host, job.only_rank(host), None, why, ("nccl",)), [])
+
+
+def _networks(job: Job) -> dict[str, str]:
+    """A host that lists RDMA adapters and names no network uses them, under the name that the other hosts give."""
+    equipment = job.roster.equipment
+    named = Counter(each.network for each in equipment.values() if each.network not in ("", "Socket"))
+    rdma = max(named, key=named.__getitem__, default="IB")
+    return {host: each.network or rdma for host, each in equipment.items() if each.network or each.adapters}
 
 
 def _odd(traits: Mapping[str, Trait], better: Callable[[Trait], int]) -> list[tuple[str, Trait]]:

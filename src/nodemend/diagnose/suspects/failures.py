@@ -1,10 +1,12 @@
 """The host or rank that failed by itself, or first, where the others only followed."""
 
+import re
 from collections.abc import Collection
 
 from ClusterShell.NodeSet import NodeSet, NodeSetException
 from ClusterShell.RangeSet import RangeSetException
 
+from nodemend.diagnose.lines import HOST_NAME
 from nodemend.diagnose.model import Suspect
 from nodemend.diagnose.suspects import areas
 from nodemend.diagnose.suspects.job import Job, Who, is_address
@@ -12,7 +14,10 @@ from nodemend.diagnose.suspects.job import Job, Who, is_address
 # Hosts' clocks differ by less than this. A lead of about an hour or more is a difference of time zones.
 LEAST_LEAD = 1
 MOST_LEAD = 55 * 60
+# Ranks that all have one fault meet it within this many seconds of each other by chance.
+CLEAR_LEAD = 5
 MAX_LOST = 1024
+NUMBER_RANGE = re.compile(r"(\d+)-(\d+)(?=[\],])")
 NOBODY = Who(None, None)
 
 
@@ -20,6 +25,8 @@ def lost(job: Job) -> list[Suspect]:
     why = "The launcher lost contact with it"
     suspects, known = [], set(job.hosts)
     for name in (name for names in job.roster.lost for name in _expanded(names)):
+        if not (is_address(name) or HOST_NAME.fullmatch(name)):
+            continue
         host = job.peer(name) if is_address(name) or name in known else name
         where = why if host else f"{why}, at {name}"
         suspects.append(Suspect(host, job.only_rank(host), None, where, areas.LOST))
@@ -29,9 +36,12 @@ def lost(job: Job) -> list[Suspect]:
 def _expanded(names: str) -> list[str]:
     if "[" not in names:
         return names.split(",")
+    # NodeSet lists every number of a range before it can be asked how many there are.
+    if sum(abs(float(high) - float(low)) for low, high in NUMBER_RANGE.findall(names)) > MAX_LOST:
+        return []
     try:
         nodes = NodeSet(names, resolver=-1)
-    except (NodeSetException, RangeSetException):
+    except (NodeSetException, RangeSetException, ValueError):
         return []
     return list(nodes) if len(nodes) <= MAX_LOST else []
 
@@ -54,6 +64,23 @@ def with_fault(job: Job, faults: dict[str, str]) -> list[Suspect]:
         else:
             suspects[who.host] = Suspect(who.host, rank, None, f"The {area} fault shows here, not on the rest", (area,))
     return list(suspects.values())
+
+
+def first_with_fault(job: Job, faults: dict[str, str]) -> list[Suspect]:
+    """Where most of the job shows a fault: the one that had it long before the rest, who then had it together."""
+    times: dict[Who, float] = {}
+    to_check: dict[str, None] = {}
+    for (writer, signature), failure in job.roster.failures.items():
+        if signature in faults and (who := job.who(writer)) != NOBODY:
+            if failure.time is None:
+                return []
+            times[who] = min(failure.time, times.get(who, failure.time))
+            to_check[faults[signature]] = None
+    start = min(times.values(), default=0)
+    later = [time for time in times.values() if time - start >= LEAST_LEAD]
+    if job.roster.failures_sampled or not later or min(later) - start < max(CLEAR_LEAD, max(later) - min(later)):
+        return []
+    return _earliest(job, times, times, tuple(area for area in to_check if area != "application"))
 
 
 def first(job: Job, ignored: Collection[str]) -> list[Suspect]:
@@ -80,7 +107,7 @@ def first(job: Job, ignored: Collection[str]) -> list[Suspect]:
     if job.victims and (one := _as_one(job, alone)):
         why = "It alone failed with an error of its own"
         return [Suspect(one.host, one.rank, None, why, areas.STOPPED)]
-    return _earliest(job, times, set(alone))
+    return _earliest(job, times, set(alone), areas.STOPPED)
 
 
 def _as_one(job: Job, writers: list[Who]) -> Who | None:
@@ -91,21 +118,24 @@ def _as_one(job: Job, writers: list[Who]) -> Who | None:
     return Who(writers[0].host, None) if len(hosts) == 1 and None not in hosts and len(job.hosts) > 1 else None
 
 
-def _earliest(job: Job, times: dict[Who, float], candidates: Collection[Who]) -> list[Suspect]:
+def _earliest(
+    job: Job, times: dict[Who, float], candidates: Collection[Who], to_check: tuple[str, ...]
+) -> list[Suspect]:
     order = sorted(times, key=times.__getitem__)
     early = [who for who in order if times[who] - times[order[0]] < LEAST_LEAD]
     if len(early) == len(order) or order[0] not in candidates or not (leader := _as_one(job, early)):
         return []
     lead = times[order[len(early)]] - times[order[0]]
     why = f"It failed first, {lead:.0f} s before the others"
-    return [Suspect(leader.host, leader.rank, None, why, areas.STOPPED)] if lead <= MOST_LEAD else []
+    return [Suspect(leader.host, leader.rank, None, why, to_check)] if lead <= MOST_LEAD else []
 
 
 def crashed(job: Job) -> list[Suspect]:
-    crashes = {key: signal for key, signal in job.roster.tasks.items() if signal}
+    crashes = job.crashes
     hosts = {host for host, _ in crashes}
-    if len(hosts) != 1 or len(job.hosts) < 2:
+    if len(hosts) != 1 or len(job.hosts) < 2 or job.was_cancelled_before("roster.crashed_task"):
         return []
     (host, tasks), signal = next(iter(crashes.items()))
     rank = int(tasks) if len(crashes) == 1 and tasks.isdecimal() and job.ranks.get(int(tasks)) == host else None
-    return [Suspect(host, rank, None, f"Its task {tasks} alone crashed: {signal}", areas.STOPPED)]
+    to_check = () if signal == "Out Of Memory" else areas.STOPPED
+    return [Suspect(host, rank, None, f"Its task {tasks} alone crashed: {signal}", to_check)]

@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
+from nodemend.diagnose.lines import HOST_NAME
 from nodemend.diagnose.roster import Writer
 from nodemend.diagnose.tally import Tally
 
@@ -81,6 +82,27 @@ class Job:
         writers |= {writer for (writer, _), failure in roster.failures.items() if failure.signature.is_fallout}
         return self.waiting.union(map(self.who, writers))
 
+    @cached_property
+    def unseen(self) -> set[int]:
+        """The ranks that NCCL counts and that never said so themselves, unless these logs are only some hosts'."""
+        roster = self.roster
+        if not self._numbered_alike or roster.world > 2 * len(roster.ranks):
+            return set()
+        missing = set(range(roster.world)) - roster.ranks.keys()
+        return missing if len(self.ranks_by_host) > 1 or all(map(self.host_of, missing)) else set()
+
+    @cached_property
+    def crashes(self) -> dict[tuple[str, str], str]:
+        """Each signal by host and tasks. The launcher itself kills what is left once a task has ended."""
+        tasks = self.roster.tasks
+        killed_first = next(iter(tasks.values()), "") == "Killed"
+        return {key: signal for key, signal in tasks.items() if signal and (killed_first or signal != "Killed")}
+
+    def was_cancelled_before(self, signature: str) -> bool:
+        """Whether the signature's first line follows Slurm's word that it is ending the job."""
+        ended, line = map(self._tally.sightings.get, ("roster.job_cancelled", signature))
+        return bool(ended and line and ended.first.file == line.first.file and ended.first < line.first)
+
     def who(self, writer: Writer) -> Who:
         if writer.rank:
             return Who(writer.host or self.ranks.get(int(writer.rank)), int(writer.rank))
@@ -96,6 +118,11 @@ class Job:
     def only_rank(self, host: str | None) -> int | None:
         ranks = self.ranks_by_host.get(host or "", [])
         return ranks[0] if len(ranks) == 1 and len(self.ranks) >= self.roster.world else None
+
+    def has_idle_process(self, host: str | None) -> bool:
+        """Whether more of a host's processes wrote NCCL's lines than have a rank."""
+        seen = self._tally.hosts.get(host or "")
+        return seen is not None and len(seen.pids) > len(self.ranks_by_host.get(seen.name, ()))
 
     def host_of(self, rank: int) -> str | None:
         """Also for a rank that printed nothing, where its neighbours or an empty host leave no doubt."""
@@ -140,11 +167,14 @@ class Job:
         return {short: host for host in self.hosts if counts[short := host.partition(".")[0]] == 1}
 
     def is_remote(self, name: str) -> bool:
-        """Loopback, and an address that several hosts have, name no other host."""
+        """Loopback, an address that several hosts have, and a garbled one name no other host."""
         if not is_address(name):
-            return name.partition(".")[0] != "localhost"
-        shared = self.roster.addresses.get(name.lower(), "") is None
-        return not (shared or ipaddress.ip_address(name).is_loopback)
+            short = name.partition(".")[0]
+            return bool(HOST_NAME.fullmatch(name)) and short != "localhost" and not short.isdecimal()
+        name = name.lower().removeprefix("::ffff:") if "." in name else name.lower()
+        address = ipaddress.ip_address(name)
+        shared = self.roster.addresses.get(name, "") is None
+        return not (shared or address.is_loopback or address.is_unspecified)
 
 
 def is_address(name: str) -> bool:

@@ -38,6 +38,8 @@ def unreachable(job: Job) -> list[Suspect]:
 
 def departed(job: Job) -> list[Suspect]:
     """A failure spreads from peer to peer. It began where a host is missed and itself misses nobody."""
+    if job.was_cancelled_before("roster.departed_peer"):
+        return []
     links = _links(job, job.roster.departed)
     writers = {link.writer for link in links}
     to_silent = [link for link in links if link.peer not in writers]
@@ -55,9 +57,7 @@ def is_silent(job: Job) -> bool:
     victims = {each.writer for each in roster.unreachable}
     own = (writer for (writer, _), each in roster.failures.items() if not each.signature.is_fallout)
     died = {job.who(writer).host for writer in own if writer not in victims}
-    died |= {job.peer(each.peer) for each in roster.departed} | {
-        host for (host, _), crash in roster.tasks.items() if crash
-    }
+    died |= {job.peer(each.peer) for each in roster.departed} | {host for host, _ in job.crashes}
     return not (hosts & died or None in died)
 
 

@@ -33,7 +33,7 @@ def behind(job: Job) -> list[Suspect]:
         if not stuck:
             continue
         awaited = max(stuck, key=lambda number: (stuck[number], number))
-        reached = {rank: state.enqueued if state.stuck_at is None else state.stuck_at for rank, state in states.items()}
+        reached = {rank: _reached(state) for rank, state in states.items()}
         late = {rank: number for rank, number in reached.items() if number is not None and number < awaited}
         # Two ranks of a larger job with different counts may be in different groups.
         whole_group = len(states) > 2 or len(job.ranks) == job.roster.world == 2
@@ -41,6 +41,13 @@ def behind(job: Job) -> list[Suspect]:
             why = f"It is behind: it reached collective {max(late.values())}, and the others wait in {awaited}"
             return _by_host(job, late, f"{why}. {OR_THE_PROGRAM}")
     return []
+
+
+def _reached(state: Collective) -> int | None:
+    """PyTorch counts -1 for a rank that has enqueued nothing, and also where it keeps no count."""
+    if state.stuck_at is None or state.enqueued is None:
+        return state.enqueued if state.stuck_at is None else state.stuck_at
+    return state.enqueued if 0 <= state.enqueued < state.stuck_at else state.stuck_at
 
 
 def silent(job: Job, context: Context) -> list[Suspect]:
@@ -53,7 +60,7 @@ def silent(job: Job, context: Context) -> list[Suspect]:
     spoke = waiting | ({who.rank for who in job.victims} - told)
     # Without NCCL's own lines, only a gap in a long run of ranks shows one that is missing.
     gaps = set(range(max(waiting))) - spoke if not roster.ranks and max(waiting) <= len(spoke) else set()
-    quiet = (job.ranks.keys() - spoke) | (gaps if len(waiting) > 2 else set())
+    quiet = ((job.ranks.keys() | job.unseen) - spoke) | (gaps if len(waiting) > 2 else set())
     if not quiet or not _few(job, quiet, len(waiting) + len(quiet)):
         return []
     others = f"{len(waiting):,} ranks" if len(waiting) > 1 else "the other rank"
@@ -67,13 +74,14 @@ def never_joined(job: Job, context: Context) -> list[Suspect]:
     if roster.completed:
         stuck = roster.started - roster.completed
         why = "It began NCCL's initialisation and, unlike the others, never completed it"
-        return _by_host(job, stuck, why) if stuck and _few(job, stuck, len(roster.ranks)) else []
-    if not roster.started or roster.world > 2 * len(roster.ranks):
+        if stuck:
+            return _by_host(job, stuck, why) if _few(job, stuck, len(roster.ranks)) else []
+    missing = job.unseen
+    # Once others have completed, an excerpt is the likelier reason for a gap, unless the process is there.
+    stopped_short = all(job.has_idle_process(job.host_of(rank)) for rank in missing)
+    if not (stopped_short if roster.completed else roster.started):
         return []
-    missing = set(range(roster.world)) - roster.ranks.keys()
-    # The logs may be those of only some hosts.
-    in_these_logs = len(job.ranks_by_host) > 1 or all(map(job.host_of, missing))
-    if missing and in_these_logs and (len(missing) <= job.ranks_per_host or _few(job, missing, roster.world)):
+    if missing and (len(missing) <= job.ranks_per_host or _few(job, missing, roster.world)):
         return _by_host(job, missing, f"It never joined: {len(roster.ranks):,} of {roster.world:,} ranks began")
     return []
 
