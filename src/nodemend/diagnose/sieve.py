@@ -16,7 +16,7 @@ IDLE_MATCHES = 3000
 # How many different lines a routine phrase may have in a file before it is sampled for good.
 ROUTINE_LINES = 20_000
 # The chunks of a file whose phrases are taken as its usual ones.
-USUAL_CHUNKS = (4, 64)
+USUAL_CHUNKS = (0, 64)
 # How many hashes of lines are kept to recognise repeats.
 MAX_KNOWN_LINES = 200_000
 
