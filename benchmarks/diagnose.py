@@ -83,7 +83,7 @@ def one_line() -> Iterator[bytes]:
 
 
 def megabytes_of(pid: int) -> float:
-    """A process and its children. A page that they share counts once."""
+    """A process and its children, with shared pages counted once. ru_maxrss would include the benchmark's own."""
     try:
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
         own = re.search(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE)
@@ -111,7 +111,7 @@ def run(command: list[str], feed: Iterable[bytes] = ()) -> Run:
         wall = time.perf_counter() - start
         done.set()
         output.seek(0)
-        return Run(wall, usage.ru_utime + usage.ru_stime, max(peak, usage.ru_maxrss * 1024 / 10**6), output.read())
+        return Run(wall, usage.ru_utime + usage.ru_stime, peak, output.read())
 
 
 def diagnosed(source: str, feed: Iterable[bytes] = ()) -> Run:

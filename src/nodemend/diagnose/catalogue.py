@@ -27,6 +27,8 @@ DERIVED_FACTS = frozenset(
 )
 VERSION_RANGE = re.compile(r"nccl (?P<low>\d+(?:\.\d+)*)?(?P<range>\.\.(?P<high>\d+(?:\.\d+)*)?)?")
 DESCRIBES = re.compile(r"\(\?P<(?:version|host)>")
+#: The only lines of the roster that may be sampled, since their writer has announced itself before.
+AFTER_A_PROCESS_STARTS = frozenset({"roster.rank", "roster.sockets", "roster.second_address"})
 BUILT_IN = Path(__file__).with_name("signatures")
 SITE = Path("/etc/nodemend/signatures.d")
 MAX_PHRASES = 5000
@@ -85,9 +87,6 @@ class Signature:
     cases: list[Verdict] = field(default_factory=list)
     match: str = ""
     unless: str = ""
-    #: The class of Xids that it explains, and the bug of NCCL that it shows; see `tables.py`.
-    xid: str = ""
-    nccl_bug: str = ""
     shows: list[str] = field(default_factory=list)
     fallback: bool = False
     last_line: bool = False
@@ -95,6 +94,9 @@ class Signature:
     source: str = ""
     examples: list[str] = field(default_factory=list)
     site: bool = False
+    #: The class of Xids that it explains, and the bug of NCCL that it shows; see `tables.py`.
+    xid: str = ""
+    nccl_bug: str = ""
 
     @cached_property
     def precedence(self) -> int:
@@ -112,7 +114,9 @@ class Signature:
     @cached_property
     def describes_a_process(self) -> bool:
         """Whether it gives a rank, a host or a version. A new process announces itself in other lines as well."""
-        return self.id == "roster.rank" or (self.id.startswith("context.") and bool(DESCRIBES.search(self.match)))
+        return self.id in AFTER_A_PROCESS_STARTS or (
+            self.id.startswith("context.") and bool(DESCRIBES.search(self.match))
+        )
 
     @cached_property
     def never_sampled(self) -> bool:

@@ -53,13 +53,16 @@ class Cause:
 
 @dataclass(frozen=True)
 class Suspect:
-    """Who the other ranks' complaints point at. `areas` says what to check there, and is not in the JSON."""
+    """Who the other ranks' complaints point at. The JSON has only the first four fields."""
 
     host: str | None
     rank: int | None
     device: str | None
     why: str
+    #: What to check there.
     areas: tuple[str, ...] = ()
+    #: What the log calls a host whose name it does not show.
+    address: str | None = None
 
 
 @dataclass(frozen=True)
@@ -152,7 +155,7 @@ class Diagnosis:
     def document(self) -> dict[str, Any]:
         document: dict[str, Any] = {"schema": 1, **asdict(self)}
         for suspect in document["suspects"]:
-            del suspect["areas"]
+            del suspect["areas"], suspect["address"]
         if self.job is None:
             del document["job"]
         return document

@@ -162,7 +162,7 @@ def _at_most(items: list[str], most: int) -> list[str]:
 
 def _who(suspect: Suspect) -> str:
     rank = None if suspect.rank is None else f"rank {suspect.rank}"
-    return ", ".join(filter(None, [suspect.host, rank, suspect.device])) or "an unnamed host"
+    return ", ".join(filter(None, [suspect.host or suspect.address, rank, suspect.device])) or "an unnamed host"
 
 
 def _suspects(diagnosis: Diagnosis) -> list[str]:

@@ -13,6 +13,7 @@ from nodemend.diagnose.model import Evidence
 MAX_ENTRIES = 50_000
 MAX_EXAMPLES = 64
 ADAPTER = re.compile(r"\[\d+\]([\w.+-]+):\d")
+LINK_LAYER = re.compile(r":\d/(IB|RoCE)")
 #: A process that has died cannot say so; these speak of it, or only open a report.
 ABOUT_ANOTHER = re.compile(r"srun: |slurmstepd|mpirun |elastic/multiprocessing|ChildFailedError")
 
@@ -56,6 +57,8 @@ class Equipment:
     network: str = ""
     version: str = ""
     adapters: tuple[str, ...] = ()
+    #: `IB` or `RoCE`, that of its first adapter.
+    link_layer: str = ""
     #: The most that one process uses. Some jobs give each process its own.
     adapter_count: int = 0
 
@@ -129,6 +132,8 @@ class Roster:
         if equipment.network != "Socket":
             equipment.network = values.get("network", equipment.network)
         adapters = ADAPTER.findall(values.get("adapters", ""))
+        if layer := LINK_LAYER.search(values.get("adapters", "")):
+            equipment.link_layer = layer[1]
         count = len(adapters) or int(values.get("adapter_count", 0))
         equipment.adapters = tuple(dict.fromkeys([*equipment.adapters, *adapters]))[:MAX_EXAMPLES]
         equipment.adapter_count = max(equipment.adapter_count, count)

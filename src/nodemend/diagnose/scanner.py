@@ -18,9 +18,13 @@ INTERRUPTS = re.compile(
 # Far looser than any signature. It never names a fault; it only keeps a job from being called healthy.
 TROUBLE = re.compile(
     r"error|fail|fatal|abort|kill|terminat|cancel|timed? ?out|exception|denied|refused|invalid|unable|can ?not|n't\b"
-    r"|could not|not (?:found|permitted|supported)|no such|\bnan\b|\^C|signal",
+    r"|could not|not (?:found|permitted|supported)|no such|\bnan\b|\binf\b|\^C|signal|no space|quota|out of memory"
+    r"|exit(?:ed with)? (?:code|status):? [1-9]|\bdied|stuck|interrupt|preempt|corrupt|stale|lockup|closed by"
+    r"|bandwidth *: 0\s*$",
     re.IGNORECASE,
 )
+# NCCL's other INFO lines speak of failures in every healthy job.
+NCCL_TROUBLE = re.compile(r":\d+ -> [1-9]|Abort COMPLETE")
 # How much text is searched for prose. Pages come singly; thousands of short files are a job's.
 PAGE_BYTES = 1 << 21
 
@@ -107,8 +111,8 @@ class Scanner:
         """Whether the job was working in a file's last lines, with no trouble since. None if they show neither."""
         for text in ending:
             matches = [match.signature for match in self.classify(text)]
-            harmless = "NCCL INFO" in text or any(each.verdict.kind == "harmless" for each in matches)
-            if not harmless and TROUBLE.search(text):
+            harmless = any(each.verdict.kind == "harmless" for each in matches)
+            if not harmless and (NCCL_TROUBLE if "NCCL INFO" in text else TROUBLE).search(text):
                 return False
             if any("progress" in each.shows or "running" in each.shows for each in matches):
                 return True

@@ -64,7 +64,7 @@ class Sieve:
         searches = ((chunk, self._search(chunk)) for chunk in chunks)
         for number, (chunk, search, found) in enumerate(workers.mapped(self._phrases.in_chunk, searches)):
             new = self._new(found)
-            if any(phrase not in self._once for _, phrase in new.values()):
+            if any(self._is_news(chunk, *match) for match in new.values()):
                 self._idle = 0
             # Chunks are searched ahead of this loop, so the news may have come after this one's search was chosen.
             if self._idle < IDLE_MATCHES and not search.once <= self._once:
@@ -78,6 +78,13 @@ class Sieve:
             ]
             self._learn(new)
             yield Sifted(chunk, lines, found.line_ends)
+
+    def _is_news(self, chunk: bytes, end: int, first_phrase: int) -> bool:
+        """A line whose phrases are all reported once a chunk, such as a training step's, differs every time."""
+        if first_phrase not in self._once:
+            return True
+        line = chunk[slice(*line_at(chunk, end))]
+        return any(phrase not in self._once for _, phrase in self._phrases.each_in(line))
 
     def _tells_more(self, line: bytes) -> bool:
         key = gist(line)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction import without_secrets
 from nodemend.diagnose import lines
 from nodemend.diagnose.catalogue import Signature
 from nodemend.diagnose.model import Evidence
@@ -145,6 +146,9 @@ class Tally:
         if host is None:
             if not name or len(self.hosts) >= MAX_HOSTS or not lines.HOST_NAME.fullmatch(name):
                 return None
+            # Ranks that share a pipe can put a token where a name belongs.
+            if without_secrets(name) != name:
+                return None
             host = self.hosts[name] = HostTally(name)
         name = host.name
         if origin.pid:
@@ -153,9 +157,8 @@ class Tally:
                 host.note("devices", origin.device)
         for label in {"", origin.label}:
             key = (len(self.files) - 1, label)
-            if (key in self.writers or len(self.writers) < 4 * MAX_HOSTS) and self.writers.setdefault(
-                key, name
-            ) != name:
+            has_room = key in self.writers or len(self.writers) < 4 * MAX_HOSTS
+            if has_room and self.writers.setdefault(key, name) != name:
                 self.writers[key] = None
         return host
 

@@ -1,6 +1,5 @@
 """Weigh what a job's logs say against Slurm's record, NCCL's RAS and the nodes as they are now."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -10,8 +9,6 @@ from nodemend.diagnose.model import Note, Suspect
 from nodemend.job import ending, fit
 from nodemend.job.evidence import Case
 from nodemend.job.live import Judged, Live, as_causes, hosts_of
-
-_UNKNOWN_ADDRESS = re.compile(r" at (\S+), an address that no host in these logs has")
 
 
 @dataclass
@@ -45,21 +42,15 @@ def _about_ras(case: Case, ras: Ras | None) -> list[str]:
     return []
 
 
-def _named(case: Case, suspect: Suspect) -> Suspect:
-    """The nodes have said whose an address is."""
-    unknown = _UNKNOWN_ADDRESS.search(suspect.why)
-    host = case.names.find(unknown[1]) if unknown else None
-    return replace(suspect, host=host, why=_UNKNOWN_ADDRESS.sub(r" at \1", suspect.why)) if host else suspect
-
-
 def _suspects(case: Case, ras: Ras | None) -> list[Suspect]:
     """Slurm's, then NCCL's, then those of the logs."""
     lost = f"Slurm ended the job as {case.job.state} when this node failed"
     found = [Suspect(node, None, None, lost, ("hardware", "slurmd")) for node in ending.failed_nodes(case)]
     for each in ras.laggards if ras else ():
         found.append(Suspect(each.address, each.rank, None if each.gpu is None else f"GPU {each.gpu}", each.why))
-    found += (_named(case, each) for each in case.whole.suspects)
-    return [replace(each, host=case.names.find(each.host or "") or each.host or None) for each in found]
+    found += case.whole.suspects
+    # The nodes have said whose an address is.
+    return [replace(each, host=case.names.find(each.host or each.address or "") or each.host or None) for each in found]
 
 
 def _other_readings(case: Case, live: Live, judged: Judged) -> Iterator[Judged]:

@@ -76,3 +76,8 @@ def test_report_masks_what_a_node_printed_and_what_was_saved_unmasked():
     for name in FORMATS:
         assert SECRET not in Report(list(reader.nodes.values())).render(name)
     assert "********@proxy" in reader.nodes["b"]["error"]
+
+
+def test_a_token_where_a_hosts_name_belongs_is_no_host(diagnosed):
+    token = "hf_" + "aB3" * 12
+    assert token not in str(diagnosed(f"{token}:7:7 [0] ibvwrap.cc:9 NCCL WARN Call to ibv_reg_mr failed\n").document())

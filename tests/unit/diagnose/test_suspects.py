@@ -92,6 +92,15 @@ def test_another_nccl_is_odd_only_against_a_majority(diagnosed):
     assert named(diagnosed(two.text(job_logs.other_nccl(two, 2)))) == []
 
 
+def test_a_host_on_another_link_layer_is_odd(diagnosed):
+    job = Job(6, 2)
+    lines = job.text(job.start()).splitlines(keepends=True)
+    log = "".join(
+        line.replace("/IB ", "/RoCE ").replace("NET/RoCE", "NET/IB") if "gpu002" in line else line for line in lines
+    )
+    assert named(diagnosed(log)) == [("gpu002", None, None)]
+
+
 def test_a_silent_host_is_one_suspect(diagnosed):
     job = Job(32, 8)
     assert named(diagnosed(job.text([*job.start(), timeouts(job, job.elsewhere(9))]))) == [("gpu002", None, None)]

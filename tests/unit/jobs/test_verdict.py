@@ -174,7 +174,7 @@ def test_a_peer_that_errors_name_by_its_address_is_the_node_that_has_it(diagnose
     assert [(each.host, each.why) for each in found.suspects] == [("gpu02", "gpu01 could not reach it at 192.0.2.2")]
     unasked = diagnose(text, {"gpu02": None})
     assert unasked.job.notes == ["network stays open: gpu02 could not be asked."]
-    assert render.as_table(unasked).count("an unnamed host") == 2
+    assert "First suspect: 192.0.2.2" in render.as_table(unasked)
 
 
 def test_a_fault_between_sound_nodes_stays_open_and_leads_to_the_fabric_test(diagnose):

@@ -1,5 +1,5 @@
 ---
-# Lines that tell one host or rank from another. roster.py collects their groups, and none of them is ever sampled.
+# Lines that tell one host or rank from another. roster.py collects their groups.
 
 - id: roster.address
   text: ["INFO Bootstrap :", "INFO Bootstrap:", "NET : Using interface"]
@@ -46,8 +46,7 @@
   examples: ["gpu01:71:71 [0] NCCL INFO Using network IB"]
 
 - id: roster.rank
-  # A long log judges a line by its first phrase, which must therefore be this signature's too.
-  text: [" nranks ", Init START, Init COMPLETE]
+  text: [Init START, Init COMPLETE]
   match: >-
     (?x)\ rank\ (?P<rank>\d{1,7})\ nranks\ (?P<world>\d{1,7})
     (?:\ cudaDev\ \d+(?:\ nvmlDev\ \d+)?\ (?:busId|nvmlDev)\ (?P<gpu>\w{1,16}))?.*Init\ (?P<stage>START|COMPLETE)

@@ -40,8 +40,8 @@ def find(
 
 def _masked(suspect: Suspect) -> Suspect:
     """Ranks that share a pipe can put any text where a name belongs."""
-    host, device = (name and without_secrets(name) for name in (suspect.host, suspect.device))
-    return replace(suspect, host=host, device=device, why=without_secrets(suspect.why))
+    host, device, address = (name and without_secrets(name) for name in (suspect.host, suspect.device, suspect.address))
+    return replace(suspect, host=host, device=device, address=address, why=without_secrets(suspect.why))
 
 
 def _joined(suspect: Suspect, others: list[Suspect], widen: bool) -> Suspect:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from nodemend.diagnose.model import Evidence, Suspect
+from nodemend.diagnose.suspects import areas
 from nodemend.diagnose.suspects.job import Job
 
 Trait = TypeVar("Trait")
@@ -39,6 +40,11 @@ def oddities(job: Job) -> Iterator[Oddity]:
         device = differing[0] if len(differing) == 1 else None
         loss = quoted(counts[host], count) if counts[host] < count else []
         yield Oddity(Suspect(host, job.only_rank(host), device, why, ("rdma",)), loss)
+
+    layers = {host: each.link_layer for host, each in equipment.items() if each.link_layer}
+    for host, usual in _odd(layers, better=lambda _: 0):
+        why = f"Its first adapter is {layers[host]} where its peers' is {usual}"
+        yield Oddity(Suspect(host, job.only_rank(host), None, why, areas.UNREACHABLE), [])
 
     versions = {host: each.version for host, each in equipment.items() if each.version}
     for host, usual in _odd(versions, better=lambda _: 0):

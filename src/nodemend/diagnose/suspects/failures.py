@@ -29,7 +29,7 @@ def lost(job: Job) -> list[Suspect]:
             continue
         host = job.peer(name) if is_address(name) or name in known else name
         where = why if host else f"{why}, at {name}"
-        suspects.append(Suspect(host, job.only_rank(host), None, where, areas.LOST))
+        suspects.append(Suspect(host, job.only_rank(host), None, where, areas.LOST, None if host else name))
     return list(dict.fromkeys(suspects))
 
 

@@ -90,7 +90,7 @@ def _suspect(job: Job, host: str, links: list[Link], complaint: str, to_check: t
     else:
         why = f"It could not reach {_listed({link.peer for link in own})}, and no other host complains"
     if is_address(host):
-        return Suspect(None, None, None, f"{why} at {host}, an address that no host in these logs has", to_check)
+        return Suspect(None, None, None, f"{why} at {host}", to_check, address=host)
     return Suspect(host, job.only_rank(host), _adapter(job, host, own or about), why, to_check)
 
 
