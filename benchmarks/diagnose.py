@@ -92,12 +92,13 @@ def megabytes_of(pid: int) -> float:
     return (int(own[1]) if own else 0) * 1024 / 10**6 + sum(map(megabytes_of, map(int, children)))
 
 
-def run(command: list[str], feed: Iterable[bytes] = ()) -> Run:
+def run(command: list[str], feed: Iterable[bytes] = (), weigh: bool = False) -> Run:
+    """Weighing the memory slows the command, so a run is either timed or weighed."""
     peak, done = 0.0, threading.Event()
 
     def watch(pid: int) -> None:
         nonlocal peak
-        while not done.wait(0.25):
+        while weigh and not done.wait(0.05):
             peak = max(peak, megabytes_of(pid))
 
     with tempfile.TemporaryFile() as output:
@@ -114,8 +115,8 @@ def run(command: list[str], feed: Iterable[bytes] = ()) -> Run:
         return Run(wall, usage.ru_utime + usage.ru_stime, peak, output.read())
 
 
-def diagnosed(source: str, feed: Iterable[bytes] = ()) -> Run:
-    result = run([*DIAGNOSE, source], feed)
+def diagnosed(source: str, feed: Iterable[bytes] = (), weigh: bool = False) -> Run:
+    result = run([*DIAGNOSE, source], feed, weigh)
     found = json.loads(result.output)
     names_culprit = [suspect["rank"] for suspect in found["suspects"]] == [CULPRIT]
     if not (names_culprit or any(cause["area"] == "memlock" for cause in found["causes"])):
@@ -128,18 +129,20 @@ def against_grep(title: str, output: Iterable[bytes], rounds: int) -> bool:
         log, literals = Path(folder, "job.log"), Path(folder, "literals")
         with log.open("wb") as file:
             file.writelines(output)
+            os.fsync(file)  # Or the kernel would still be writing it out during the first rounds.
         literals.write_text("\n".join(LITERALS) + "\n")
         pairs = [(run(["grep", "-c", "-F", "-f", str(literals), str(log)]), diagnosed(str(log))) for _ in range(rounds)]
+        megabytes = diagnosed(str(log), weigh=True).megabytes
     grep, ours = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
     print(
         f"{title}: {ours.wall:.2f} s against grep's {grep.wall:.2f} s, ratio {ours.wall / grep.wall:.2f} "
-        f"(CPU time {ours.cpu / grep.cpu:.2f}), {ours.megabytes:.0f} MB"
+        f"(CPU time {ours.cpu / grep.cpu:.2f}), {megabytes:.0f} MB"
     )
-    return ours.wall <= MAX_RATIO * grep.wall and ours.megabytes < MAX_MEGABYTES
+    return ours.wall <= MAX_RATIO * grep.wall and megabytes < MAX_MEGABYTES
 
 
 def piped(title: str, feed: Iterable[bytes]) -> bool:
-    result = diagnosed("-", feed)
+    result = diagnosed("-", feed, weigh=True)
     print(f"{title}: {result.megabytes:.0f} MB, {result.cpu:.1f} s of CPU time")
     return result.megabytes < MAX_MEGABYTES
 

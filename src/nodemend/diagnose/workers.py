@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 # A shorter log is done before workers would have started.
 CHUNKS_ALONE = 8
-# Logs are read on shared login nodes, and one reader keeps no more than these busy.
-MAX_WORKERS = 3
+# Logs are read on shared login nodes, and each worker takes some 25 MB.
+MAX_WORKERS = 2
 CHUNKS_AHEAD = 8
 SLOT_BYTES = 1 << 22
 
@@ -42,6 +42,8 @@ def _in_parallel(
 ) -> Iterator[tuple[bytes, Argument, Result]]:
     """A chunk reaches its worker through shared memory, because a pipe would cost as much as the worker saves."""
     pending: deque[tuple[bytes, Argument, Connection | None]] = deque()
+    # The argument seldom changes, and is sent only then.
+    sent: dict[Connection, Argument] = {}
 
     def oldest() -> tuple[bytes, Argument, Result]:
         chunk, argument, pipe = pending.popleft()
@@ -61,7 +63,8 @@ def _in_parallel(
                     start = number % CHUNKS_AHEAD * SLOT_BYTES
                     shared[start : start + len(chunk)] = chunk
                     with contextlib.suppress(OSError):
-                        pipe.send((start, start + len(chunk), argument))
+                        pipe.send((start, start + len(chunk), None if sent.get(pipe) == argument else argument))
+                    sent[pipe] = argument
                 pending.append((chunk, argument, pipe))
         except Unreadable:
             # What precedes the damage still counts.
@@ -101,6 +104,8 @@ def _work(
     for end in inherited:
         end.close()
     with contextlib.suppress(EOFError, OSError):
+        argument = None
         while True:
-            start, stop, argument = pipe.recv()
+            start, stop, changed = pipe.recv()
+            argument = argument if changed is None else changed
             pipe.send(function(shared[start:stop], argument))
