@@ -31,6 +31,8 @@ NCCL_PREFIX = re.compile(
     rf"(?:(?<![^\s:\])>|])|(?<=\W[\"']))({NAME}):(\d+):\d+ \[(-?\d+)\] (?:\S+:\d+ )?(?:\(\S+\) )?(?:NCCL|INFO|WARN)",
     re.ASCII,
 )
+# A part of that prefix, which is many times as fast to rule out.
+PID_AND_THREAD = re.compile(r":\d+:\d+ \[")
 OTHER_HOSTS = re.compile(
     rf"\[(?!\d+[:.])({NAME}):(?:\d{{3,}} *(?::\d+(?::\d+)?)?|\d+ *:\d+|mpi_rank_\d+)\]"  # MPI, UCX
     rf"|mlx5: ({NAME}): got completion|slurmstepd-({NAME}): |srun: error: ({NAME}): tasks? \d",
@@ -142,7 +144,7 @@ def _from_json(text: str) -> str:
 def origin(text: str, position: int) -> Origin:
     """Who wrote the message at `position`. Ranks that share a pipe can end up on one line."""
     label = found[found.lastindex or 0] if (found := LABEL.match(text)) else ""
-    if prefix := NCCL_PREFIX.search(text):
+    if PID_AND_THREAD.search(text) and (prefix := NCCL_PREFIX.search(text)):
         while " [" in text[prefix.end() : position] and (later := NCCL_PREFIX.search(text, prefix.end(), position)):
             prefix = later
         return Origin(prefix[1], prefix[2], prefix[3], label)

@@ -114,7 +114,7 @@ def line_at(chunk: bytes, end: int) -> tuple[int, int]:
 
 def gist(line: bytes) -> int | None:
     """A key for what a host's NCCL says, whichever of its processes says it. Slower than the keys of `Found`."""
-    found = NCCL_INFO.search(line)
+    found = NCCL_INFO.search(line) if b"NCCL INFO" in line else None
     return hash((found[1], POINTER.sub(b"", found[2]))) if found else None
 
 

@@ -165,7 +165,9 @@
   examples: ["gpu01:71:71 [0] NCCL INFO comm 0x7f0e rank 0 nranks 1 cudaDev 0 busId 1b000 - Destroy COMPLETE"]
 
 - id: context.infiniband_interface
-  text: ["]ib", Using ib, OOB ib, Using interface ib]
+  # One phrase of three bytes would slow the search for all the others.
+  text: ["]ibo", "]ibp", "]ibs", "]ib0", "]ib1", "]ib2", "]ib3", "]ib4", "]ib5", "]ib6", "]ib7", "]ib8", "]ib9",
+         Using ib, OOB ib, Using interface ib]
   match: '(?:\[\d+\]|Using |OOB |interface )ib[ops]?\d'
   shows: [rdma_hardware]
   source: NCCL's interface lists; the kernel names IP-over-InfiniBand interfaces ib*
