@@ -134,9 +134,11 @@ def against_grep(title: str, output: Iterable[bytes], rounds: int) -> bool:
         pairs = [(run(["grep", "-c", "-F", "-f", str(literals), str(log)]), diagnosed(str(log))) for _ in range(rounds)]
         megabytes = diagnosed(str(log), weigh=True).megabytes
     grep, ours = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
+    ratios = [second.wall / first.wall for first, second in pairs]
     print(
         f"{title}: {ours.wall:.2f} s against grep's {grep.wall:.2f} s, ratio {ours.wall / grep.wall:.2f} "
-        f"(CPU time {ours.cpu / grep.cpu:.2f}), {megabytes:.0f} MB"
+        f"(single rounds {min(ratios):.2f} to {max(ratios):.2f}, CPU time {ours.cpu / grep.cpu:.2f}), "
+        f"{megabytes:.0f} MB"
     )
     return ours.wall <= MAX_RATIO * grep.wall and megabytes < MAX_MEGABYTES
 
