@@ -1,7 +1,7 @@
 """Name the cause of a failed job from its logs.
 
-sources -> scanner -> tally -> context -> reasoning: bytes, then the lines that the catalogue knows, then what was seen
-where, then the facts about the job, then the ranked causes.
+sources -> scanner -> tally -> weighing and suspects -> reasoning: bytes, then the lines that the catalogue knows, then
+what was seen where, then the ranked causes and the hosts at the other end, then the diagnosis.
 """
 
 from collections.abc import Iterable, Sequence
