@@ -33,9 +33,11 @@ LOG_MARK = re.compile(
 )
 INLINE_CODE = re.compile(r"(?<=[a-z,] )`[^`]+`")
 WORDS = re.compile(r"(?<!\S)[A-Za-z][a-z']*[,.:;?!]?(?!\S)")
+# "To our best knowledge" is PyTorch's.
 PERSONAL = re.compile(
     r"\bI(?:'m|'ve|'d)? [a-z]"
-    r"|\b(?:[Mm]y|[Oo]ur|[Ww]e(?:'re|'ve)?|me|[Tt]hanks|Thank you|anyone|[Ss]ame here)\b(?![\w/=-])"
+    r"|\b(?:[Mm]y|[Oo]ur(?! best knowledge)|[Ww]e(?:'re|'ve)?|me|[Tt]hanks|Thank you|anyone|[Ss]ame here)"
+    r"\b(?![\w/=-])"
     r"|^(?:Hi|Hello|Hey|Dear)\b(?! [Ww]orld| from)|[a-z0-9`]\?(?: |$)|\b(?:[Hh]ave|[Dd]id|[Cc]an|[Cc]ould|[Dd]o) you\b"
 )
 # "This is what I get: RuntimeError: ..." has its log behind the colon.

@@ -13,6 +13,7 @@ from nodemend.diagnose.model import Evidence
 MAX_ENTRIES = 50_000
 MAX_EXAMPLES = 64
 ADAPTER = re.compile(r"\[\d+\]([\w.+-]+):\d")
+RANK = re.compile(r"\d{1,7}")
 LINK_LAYER = re.compile(r":\d/(IB|RoCE)")
 #: A process that has died cannot say so; these speak of it, or only open a report.
 ABOUT_ANOTHER = re.compile(r"srun: |slurmstepd|mpirun |elastic/multiprocessing|ChildFailedError")
@@ -83,6 +84,8 @@ class Roster:
     collectives: dict[tuple[str, Writer], Collective] = field(default_factory=dict)
     failures: dict[tuple[Writer, str], Failure] = field(default_factory=dict)
     absent: dict[int, None] = field(default_factory=dict)
+    #: The ranks that PyTorch's desync report blames, as the process group that timed out numbers them.
+    lagging: dict[int, None] = field(default_factory=dict)
     lost: dict[str, None] = field(default_factory=dict)
     #: What the launcher says of the tasks on a host: their numbers, and the signal if they crashed.
     tasks: dict[tuple[str, str], str] = field(default_factory=dict)
@@ -104,8 +107,9 @@ class Roster:
         if "stuck_at" in values or "enqueued" in values:
             numbers = (int(values[name]) if name in values else None for name in Collective._fields)
             self._keep(self.collectives, (values.get("guid") or values.get("group", ""), writer), Collective(*numbers))
-        for rank in re.findall(r"\d{1,7}", values.get("absent", "")):
-            self._keep(self.absent, int(rank), None)
+        for name, ranks in (("absent", self.absent), ("lagging", self.lagging)):
+            for rank in RANK.findall(values.get(name, "")):
+                self._keep(ranks, int(rank), None)
         if "lost" in values:
             self._keep(self.lost, values["lost"].rstrip(",."), None)
 

@@ -25,6 +25,8 @@ OF_A_RANK = [
 OF_A_HOST = [job_logs.dead_port, job_logs.dead_process, job_logs.missing_adapter, job_logs.on_sockets]
 CANCELLED = "slurmstepd: error: *** JOB 8 ON gpu001 CANCELLED AT 2026-03-03T10:00:00 DUE TO TIME LIMIT ***"
 CLOSED = "gpu001:5000:5070 [0] socket.cc:50 NCCL WARN Connection closed by remote peer gpu003<81>"
+LAGGING = "\t     [5] finished collective #811, but didn't join collective #812 (count from 1)"
+GAVE_UP = "failure detected by watchdog at work sequence id: 812 PG status: last enqueued work: 812"
 SHAPES = [(2, 1), (3, 1), (4, 2), (16, 8), (24, 4), (64, 8)]
 
 
@@ -140,6 +142,12 @@ def test_smaller_communicators_do_not_renumber_the_ranks(diagnosed):
         ("  Remote daemon: [[4711,0],1] on node gpu003", ["gpu003"]),
         ("The node with node id: 5a and address: 10.0.0.12 and node name: x has been marked dead because", ["gpu002"]),
         ("RuntimeError: [Rank 0]: Ranks 5 failed to pass monitoredBarrier in 10000 ms", ["gpu003"]),
+        ("\t - To our best knowledge, ranks [4, 5] are the lagging ranks that caused this timeout.", ["gpu003"]),
+        (LAGGING, ["gpu003"]),
+        (f"[PG ID 0 PG GUID 0(default_pg) Rank 0] {GAVE_UP}\n{LAGGING}", ["gpu003"]),
+        (f"[PG ID 1 PG GUID 7 Rank 0] {GAVE_UP}\n{LAGGING}", []),
+        (LAGGING.replace("[5]", "[1, 2, 3, 4, 5, 6, 7]"), []),
+        ("\t   - [5] joined but didn't finish collective #811 (count from 1)", []),
         ("srun: error: gpu004: task 7: Segmentation fault (core dumped)", ["gpu004"]),
         ("mpirun noticed that process rank 2 with PID 0 on node gpu002 exited on signal 9 (Killed).", ["gpu002"]),
         (

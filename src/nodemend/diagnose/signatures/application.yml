@@ -478,11 +478,13 @@
     - NVSHMEM is disabled during compilation
     - NVSHMEM is disable during compilation
     - but not compiled with DMA-BUF support
+    - but GTL library is not linked
   shows: [transport_without_gpu]
   summary: The job's communication library was built without the GPU support that the job needs
   advice: Use a build of it that supports these GPUs.
-  source: NIXL ucx_utils.cpp; NVSHMEM; DeepEP; aws-ofi-nccl
+  source: NIXL ucx_utils.cpp; NVSHMEM; DeepEP; aws-ofi-nccl; Cray MPICH
   examples:
+    - "MPIDI_CRAY_init: GPU_SUPPORT_ENABLED is requested, but GTL library is not linked"
     - "ucx_utils.cpp:570] VRAM memory is detected as host by UCX. UCX is likely not configured with CUDA support."
 
 - id: application.model

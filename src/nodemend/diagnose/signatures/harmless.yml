@@ -249,6 +249,13 @@
       [W socket.cpp:426] [c10d] The server socket cannot be initialized on [::]:29500 (errno: 97 - Address family not
       supported by protocol).
 
+- id: harmless.memory_report
+  text: [omitting per-process memory info]
+  summary: PyTorch could not list the GPU's processes for a message about memory
+  source: PyTorch CUDACachingAllocator.cpp
+  examples:
+    - "Warning: nvmlDeviceGetComputeRunningProcesses failed; omitting per-process memory info from CUDA out-of-memory"
+
 - id: harmless.xid
   text: ["Xid (", Xid=, " Xid "]
   xid: corrected
@@ -256,6 +263,19 @@
   summary: The GPU or switch corrected an error by itself. It matters only if it keeps coming
   source: NVIDIA's Xid catalogue
   examples: ["nvidia-nvswitch0: SXid (PCI:0000:05:00.0): 12028, Non-fatal, Link 32 egress non-posted PRIV error"]
+
+- id: harmless.switch_error
+  text: [NVSwitch non-fatal error]
+  summary: The switch corrected an error by itself. It matters only if it keeps coming
+  source: Fabric Manager's log, as GPUd quotes it
+  examples: ["[ERROR] [tid 71] detected NVSwitch non-fatal error 12028 on fid 0 on NVSwitch pci bus id 0000:86:00.0"]
+
+- id: harmless.restricted_register
+  text: [ACCESS_REG(0x805) op_mod(0x1) failed]
+  match: bad resource|failed\s*$
+  summary: The adapter's firmware refused a read of a counter, as it does for some ports when they are monitored
+  source: Linux mlx5_core; GPUd's notes on it
+  examples: ["mlx5_core 0000:d2:00.0: ACCESS_REG(0x805) op_mod(0x1) failed, status bad resource(0x5), err(-22)"]
 
 - id: harmless.no_cross_memory_attach
   text: ["Read -1, expected"]

@@ -121,6 +121,15 @@
   source: PyTorch ProcessGroupGloo.cpp
   examples: ["RuntimeError: [Rank 0]: Ranks 2, 5 failed to pass monitoredBarrier in 10000 ms"]
 
+- id: roster.lagging_ranks
+  text: ["] are the lagging ranks", "] finished collective #"]
+  match: '\[(?P<lagging>\d[\d, ]{0,1000})\] (?:are the lagging|finished collective)'
+  as: context
+  source: PyTorch TraceUtils.h, under TORCH_NCCL_DESYNC_DEBUG
+  examples:
+    - " - To our best knowledge, ranks [2, 5] are the lagging ranks that caused this timeout."
+    - "     [5] finished collective #811, but didn't join collective #812 (count from 1)"
+
 - id: roster.lost_node
   text: ["error: Node failure on", "Remote daemon: ", has been marked dead]
   match: >-

@@ -22,7 +22,8 @@ def find(
     kinds = [failures.lost(job), failures.with_fault(job, faults)]
     # A fault that every host has leaves them to fail in any order, so only a clear lead counts then.
     if any(kinds) or not faults:
-        kinds += [peers.unreachable(job), peers.departed(job), ranks.named_absent(job), ranks.behind(job)]
+        kinds += [peers.unreachable(job), peers.departed(job)]
+        kinds += [ranks.named_absent(job), ranks.named_lagging(job), ranks.behind(job)]
         kinds += [failures.first(job, harmless), failures.crashed(job)]
         kinds += [ranks.silent(job, context), ranks.never_joined(job, context)]
     else:

@@ -11,12 +11,24 @@ from nodemend.diagnose.suspects.job import Job
 
 # Ranks on several hosts are odd ones out only while they are at most this share of the job.
 FEW = 1 / 8
+# PyTorch's default process group, and a line that names none.
+WHOLE_JOB = ("0", "")
 OR_THE_PROGRAM = "The program may as well have stopped it"
 
 
 def named_absent(job: Job) -> list[Suspect]:
-    ranks = job.roster.absent
-    return _by_host(job, ranks, "PyTorch's barrier names it as absent") if len(ranks) <= 1 or _few(job, ranks) else []
+    return _named(job, job.roster.absent, "PyTorch's barrier names it as absent")
+
+
+def named_lagging(job: Job) -> list[Suspect]:
+    # A smaller process group numbers its ranks in its own way.
+    if any(group not in WHOLE_JOB for group, _ in job.roster.collectives):
+        return []
+    return _named(job, job.roster.lagging, f"PyTorch's desync report names it as lagging. {OR_THE_PROGRAM}")
+
+
+def _named(job: Job, ranks: Collection[int], why: str) -> list[Suspect]:
+    return _by_host(job, ranks, why) if len(ranks) <= 1 or _few(job, ranks) else []
 
 
 def behind(job: Job) -> list[Suspect]:
