@@ -89,6 +89,8 @@ class Roster:
     lost: dict[str, None] = field(default_factory=dict)
     #: What the launcher says of the tasks on a host: their numbers, and the signal if they crashed.
     tasks: dict[tuple[str, str], str] = field(default_factory=dict)
+    #: The tasks that are torchrun's workers, whose numbers are ranks.
+    workers: dict[tuple[str, str], None] = field(default_factory=dict)
     overflowed: bool = False
     #: Whether `failures` may lack some ranks' errors, other than the faults of nodes.
     failures_sampled: bool = False
@@ -128,6 +130,9 @@ class Roster:
             self._claim(self.addresses, values["address"].lower(), host)
         if "tasks" in values:
             self._keep(self.tasks, (host, values["tasks"]), values.get("crash", ""))
+        if "worker" in values:
+            self._keep(self.tasks, (host, values["worker"]), values["crash"])
+            self._keep(self.workers, (host, values["worker"]), None)
         if not values.keys() & {"version", "network", "adapters", "adapter_count"}:
             return
         equipment = self._keep(self.equipment, host, Equipment())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from nodemend.diagnose import lines, pages
+from nodemend.diagnose import lines, pages, torchrun
 from nodemend.diagnose.archives import Unreadable
 from nodemend.diagnose.catalogue import Signature
 from nodemend.diagnose.phrases import REACH, Phrases
@@ -45,7 +45,7 @@ class Scanner:
                 tally.files.append(name)
             for start, stop in picked:
                 text = lines.message(chunk[start:stop])
-                if matches := self.classify(text):
+                if matches := [_completed(match, chunk, start) for match in self.classify(text)]:
                     tally.add(text, matches, partial(_place, tally, chunk, before, start))
             tally.roster.failures_sampled |= self._sieve.flooded
             before += line_ends
@@ -117,6 +117,11 @@ class Scanner:
             if any("progress" in each.shows or "running" in each.shows for each in matches):
                 return True
         return None
+
+
+def _completed(match: Match, chunk: bytes, start: int) -> Match:
+    is_torchruns = match.signature.id == torchrun.RANK_LINE
+    return match._replace(values=torchrun.root_cause(chunk, start)) if is_torchruns else match
 
 
 def _place(tally: Tally, chunk: bytes, before: int, start: int) -> Place:

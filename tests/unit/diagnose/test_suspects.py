@@ -333,3 +333,44 @@ def test_each_format_shows_the_suspect(logs):
     assert json.loads(run("json"))["suspects"] == [{"host": "gpu02", "rank": 1, "device": "mlx5_1", "why": why}]
     assert all(f"gpu02, rank 1, mlx5_1: {why}" in run(form) for form in ("table", "markdown"))
     assert "nodemend check --only network,rdma -i 'gpu02,'" in run("table")
+
+
+def torchrun_summary(job, rank, code, bystander_code=None):
+    def entry(number, rank, code):
+        return [
+            f"[{number}]:",
+            "  time      : 2026-03-03_10:00:00",
+            f"  host      : {job.host(rank)}",
+            f"  rank      : {rank} (local_rank: {rank % job.per_host})",
+            f"  exitcode  : {code} (pid: {job.pid(rank)})",
+            "  error_file: <N/A>",
+        ]
+
+    others = entry(1, rank ^ 1, bystander_code) if bystander_code else ["  <NO_OTHER_FAILURES>"]
+    summary = ["Failures:", *others, "-" * 60, "Root Cause (first observed failure):", *entry(0, rank, code), "=" * 60]
+    return [(rank, line) for line in summary]
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+@pytest.mark.parametrize("with_nccl_info", [False, True])
+@pytest.mark.parametrize("code", [-11, -9])
+def test_the_worker_that_torchrun_saw_crash(diagnosed, launcher, with_nccl_info, code):
+    job = Job(8, 2, launcher)
+    waiting = [line for rank in job.elsewhere(5) for line in job.timeout(rank)]
+    aborted = [torchrun_summary(job, rank, -6) for rank in (0, 2, 6)]
+    phases = [*(job.start() if with_nccl_info else []), torchrun_summary(job, 5, code, -15), waiting, *aborted]
+    assert named(diagnosed(job.text(phases))) == [("gpu003", 5, None)]
+
+
+@pytest.mark.parametrize(
+    "endings",
+    [
+        pytest.param([(1, -11), (3, -11), (5, -11)], id="all crash, with the same pid"),
+        pytest.param([(1, 1), (3, 1, -9), (5, 1)], id="torchrun kills a bystander"),
+        pytest.param([(1, 1), (3, -9), (5, 1)], id="killed once another has ended"),
+        pytest.param([(1, -6), (3, 1), (5, -15)], id="no crash"),
+    ],
+)
+def test_torchruns_summaries_with_no_odd_one_out(diagnosed, endings):
+    job = Job(6, 2)
+    assert named(diagnosed(job.text([*job.start(), *(torchrun_summary(job, *each) for each in endings)]))) == []

@@ -162,6 +162,12 @@
   source: Open MPI's help texts
   examples: ["mpirun noticed that process rank 9 with PID 0 on node gpu02 exited on signal 9 (Killed)."]
 
+- id: roster.torchrun_worker
+  text: [" (local_rank: "]
+  as: context
+  source: torchrun's summary; torchrun.py reads the lines around it
+  examples: ["  rank      : 9 (local_rank: 1)"]
+
 - id: roster.job_cancelled
   text: [" CANCELLED AT "]
   match: JOB \d+ ON|TIME LIMIT

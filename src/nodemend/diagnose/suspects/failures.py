@@ -136,6 +136,7 @@ def crashed(job: Job) -> list[Suspect]:
     if len(hosts) != 1 or len(job.hosts) < 2 or job.was_cancelled_before("roster.crashed_task"):
         return []
     (host, tasks), signal = next(iter(crashes.items()))
-    rank = int(tasks) if len(crashes) == 1 and tasks.isdecimal() and job.ranks.get(int(tasks)) == host else None
+    is_rank = (host, tasks) in job.roster.workers or (tasks.isdecimal() and job.ranks.get(int(tasks)) == host)
+    rank = int(tasks) if len(crashes) == 1 and is_rank else None
     to_check = () if signal == "Out Of Memory" else areas.STOPPED
     return [Suspect(host, rank, None, f"Its task {tasks} alone crashed: {signal}", to_check)]
