@@ -173,6 +173,7 @@
     - compiled without support for the current GPU
     - ", but was built for sm"
     - Unsupported gpu architecture
+    - "): Unsupported architecture"
     - Unknown CUDA arch
     - is not defined for option 'gpu-name'
     - invalid value for --gpu-architecture
@@ -200,8 +201,10 @@
       if: [outlived]
       as: harmless
       summary: Part of the job's build has no code for this GPU, and the job ran without that part
-  source: CUDA errors 98, 200, 209, 218 and 500; HIP; rocBLAS; nvcc; ptxas; NVRTC; PyTorch; Triton; ggml; vLLM
+  source: CUDA errors 98, 200, 209, 218 and 500; HIP; rocBLAS; nvcc; ptxas; NVRTC; PyTorch; Triton; ggml; vLLM;
+    DeepGEMM
   examples:
+    - "RuntimeError: Assertion error (attention.hpp:159): Unsupported architecture"
     - "RuntimeError: CUDA error: no kernel image is available for execution on the device"
     - "RuntimeError: HIP error: invalid device function"
     - "ptxas fatal   : Value 'sm_120' is not defined for option 'gpu-name'"
