@@ -42,8 +42,6 @@ def _in_parallel(
 ) -> Iterator[tuple[bytes, Argument, Result]]:
     """A chunk reaches its worker through shared memory, because a pipe would cost as much as the worker saves."""
     pending: deque[tuple[bytes, Argument, Connection | None]] = deque()
-    # The argument seldom changes, and is sent only then.
-    sent: dict[Connection, Argument] = {}
 
     def oldest() -> tuple[bytes, Argument, Result]:
         chunk, argument, pipe = pending.popleft()
@@ -63,8 +61,7 @@ def _in_parallel(
                     start = number % CHUNKS_AHEAD * SLOT_BYTES
                     shared[start : start + len(chunk)] = chunk
                     with contextlib.suppress(OSError):
-                        pipe.send((start, start + len(chunk), None if sent.get(pipe) == argument else argument))
-                    sent[pipe] = argument
+                        pipe.send((start, start + len(chunk), argument))
                 pending.append((chunk, argument, pipe))
         except Unreadable:
             # What precedes the damage still counts.
@@ -104,8 +101,6 @@ def _work(
     for end in inherited:
         end.close()
     with contextlib.suppress(EOFError, OSError):
-        argument = None
         while True:
-            start, stop, changed = pipe.recv()
-            argument = argument if changed is None else changed
+            start, stop, argument = pipe.recv()
             pipe.send(function(shared[start:stop], argument))
