@@ -174,6 +174,7 @@
     - ", but was built for sm"
     - Unsupported gpu architecture
     - "): Unsupported architecture"
+    - for a compute capability less than CUDA device capability
     - Unknown CUDA arch
     - is not defined for option 'gpu-name'
     - invalid value for --gpu-architecture
@@ -205,6 +206,7 @@
     DeepGEMM
   examples:
     - "RuntimeError: Assertion error (attention.hpp:159): Unsupported architecture"
+    - "RuntimeError: No compiled cutlass_scaled_mm for a compute capability less than CUDA device capability: 120"
     - "RuntimeError: CUDA error: no kernel image is available for execution on the device"
     - "RuntimeError: HIP error: invalid device function"
     - "ptxas fatal   : Value 'sm_120' is not defined for option 'gpu-name'"
