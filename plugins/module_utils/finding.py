@@ -217,6 +217,8 @@ class Area:
     capture: keep.Rules = ()
     #: Checks that no node can answer alone, because they take traffic between nodes.
     under_traffic: Sequence[Check] = ()
+    #: How those of its checks that files can answer judge an image, or a node that is being provisioned.
+    next_boot: Mapping[Check, Judge] = field(default_factory=dict)
 
 
 def worst(statuses: Iterable[Status]) -> Status:

@@ -111,6 +111,19 @@ class Policy:
     nodemend_protected_paths = Variable(values.paths, [], "Files, directories or globs that are never written.")
     nodemend_command_timeout = Variable(values.at_least(1, 86400), 15, "Seconds that a check waits for one command.")
 
+    nodemend_provisioning = Variable(
+        values.boolean, False, "Whether to judge and write what the next boot will use, and to start nothing."
+    )
+    nodemend_root = _unset(
+        values.path, "The tree of a node image on the host, to check or repair in place of the host."
+    )
+    nodemend_like = _unset(
+        values.line, "A capture on the controller, whose hardware an image or a node being provisioned is meant for."
+    )
+
+    nodemend_reason = _unset(values.line, "Why the run is made. The journal and the drain's reason record it.")
+    nodemend_save_plan = _unset(values.line, "Where on the controller a dry run writes its plan.")
+    nodemend_plan = _unset(values.line, "A saved plan on the controller. The repair does that and no more.")
     nodemend_allow = _unset(values.one_of("drain", "reboot"), "`drain` or `reboot`: the disruption that is allowed.")
     nodemend_batch = Variable(
         values.batch, 2, "Hosts out at once, counting those of other runs; or a percentage of those being repaired."
@@ -164,6 +177,11 @@ class Policy:
     @property
     def allowed(self) -> Disruption:
         return Disruption.named(self.nodemend_allow or "restart")
+
+    @property
+    def for_next_boot(self) -> bool:
+        """Whether files are judged in place of what runs. An image has nothing else."""
+        return self.nodemend_provisioning or self.nodemend_root is not None
 
     def configure(self, node: Node) -> None:
         """Hand the node the settings that its readers need, since they are not given the policy."""

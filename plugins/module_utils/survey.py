@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from . import catalogue, disruption, waiting
-from .finding import Area, Check, Finding, Judge, Remedy, Scope, Status, worst
+from .finding import Area, Check, Disruption, Finding, Judge, Remedy, Scope, Status, worst
 from .formats.text import redacted
 from .maintenance import unfinished as maintenance
 from .node import CannotLook, Node, NotRecorded
@@ -29,6 +29,8 @@ class Survey:
     facts: dict[str, Any]
     #: Comparisons with other nodes that the policy leaves out, or waives with a reason.
     uncompared: dict[str, str | None] = field(default_factory=dict)
+    #: By the node's clock, in ISO 8601. A capture may lack it.
+    checked_at: str | None = None
 
     @property
     def status(self) -> Status:
@@ -38,7 +40,8 @@ class Survey:
         """A node of the public document, less its name."""
         facts = {name: redacted(value) if isinstance(value, str) else value for name, value in self.facts.items()}
         document = {"status": str(self.status), "findings": [each.to_json() for each in self.findings], "facts": facts}
-        return {**document, **({"uncompared": self.uncompared} if self.uncompared else {})}
+        optional = {"uncompared": self.uncompared, "checked_at": self.checked_at}
+        return {**document, **{key: value for key, value in optional.items() if value}}
 
 
 def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
@@ -52,6 +55,10 @@ def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
             objection = ownership.objection(node, policy, path)
             if objection:
                 return replace(finding, remedy=Remedy(f"{objection}, so make the change at its source. {remedy.text}"))
+    if policy.for_next_boot:
+        # The boot makes the change live.
+        written_only = replace(remedy, activation=(), applying=Disruption.NONE, disruption=Disruption.NONE)
+        return replace(finding, remedy=written_only)
     whole = disruption.cost(node, remedy.activation)
     installing = disruption.cost(node, {disruption.INSTALL} & set(remedy.activation))
     applying = max(remedy.applying, installing.level)
@@ -63,6 +70,8 @@ def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
 
 
 def _why_not_here(node: Node, policy: Policy, check: Check, area: Area) -> str | None:
+    if policy.for_next_boot:
+        return None if check in area.next_boot else "only the running node can answer this"
     if check.scope is Scope.PROOF:
         return None if policy.nodemend_prove else "it runs only with --prove"
     if check.scope is Scope.JOB:
@@ -113,6 +122,13 @@ def _in_job(node: Node) -> bool:
         return False  # Each check of the host asks again, and reports why there is no answer.
 
 
+def _time_of(node: Node) -> str | None:
+    try:
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(node.clock().wall))
+    except NotRecorded:
+        return None
+
+
 def side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int) -> str:
     """Run the jobs for the time of `factor` commands at most. Returns what to say of those that did not finish."""
     seconds = factor * node.timeout
@@ -136,14 +152,16 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
 
     def chosen(scope: Scope, *areas: Area) -> dict[Check, Judge]:
         there = ((check, judge) for area in areas for check, judge in area.checks.items() if check.scope is scope)
-        return {check: judge for check, judge in there if everything or catalogue.selects(policy, check.id)}
+        wanted = {check: judge for check, judge in there if everything or catalogue.selects(policy, check.id)}
+        from_files = {check: judge for area in areas for check, judge in area.next_boot.items() if check in wanted}
+        return {**wanted, **from_files} if policy.for_next_boot else wanted
 
     def work(checks: Mapping[Check, Judge], area: Area | None) -> None:
         for check, judge in checks.items():
             found[check.id] = judged(node, policy, check, judge, area)
         # Facts only serve comparison, and the checks have already reported whatever stands in their way.
         with contextlib.suppress(Exception):
-            if area and area.facts and not (area.skip and area.skip(node, policy)):
+            if area and area.facts and not (policy.for_next_boot or (area.skip and area.skip(node, policy))):
                 facts.update(area.facts(node, policy))
 
     def gather(read: Callable[[], dict[str, Any]]) -> None:
@@ -157,16 +175,18 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         for area in areas
         if chosen(Scope.HOST, area) or any(check.area == area.name for check in compared)
     ]
-    in_job = _in_job(node)
+    # A build container is the node to be, not a job.
+    in_job = not policy.for_next_boot and _in_job(node)
     if in_job:
         groups.append((chosen(Scope.JOB, *areas), None))
     jobs: list[Callable[[], None]] = [functools.partial(work, *group) for group in groups]
     jobs.append(functools.partial(work, {maintenance.UNFINISHED: maintenance.unfinished}, None))
-    jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
+    if not policy.for_next_boot:
+        jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
     hung = side_by_side(node, jobs, AREA_TIMEOUT_FACTOR)
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
     unfinished = found.get(maintenance.UNFINISHED.id) or maintenance.UNFINISHED.unknown(hung)
-    if prove and policy.nodemend_prove:
+    if prove and policy.nodemend_prove and not policy.for_next_boot:
         # One at a time, because they share the GPUs.
         for check, judge in chosen(Scope.PROOF, *areas).items():
             hung = side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
@@ -177,4 +197,4 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     uncompared.update(
         {it.id: redacted(policy.nodemend_ignore[it.id]) for it in compared if it.id in policy.nodemend_ignore}
     )
-    return Survey(findings, dict(sorted(facts.items())), uncompared)
+    return Survey(findings, dict(sorted(facts.items())), uncompared, _time_of(node))

@@ -48,6 +48,26 @@ argument_specs:
         type: raw
         default: 15
         description: Seconds that a check waits for one command.
+      nodemend_provisioning:
+        type: raw
+        default: false
+        description: Whether to judge and write what the next boot will use, and to start nothing.
+      nodemend_root:
+        type: raw
+        description: The tree of a node image on the host, to check or repair in place of the host.
+      nodemend_like:
+        type: raw
+        description: A capture on the controller, whose hardware an image or a node being provisioned
+          is meant for.
+      nodemend_reason:
+        type: raw
+        description: Why the run is made. The journal and the drain's reason record it.
+      nodemend_save_plan:
+        type: raw
+        description: Where on the controller a dry run writes its plan.
+      nodemend_plan:
+        type: raw
+        description: A saved plan on the controller. The repair does that and no more.
       nodemend_allow:
         type: raw
         description: '`drain` or `reboot`: the disruption that is allowed.'

@@ -70,6 +70,13 @@ def selection(function: F) -> F:
     )(function)
 
 
+def image(function: F) -> F:
+    return together(
+        click.option("--root", metavar="DIR", help="Work on the node image in this directory of the target."),
+        click.option("--like", metavar="CAPTURE", help="The capture of a node whose hardware the image is for."),
+    )(function)
+
+
 def rollout(function: F) -> F:
     return together(
         click.option("--dry-run", is_flag=True, help="Show the changes as diffs, and make none."),
@@ -77,6 +84,7 @@ def rollout(function: F) -> F:
         click.option("--allow", type=click.Choice(["drain", "reboot"]), help="Permit drains, or reboots too."),
         click.option("--batch", metavar="N|N%", help="Hosts to work on at once, after one canary."),
         click.option("--max-failures", metavar="N", help="Stop after this many hosts have failed."),
+        click.option("--reason", metavar="TEXT", help="Why, for the journal and the drain's reason."),
     )(function)  # fmt: skip
 
 
@@ -109,6 +117,9 @@ class Invocation:
             "capture_dir",
             "anonymise",
             "fabric_transport",
+            "root",
+            "like",
+            "reason",
         )
         given = {name: options.get(name) for name in names}
         for name, flag in (
@@ -116,6 +127,8 @@ class Invocation:
             ("batch", "--batch"),
             ("max_failures", "--max-failures"),
             ("capture_dir", "-o"),
+            ("root", "--root"),
+            ("like", "--like"),
         ):
             if given[name] == "":
                 raise click.UsageError(f"{flag} is empty")

@@ -28,6 +28,7 @@ def _check_captures(sources: Sequence[str], options: dict[str, Any]) -> NoReturn
     "--from", "captures", multiple=True, is_eager=True, metavar="FILE|DIR ...", help="Check captures in place of nodes."
 )
 @_options.selection
+@_options.image
 @_options.target
 def command(captures: Sequence[str], **options: Any) -> None:
     """Find what would break multi-GPU jobs, and change nothing."""

@@ -25,6 +25,7 @@ def _implicated(logs: tuple[str, ...], ansible: Ansible, output: str) -> tuple[d
 
 @click.command("repair")
 @_options.selection
+@_options.image
 @_options.rollout
 @click.option("--from-log", "logs", multiple=True, metavar="LOG", help="Only the hosts and areas that LOG implicates.")
 @_options.target

@@ -28,6 +28,7 @@ def _why_no_further(nodes: Sequence[Node]) -> str:
 @click.option(
     "--run", "undo_run", metavar="ID", help="The run to take back. Default: the last one on any of the hosts."
 )
+@_options.image
 @_options.rollout
 @_options.target
 def command(dry_run: bool, yes: bool, **options: Any) -> None:
