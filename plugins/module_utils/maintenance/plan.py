@@ -99,7 +99,8 @@ class Plan:
         for item in self.items:
             item.withhold(policy.allowed, f"it needs --allow {item.disruption} (nodemend_allow)")
             if approved is not None and item.id not in approved["ids"]:
-                item.held, item.writes = item.held or "it was not in the plan that you approved", False
+                why = approved.get("why") or "it was not in the plan that you approved"
+                item.held, item.writes = item.held or redacted(why), False
         if approved is not None:
             level = max(Disruption.named(approved["disruption"]), Disruption.RESTART)
             self.withhold(level, "it is now more disruptive than the plan that you approved")
