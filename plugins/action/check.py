@@ -17,6 +17,8 @@ SPEC = {
 
 
 class ActionModule(NodemendAction):
+    knows_next_boot = True
+
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         task_vars = task_vars or {}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .finding import Disruption
 from .node import CannotLook, Node
-from .system import containers, slurm_restart
+from .system import containers, slurm_restart, systemd
 
 #: Packages are installed or removed. Their scripts may reload systemd, so this counts towards `Remedy.applying`.
 INSTALL = "install"
@@ -40,6 +40,20 @@ def _hazards(node: Node, step: str) -> list[str]:
     return []
 
 
+def possible(node: Node, steps: Iterable[str]) -> list[str]:
+    """Those that apply. A boot makes every change live, so before one nothing is started, restarted or rebooted.
+
+    The systemd of a machine that is being provisioned reloads where that is harmless, or a unit that someone starts
+    before the boot would get its old settings.
+    """
+    if node.has_booted:
+        return list(steps)
+    if node.image or not systemd.booted(node.machine):
+        return []
+    reloads = cost(node, [DAEMON_RELOAD]).level <= Disruption.RESTART
+    return [step for step in steps if step == INSTALL or (step == DAEMON_RELOAD and reloads)]
+
+
 def cost(node: Node, steps: Iterable[str]) -> Cost:
     steps = list(steps)
     if REBOOT in steps:
@@ -47,7 +61,7 @@ def cost(node: Node, steps: Iterable[str]) -> Cost:
     reasons: list[str] = []
     for step in steps:
         try:
-            reasons += _hazards(node, step)
+            reasons += _hazards(node.machine, step)
         except CannotLook as error:
             reasons.append(f"cannot tell whether jobs would survive: {error}")
     level = Disruption.DRAIN if reasons else Disruption.RESTART if steps else Disruption.NONE

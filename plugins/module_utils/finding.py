@@ -219,6 +219,8 @@ class Area:
     under_traffic: Sequence[Check] = ()
     #: How those of its checks that files can answer judge an image, or a node that is being provisioned.
     next_boot: Mapping[Check, Judge] = field(default_factory=dict)
+    #: For a check that the role may leave alone, the setting that would have it act.
+    acts_with: Mapping[Check, str] = field(default_factory=dict)
 
 
 def worst(statuses: Iterable[Status]) -> Status:

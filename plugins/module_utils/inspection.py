@@ -10,6 +10,7 @@ from .formats.text import redacted
 from .node import CannotLook, Node
 from .policy import Policy
 from .survey import Survey, survey
+from .system import intended
 
 
 def _planned(node: Node, policy: Policy, task: str, found: Survey, controller_boot: str) -> dict[str, Any]:
@@ -32,6 +33,7 @@ def _planned(node: Node, policy: Policy, task: str, found: Survey, controller_bo
 
 def inspect(node: Node, variables: Mapping[str, Any] | None, task: str | None, controller_boot: str) -> dict[str, Any]:
     policy = Policy(variables)
+    node = intended.node_for(node, policy)
     if task == "history":
         from .maintenance import undo
 

@@ -111,6 +111,11 @@ class Policy:
     nodemend_protected_paths = Variable(values.paths, [], "Files, directories or globs that are never written.")
     nodemend_command_timeout = Variable(values.at_least(1, 86400), 15, "Seconds that a check waits for one command.")
 
+    nodemend_configure_installed = Variable(
+        values.auto_or_boolean,
+        "auto",
+        "Whether a daemon that is installed, but not in service, is judged too. `auto` is yes in a role.",
+    )
     nodemend_provisioning = Variable(
         values.boolean, False, "Whether to judge and write what the next boot will use, and to start nothing."
     )
@@ -182,6 +187,17 @@ class Policy:
     def for_next_boot(self) -> bool:
         """Whether files are judged in place of what runs. An image has nothing else."""
         return self.nodemend_provisioning or self.nodemend_root is not None
+
+    @property
+    def covers_installed(self) -> bool:
+        """Whether a daemon counts that is only installed. To a check of a fleet it is a package that nobody uses."""
+        wanted = self.nodemend_configure_installed
+        return self.for_next_boot if wanted == "auto" else bool(wanted)
+
+    def once_booted(self) -> Policy:
+        """The same for the running node."""
+        unset = dict.fromkeys(("nodemend_provisioning", "nodemend_root", "nodemend_like"))
+        return Policy({**self.to_json(), **unset})
 
     def configure(self, node: Node) -> None:
         """Hand the node the settings that its readers need, since they are not given the policy."""

@@ -15,7 +15,7 @@ from .formats.text import redacted
 from .maintenance import unfinished as maintenance
 from .node import CannotLook, Node, NotRecorded
 from .policy import Policy
-from .system import hardware, host, ownership, rdma
+from .system import hardware, host, intended, ownership, rdma
 
 #: An area may wait for this many commands before it counts as hung, say on a dead NFS mount.
 AREA_TIMEOUT_FACTOR = 6
@@ -55,10 +55,9 @@ def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
             objection = ownership.objection(node, policy, path)
             if objection:
                 return replace(finding, remedy=Remedy(f"{objection}, so make the change at its source. {remedy.text}"))
-    if policy.for_next_boot:
-        # The boot makes the change live.
-        written_only = replace(remedy, activation=(), applying=Disruption.NONE, disruption=Disruption.NONE)
-        return replace(finding, remedy=written_only)
+    if not node.has_booted:
+        steps = disruption.possible(node, remedy.activation)
+        remedy = replace(remedy, activation=steps, applying=Disruption.NONE, disruption=Disruption.NONE)
     whole = disruption.cost(node, remedy.activation)
     installing = disruption.cost(node, {disruption.INSTALL} & set(remedy.activation))
     applying = max(remedy.applying, installing.level)
@@ -70,8 +69,8 @@ def with_disruption(node: Node, policy: Policy, finding: Finding) -> Finding:
 
 
 def _why_not_here(node: Node, policy: Policy, check: Check, area: Area) -> str | None:
-    if policy.for_next_boot:
-        return None if check in area.next_boot else "only the running node can answer this"
+    if policy.for_next_boot and check not in area.next_boot:
+        return "only the running node can answer this"
     if check.scope is Scope.PROOF:
         return None if policy.nodemend_prove else "it runs only with --prove"
     if check.scope is Scope.JOB:
@@ -146,9 +145,10 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
 
     Areas run side by side, so one that hangs holds up no other.
     """
+    node = intended.node_for(node, policy)
     policy.configure(node)
     found: dict[str, Finding] = {}
-    facts: dict[str, Any] = {}
+    facts: dict[str, Any] = {"image": node.image} if node.image else {}
 
     def chosen(scope: Scope, *areas: Area) -> dict[Check, Judge]:
         there = ((check, judge) for area in areas for check, judge in area.checks.items() if check.scope is scope)

@@ -12,7 +12,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ..module_utils import catalogue
 from ..module_utils.formats.text import redacted
 from ..module_utils.policy import VARIABLES, Policy, PolicyError
-from . import controller, interpreter
+from . import controller, interpreter, like
 from .remote import RemoteAction
 
 _INTERPRETER = "discovered_interpreter_python"
@@ -25,6 +25,9 @@ def _one_line(text: object) -> str:
 
 
 class NodemendAction(RemoteAction):
+    #: Whether it also works on an image, or for the next boot. The other actions ask the running node in any case.
+    knows_next_boot = False
+
     def host_policy(self, task_vars: Mapping[str, Any], use_tags: bool = False) -> Policy:
         """Read the policy from the raw variables: an argument spec would turn 2.20 into "2.2" before we saw it."""
         catalogue.reject_misspelt(name for name in task_vars if name.lower().startswith((*catalogue.AREAS, "nodemend")))
@@ -48,7 +51,7 @@ class NodemendAction(RemoteAction):
             for tag in only + skip:
                 catalogue.require_known(tag, "--tags" if tag in only else "--skip-tags")
             policy = catalogue.narrowed(policy, only, skip)
-        return policy
+        return like.resolved(policy if self.knows_next_boot else policy.once_booted())
 
     def limited_to_areas(self, policy: Policy) -> Policy:
         areas = Policy({"nodemend_only": self._task.args.get("areas")}).nodemend_only

@@ -1,4 +1,4 @@
-"""The one read-only way to a machine. `Node` is the live one, and `captured.CapturedNode` a recording of one."""
+"""The one read-only way to a machine. `Node` is the live one, and the other kinds derive from it."""
 
 from __future__ import annotations
 

@@ -76,6 +76,12 @@ class Node:
 
     #: False for a recording of a machine, on which nothing can be tried out.
     is_live = True
+    #: False for an image, or for the next boot of a machine that is being provisioned: nothing runs there yet.
+    has_booted = True
+    #: The directory of `machine` that holds the node, if it is an image.
+    image: str | None = None
+    #: The GPUs that a node which has yet to boot will have, where no bus shows them.
+    promised_gpus = 0
 
     def __init__(self, root: str = "/", timeout: float = 15) -> None:
         self._prepare(root, timeout)
@@ -86,6 +92,11 @@ class Node:
         self.hostname = os.uname().nodename
         #: The Python that runs this, and the environment that it belongs to.
         self.python, self.python_prefix = sys.executable or "python3", sys.prefix
+
+    @property
+    def machine(self) -> Node:
+        """The running machine: the node itself, unless that has yet to boot."""
+        return self
 
     def _prepare(self, root: str, timeout: float) -> None:
         """What every kind of node starts with."""
@@ -144,20 +155,28 @@ class Node:
         """The name under which this process can open the node's `path`."""
         if not self.root:
             return path
-        if follow:
-            return self.root + self._resolve(path)
-        return os.path.join(self.root + self._resolve(os.path.dirname(path)), os.path.basename(path))
+        directory, name = (path, "") if follow else os.path.split(path)
+        # The kernel would follow what remains of a loop, and an absolute link then leads out of the root.
+        real = self._resolve(directory, refuse_loop=True)
+        return self.root + os.path.normpath(os.path.join(real, name))
+
+    def name_for_programs(self, located: str) -> str:
+        """The name under which the node's programs can open what `locate` has given."""
+        return located
 
     def realpath(self, path: str) -> str:
         return self._bounded("look up", path, lambda: self._resolve(path))
 
-    def _resolve(self, path: str) -> str:
+    def _resolve(self, path: str, refuse_loop: bool = False) -> str:
         if not self.root:
             return os.path.realpath(path)
         resolved, parts, links = "/", path.split("/"), 0
         while parts:
             step = os.path.normpath(os.path.join(resolved, parts.pop(0)))
-            if links < MAX_LINKS and os.path.islink(self.root + step):
+            is_link = os.path.islink(self.root + step)
+            if is_link and links >= MAX_LINKS and refuse_loop:
+                raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)
+            if is_link and links < MAX_LINKS:
                 target, links = os.readlink(self.root + step), links + 1
                 resolved, parts = "/" if target.startswith("/") else resolved, target.split("/") + parts
             else:
@@ -251,8 +270,8 @@ class Node:
         return self.stat(path) is not None
 
     def readlink(self, path: str) -> str | None:
-        located = self.locate(path, follow=False)
         with self._looking(path):
+            located = self.locate(path, follow=False)
             return self._bounded("look up", path, lambda: os.readlink(located) if os.path.islink(located) else None)
         return None
 
@@ -287,7 +306,11 @@ class Node:
 
     def is_program(self, path: str) -> bool:
         def look() -> bool:
-            return os.path.isfile(self.locate(path)) and os.access(self.locate(path), os.X_OK)
+            try:
+                located = self.locate(path)
+            except OSError:
+                return False
+            return os.path.isfile(located) and os.access(located, os.X_OK)
 
         return self._bounded("search", os.path.dirname(path), look)
 
@@ -308,6 +331,13 @@ class Node:
         """Ask a read-only command, once. A missing program gives exit code 127."""
         return self.remember(argv, lambda: self.execute(argv, timeout))
 
+    def _command(self, program: str, arguments: Sequence[str]) -> list[str]:
+        """What this machine runs for the node's `program`."""
+        if self.root:
+            # The name was found below the root, but would start this machine's program of that name.
+            raise CannotLook(f"cannot run {program}: the programs below {self.root} are not run")
+        return [program, *arguments]
+
     def execute(
         self, argv: Sequence[str], timeout: float | None = None, env: Mapping[str, str] | None = None
     ) -> Result:
@@ -315,13 +345,10 @@ class Node:
         program = self.which(argv[0])
         if program is None:
             return Result(NOT_FOUND, err=f"{argv[0]} is not installed")
-        if self.root:
-            # The name was found below the root, but would start this machine's program of that name.
-            raise CannotLook(f"cannot run {program}: the programs below {self.root} are not run")
         seconds = timeout or self.timeout
         try:
             process = subprocess.Popen(
-                [program, *argv[1:]],
+                self._command(program, argv[1:]),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

@@ -104,6 +104,8 @@ def loader(node: Node) -> Loader | None:
 
 def from_network(node: Node) -> str | None:
     """What shows that a server hands this node its kernel and arguments, or None."""
+    if not node.has_booted:
+        return "it is an image" if node.image else from_network(node.machine)
     if host.is_container(node):
         return None
     root = host.mount_of(node, "/")
@@ -122,7 +124,7 @@ def why_not_editable(node: Node) -> str | None:
     if network:
         return f"The node boots from the network ({network}), so set its arguments on the provisioning server"
     found = loader(node)
-    if found is None and host.is_container(node):
+    if found is None and host.is_container(node.machine):
         return "The node is a container, so set the arguments on its host"
     if found is None or found.kind is None or not found.entries:
         return (

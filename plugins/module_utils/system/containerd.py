@@ -74,8 +74,7 @@ def _argv(node: Node) -> list[str]:
 
 
 def installed(node: Node) -> bool:
-    service = systemd.service(node, UNIT)
-    return service.installed and not service.masked
+    return systemd.service(node, UNIT).startable
 
 
 @remembered

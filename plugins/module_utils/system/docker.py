@@ -79,8 +79,7 @@ class Config:
 
 
 def installed(node: Node) -> bool:
-    service = systemd.service(node, UNIT)
-    return service.installed and not service.masked
+    return systemd.service(node, UNIT).startable
 
 
 def running(node: Node) -> bool:

@@ -85,6 +85,8 @@ def initramfs_is_stale(node: Node) -> bool:
 
 def rebuild_initramfs(node: Node) -> list[str] | None:
     """The command for every installed kernel, since the next boot may not take the running one."""
+    if node.image:
+        return None  # Its provisioner makes the ramdisk. One made here would be fitted to the build host.
     if initramfs(node) and node.which("update-initramfs"):
         return ["update-initramfs", "-u", "-k", "all"]
     if initramfs(node) and node.which("dracut"):

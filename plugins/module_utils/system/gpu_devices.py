@@ -83,7 +83,7 @@ def made_at(node: Node, path: str) -> float:
     return status.st_mtime if status else 0
 
 
-def _made_at_boot(node: Node, path: str) -> bool:
+def made_at_boot(node: Node, path: str) -> bool:
     """Whether something known would make the file: our unit, a packaged udev rule or the persistence daemon."""
     rules = (node.glob(f"{top}/udev/rules.d/*nvidia*.rules") for top in ("/etc", "/usr/lib", "/lib"))
     return has_boot_unit(node) or any(rules) or (path != UVM and systemd.service(node, "nvidia-persistenced").enabled)
@@ -94,7 +94,7 @@ def made_by_chance(node: Node, paths: list[str]) -> list[str]:
     booted = host.booted_at(node)
     if booted is None or host.is_container(node):
         return []
-    return [path for path in paths if made_at(node, path) > booted + _LONGEST_BOOT and not _made_at_boot(node, path)]
+    return [path for path in paths if made_at(node, path) > booted + _LONGEST_BOOT and not made_at_boot(node, path)]
 
 
 def obstacle(node: Node) -> str | None:

@@ -13,6 +13,8 @@ NVIDIA, MELLANOX, AMAZON = 0x10DE, 0x15B3, 0x1D0F
 _DISPLAY, _NETWORK, _INFINIBAND_CONTROLLER = 0x03, 0x02, 0x0C06
 INFINIBAND_CLASSES = (0x0207, _INFINIBAND_CONTROLLER)
 NVSWITCH_CLASS = 0x0680
+#: The device id and class of a GPU that is only promised. The id is above that of every generation.
+_ANY_MODEL, _COMPUTE = 0xFFFF, 0x0302
 _CONNECTX_7 = 0x1021
 #: The functions of an NVSwitch bridge. No adapter that is sold has as many InfiniBand ports.
 _BRIDGE_FUNCTIONS = 4
@@ -55,7 +57,10 @@ def pci_devices(node: Node) -> list[Device]:
 
 def gpus(node: Node) -> list[Device]:
     """NVIDIA GPUs on the bus, whichever driver has them."""
-    return [device for device in pci_devices(node) if device.vendor == NVIDIA and device.kind >> 8 == _DISPLAY]
+    found = [device for device in pci_devices(node) if device.vendor == NVIDIA and device.kind >> 8 == _DISPLAY]
+    return found or [
+        Device(f"gpu{index}", NVIDIA, _ANY_MODEL, _COMPUTE, "nvidia") for index in range(node.promised_gpus)
+    ]
 
 
 def is_efa(device: Device) -> bool:

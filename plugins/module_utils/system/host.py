@@ -42,11 +42,13 @@ def family(node: Node) -> str | None:
 
 
 def boot_id(node: Node) -> str:
-    return node.value("/proc/sys/kernel/random/boot_id")
+    return node.machine.value("/proc/sys/kernel/random/boot_id")
 
 
 @remembered
 def is_container(node: Node) -> bool:
+    if not node.has_booted:
+        return False  # Whatever it is being built in.
     markers = ["/run/.containerenv", "/run/systemd/container"]
     # A node's image that was made in a container keeps these. Where systemd has booted, it knows better.
     if not systemd.booted(node):

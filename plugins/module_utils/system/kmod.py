@@ -62,11 +62,25 @@ def at_boot(node: Node, name: str) -> str | None:
     return next(listed, None) or _on_command_line(node, name, "modules_load", "rd.modules_load")
 
 
+def _from_index(node: Node, name: str) -> Loading:
+    """For the kernel of the next boot. A system without a kernel of its own gets the modules along with one."""
+    top = f"/lib/modules/{node.kernel}"
+    index = f"{node.read(f'{top}/modules.dep') or ''}\n{node.read(f'{top}/modules.builtin') or ''}"
+    # Debian names NVIDIA's modules after their package, and gives them the usual names as aliases.
+    spelt = name.replace("_", "[-_]").replace("nvidia[-_]", r"nvidia[-_](?:[\w-]+-)?")
+    line = re.search(rf"^(?:\S*/)?{spelt}\.ko\S*(.*)$", index, re.MULTILINE)
+    if line is None:
+        return Loading(f"kernel {node.kernel} has no module {name}" if node.kernel else None, [])
+    return Loading(None, [*map(normal, reversed(re.findall(r"([\w-]+)\.ko", line[1]))), name])
+
+
 @remembered
 def loading(node: Node, name: str) -> Loading:
     banned = ban(node, name)
     if banned:
         return Loading(f"{name} is switched off by {banned}", [])
+    if not node.has_booted:
+        return _from_index(node, name)
     result = node.run("modprobe", "--show-depends", name)
     if result.rc == NOT_FOUND:
         return Loading("modprobe is not installed", [])

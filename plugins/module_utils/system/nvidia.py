@@ -9,13 +9,14 @@ from ..formats import smi as smi_format
 from ..formats.smi import Gpu as Gpu
 from ..formats.smi import Report
 from ..node import NOT_FOUND, Node, Result, remembered, unless_refused
-from . import hardware, host
+from . import driver_files, hardware, host, loader
 
 VERSION_FILE = "/proc/driver/nvidia/version"
 #: Two or three parts with leading zeros, such as 550.127.05, so versions compare as strings.
 VERSION = r"[0-9]{3,}\.[0-9]+(?:\.[0-9]+)?"
 #: Where the GPU Operator's driver container shows its root on the host.
 OPERATOR_ROOT = "/run/nvidia/driver"
+NVML = "libnvidia-ml.so.1"
 NOT_LOADED = "the NVIDIA driver is not loaded"
 VGA = 0x0300
 _FOR_GUESTS = ("vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci")
@@ -27,14 +28,30 @@ def _banner(node: Node) -> str:
     return node.value(VERSION_FILE).partition("\n")[0]
 
 
+def version_of(library: loader.Library | None) -> str | None:
+    """From the name of the file that the soname leads to. A plain copy has none."""
+    named = re.search(rf"\.so\.({VERSION})$", library.real) if library else None
+    return named[1] if named else None
+
+
+def nvml_version(node: Node) -> str | None:
+    return version_of(loader.resolve(node, NVML))
+
+
 @remembered
 def driver_version(node: Node) -> str | None:
-    """The version of the loaded kernel module, or None if there is none."""
+    """The version of the loaded kernel module, or of the one that the next boot will load. None if there is none."""
+    installed = None if node.has_booted else nvml_version(node) or driver_files.module_version(node)
+    if installed:
+        return installed
     found = re.search(rf"\s({VERSION})(?!\S)", _banner(node))
     return found[1] if found else node.value("/sys/module/nvidia/version") or None
 
 
 def is_open_module(node: Node) -> bool:
+    module = None if node.has_booted else driver_files.module(node, node.kernel)
+    if module:
+        return "MIT" in node.run("modinfo", "-F", "license", module).out
     return "Open Kernel Module" in _banner(node)
 
 
@@ -113,7 +130,7 @@ def smi(node: Node) -> Report | None:
     """What nvidia-smi says, or None if there is none to ask. One that hangs raises `CannotLook`."""
     version = driver_version(node)
     # Without a driver nvidia-smi would load one, and a check changes nothing.
-    if version is None:
+    if version is None or not node.has_booted:
         return None
     report = _report(node, smi_format.fields_of(version), "--query-gpu")
     # Each refusal costs a live node another run. A capture refuses nothing, and so is asked for all that it has.

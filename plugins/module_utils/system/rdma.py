@@ -245,6 +245,12 @@ def _rails(node: Node, ethernet: list[Adapter]) -> list[Adapter]:
     return fast if several and hardware.gpus(node) else []
 
 
+def _promised(policy: Policy) -> list[Adapter]:
+    """The adapters that the policy says a node will have. They are taken for ConnectX, as most are."""
+    ports = sum(int(group["count"]) for group in policy.hardware_expected.get("rdma_ports", ()))
+    return [Adapter((), (), None, _DRIVERS["mlx5_core"])] * max(ports, policy.rdma_required is True)
+
+
 def demand(node: Node, policy: Policy) -> Demand:
     """The adapters to judge. Most modern Ethernet cards register an RDMA device, whether or not anyone wants it."""
     if policy.rdma_required is False:
@@ -255,6 +261,8 @@ def demand(node: Node, policy: Policy) -> Demand:
     fabric += _rails(node, ethernet)
     if fabric:
         return Demand(fabric, True)
+    if not node.has_booted and _promised(policy):
+        return Demand(present or _promised(policy), True)
     if policy.rdma_required is True or (ethernet and nccl_env.asks_for_verbs(node)):
         return Demand(present, True)
     return Demand([each for each in ethernet if each.connectx], False)

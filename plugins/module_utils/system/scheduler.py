@@ -47,6 +47,8 @@ def running_kubelets(node: Node) -> list[str]:
 
 
 def schedulers(node: Node, policy: Policy) -> list[str]:
+    if not node.has_booted:
+        return []
     if policy.nodemend_scheduler != "auto":
         return [] if policy.nodemend_scheduler == "none" else [policy.nodemend_scheduler]
     programs = set(_programs(node).values())

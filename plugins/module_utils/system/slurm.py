@@ -235,6 +235,8 @@ def config(node: Node) -> Config | None:
 
 def _fetched(node: Node) -> Config | None:
     """A configless submit host without a daemon asks the controller each time, and so must we."""
+    if not node.has_booted:
+        return None
     client_only = not systemd.service(node, "slurmd").installed and node.which(scontrol(node))
     if not client_only and "SLURM_CONF_SERVER" not in node.environ:
         return None
@@ -299,6 +301,8 @@ def is_unlisted(node: Node) -> bool:
 def is_compute(node: Node) -> bool:
     """Whether Slurm runs jobs here, or will once slurmd is back."""
     service = systemd.service(node, "slurmd")
+    if not node.has_booted:
+        return service.startable  # Its slurm.conf may come only with the boot.
     if slurmd_pid(node) or (service.installed and hardware.gpus(node) and config(node)):
         return True
     return service.enabled and bool(config(node) or has_conf_server(node)) and not is_unlisted(node)

@@ -47,6 +47,10 @@ class Service:
         return self["LoadState"] == "masked" or self["UnitFileState"].startswith("masked")
 
     @property
+    def startable(self) -> bool:
+        return self.installed and not self.masked
+
+    @property
     def enabled(self) -> bool:
         return self["UnitFileState"].startswith("enabled")
 
@@ -95,8 +99,38 @@ def _show(node: Node, names: tuple[str, ...]) -> dict[str, Service]:
     }
 
 
+def _file_state(node: Node, name: str, fragment: str) -> str:
+    if node.realpath(fragment) == "/dev/null" or not node.read(fragment):
+        return "masked"
+    # systemd goes by a link's name, whatever it leads to.
+    wanting = node.glob("/etc/systemd/system/*.wants") + node.glob("/etc/systemd/system/*.requires")
+    if any(unit_name(name) in node.listdir(directory) for directory in wanting):
+        return "enabled"
+    can_be_enabled = any(each.section == "Install" for each in unit.parse(fragment, node.read(fragment) or ""))
+    return "disabled" if can_be_enabled else "static"
+
+
+@remembered
+def _from_files(node: Node, name: str) -> Service:
+    """The unit as the next boot will find it."""
+    fragment = next((path for path in unit_files(node, name) if path.endswith(f"/{unit_name(name)}")), None)
+    if fragment is None:
+        return Service(name, {"LoadState": "not-found"})
+    state, starts = _file_state(node, name, fragment), unit_settings(node, name, "ExecStart")[-1:]
+    properties = {
+        "LoadState": "masked" if state == "masked" else "loaded",
+        "UnitFileState": state,
+        "ActiveState": "inactive",
+        "FragmentPath": fragment,
+        "ExecStart": "".join(f"path={each.value.lstrip('@-:+!')}" for each in starts),
+    }
+    return Service(name, properties)
+
+
 def service(node: Node, name: str) -> Service:
     """The unit `name`. On a node without systemd no unit is installed."""
+    if not node.has_booted:
+        return _from_files(node, name)
     if not booted(node):
         return Service(name, {})
     return _show(node, COMMON if name in COMMON else (name,))[name]
@@ -156,6 +190,8 @@ def daemon_files(node: Node, file: str) -> list[str]:
 
 def last_words(node: Node, name: str, lines: int = 15) -> list[str]:
     """The end of the unit's log. It is only evidence, so a log that cannot be read is an empty one."""
+    if not node.has_booted:
+        return []
     try:
         result = node.run("journalctl", "--boot", "--quiet", "--output=cat", f"-n{lines}", "-u", unit_name(name))
     except CannotLook:

@@ -8,7 +8,7 @@ import stat
 from typing import Any, NamedTuple
 
 from ..node import Node, recorded, remembered
-from . import host, snippet
+from . import host, loader, snippet
 
 SYSFS = "/sys/class/infiniband_verbs"
 DECLARATIONS = "/etc/libibverbs.d"
@@ -112,8 +112,18 @@ def restricting_rules(node: Node) -> list[str]:
     ]
 
 
+def _on_disk(node: Node) -> dict[str, Any]:
+    """What loading would give, as far as files tell."""
+    found = loader.resolve(node, "libibverbs.so") or loader.resolve(node, "libibverbs.so.1")
+    if found is None:
+        return {"error": "there is no libibverbs.so.1 on the loader's path"}
+    return {"path": found.real, "dmabuf": b"ibv_reg_dmabuf_mr" in (node.read_bytes(found.real) or b"")}
+
+
 @recorded("verbs")
 def _load(node: Node) -> dict[str, Any]:
+    if not node.has_booted:
+        return _on_disk(node)
     # Asking for the list can make the kernel load ib_uverbs, and a check changes nothing.
     listing = "list" if device_files(node) else ""
     user = str(snippet.NOBODY) if node.is_root and not host.in_job(node) else ""
