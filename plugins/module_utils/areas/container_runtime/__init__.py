@@ -42,4 +42,13 @@ AREA = Area(
     ],
     role="Install the NVIDIA container toolkit, and register it with each engine",
     capture=capture.RULES,
+    next_boot={
+        **toolkit.CHECKS,
+        daemons.DOCKER: daemons.docker_runtime,
+        daemons.CONTAINERD: daemons.containerd_runtime,
+        daemonless.PODMAN: daemonless.podman_at_boot,
+        daemonless.ENROOT: daemonless.enroot,
+        **stub.CHECKS,
+    },
+    acts_with={toolkit.TOOLKIT: "container_runtime_engines"},
 )

@@ -65,6 +65,20 @@ def podman(node: Node, policy: Policy) -> Finding:
     return PODMAN.warn(summary, ["root has never used Podman here"], remedy)
 
 
+def podman_at_boot(node: Node, policy: Policy) -> Finding:
+    """A spec names devices and a loaded driver, so only the booted node can make one."""
+    if finding := absent(PODMAN, node, policy, "podman"):
+        return finding
+    if toolkit.lacking(node, "podman"):
+        return PODMAN.skipped(f"the toolkit is missing; see {TOOLKIT.id}")
+    if cdi.new_path(node) == cdi.REFRESHED:
+        return PODMAN.ok("nvidia-cdi-refresh makes a CDI spec at each boot")
+    if cdi.specs(node) or toolkit.oci_hooks(node):
+        return podman(node, policy)
+    advice = "Enable nvidia-cdi-refresh.service, which the toolkit has from 1.18, or repair the node once it has booted"
+    return PODMAN.warn(f"nothing makes a CDI spec for {cdi.KIND} at boot, which Podman needs", remedy=Remedy(advice))
+
+
 def fresh_specs(node: Node, policy: Policy) -> Finding:
     if not set(engines.in_use(node, policy)) - {"enroot"}:
         return CDI.skipped(NO_ENGINE if not engines.in_use(node, policy) else "enroot does not read CDI specs")

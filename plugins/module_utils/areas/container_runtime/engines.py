@@ -61,7 +61,7 @@ def why_not(node: Node, policy: Policy, engine: str) -> str | None:
         return "root has never used Podman here; name it in container_runtime_engines if jobs do"
     if not auto or engine in ("podman", "enroot"):
         return None
-    if not owners.in_service(node, engine):
+    if not (owners.in_service(node, engine) or (policy.covers_installed and installed(node, engine))):
         return f"{engine} is {'neither running nor enabled' if installed(node, engine) else 'not installed'}"
     return _containerd_idle(node) if engine == "containerd" else None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...finding import Area, Comparison
 from ...system import nvidia
-from . import capture, checks, devices, job, libraries, next_kernel, persistence, proof
+from . import at_boot, capture, checks, devices, job, libraries, next_kernel, persistence, proof
 
 AREA = Area(
     "driver",
@@ -30,4 +30,6 @@ AREA = Area(
     role="Keep nouveau off the GPUs, reboot into a matching driver, and provide device files and persistence",
     breaks_most_jobs=True,
     capture=capture.RULES,
+    next_boot={**at_boot.CHECKS, persistence.PERSISTENCE: persistence.at_boot},
+    acts_with={checks.LOADED: "nodemend_provisioning: true, once a driver is installed"},
 )

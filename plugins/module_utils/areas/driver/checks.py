@@ -150,8 +150,8 @@ def versions(node: Node, policy: Policy) -> Finding:
         return VERSIONS.skipped(nvidia.NOT_LOADED)
     if nvidia.from_operator(node):
         return VERSIONS.skipped(libraries.FROM_OPERATOR)
-    library = loader.resolve(node, libraries.NVML)
-    version = libraries.version_of(library)
+    library = loader.resolve(node, nvidia.NVML)
+    version = nvidia.version_of(library)
     if library and version:
         evidence = [f"{library.path} -> {library.real}"]
         if version != live:

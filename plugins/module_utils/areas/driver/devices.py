@@ -7,7 +7,7 @@ from ...formats.text import first_few
 from ...node import Node
 from ...policy import Policy
 from ...system import driver_files, gpu_devices, host, kmod, nvidia
-from . import installation, libraries
+from . import installation
 
 UVM = Check(
     "driver.uvm",
@@ -27,7 +27,7 @@ _PASSIVE_ENGINES = ("apptainer", "singularity", "enroot", "podman")
 _NAMED = 4
 
 
-def _remedy(node: Node) -> Remedy:
+def providing(node: Node) -> Remedy:
     obstacle = gpu_devices.obstacle(node)
     if obstacle:
         return Remedy(f"Load nvidia_uvm and make the device files at boot. nodemend does not, because {obstacle}")
@@ -47,10 +47,10 @@ def _until_first_use(node: Node, check: Check, seen: str) -> Finding:
     """The verdict on something that is absent, and that root could bring about."""
     if not gpu_devices.made_on_first_use(node):
         evidence = ["no setuid /usr/bin/nvidia-modprobe would make up for it on first use"]
-        return check.fault(f"{seen}, so CUDA cannot start for an ordinary user", evidence, _remedy(node))
+        return check.fault(f"{seen}, so CUDA cannot start for an ordinary user", evidence, providing(node))
     engine = next(filter(node.which, _PASSIVE_ENGINES), None)
     if engine:
-        return check.warn(f"{seen}, so CUDA fails under {engine} until it has run on the host", remedy=_remedy(node))
+        return check.warn(f"{seen}, so CUDA fails under {engine} until it has run on the host", remedy=providing(node))
     return check.ok(f"{seen}, which the setuid nvidia-modprobe mends on first use")
 
 
@@ -72,7 +72,7 @@ def uvm(node: Node, policy: Policy) -> Finding:
     if on_disk not in (None, live):
         seen = f"nvidia_uvm is not loaded, and the one on disk is {on_disk} while the driver is {live}, {fails}"
         # With new libraries as well, driver.versions has the fault and the reboot that mends it.
-        if libraries.nvml_version(node) not in (None, live):
+        if nvidia.nvml_version(node) not in (None, live):
             return UVM.skipped("the driver on disk is not the loaded one; see driver.versions")
         return UVM.fault(seen, installation.of(node).evidence, Remedy(f"{installation.reinstall(node)}. Then reboot"))
     ban = kmod.ban(node, gpu_devices.UVM_MODULE)
@@ -118,7 +118,7 @@ def devices(node: Node, policy: Policy) -> Finding:
         seen = (
             f"{first_few(late, _NAMED)} came long after the boot; after the next one CUDA fails until root uses a GPU"
         )
-        return DEVICES.warn(seen, ["nvidia-smi as root makes device files, and this check runs it"], _remedy(node))
+        return DEVICES.warn(seen, ["nvidia-smi as root makes device files, and this check runs it"], providing(node))
     return DEVICES.ok("the device files exist")
 
 

@@ -42,7 +42,7 @@ def libcuda(node: Node, policy: Policy) -> Finding:
             return LIBCUDA.skipped(f"libcuda.so.1 is a stub; see {CUDA_STUB.id}")
         verdict = LIBCUDA.fault if has_gpu else LIBCUDA.warn
         return verdict("libcuda.so.1 is the toolkit's stub, with which CUDA cannot start", evidence, _away(first))
-    version, module = libraries.version_of(first), nvidia.driver_version(node)
+    version, module = nvidia.version_of(first), nvidia.driver_version(node)
     if not version or not module:
         return LIBCUDA.ok("this job has a libcuda.so.1, and it is no stub", evidence)
     if version == module:

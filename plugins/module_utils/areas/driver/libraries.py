@@ -20,20 +20,10 @@ LIBCUDA = Check(
     "The loader's search for libcuda.so.1 is followed without loading it. A newer copy from a forward-compatibility "
     "package is fine, except on GeForce cards.",
 )
-CUDA, NVML = "libcuda.so.1", "libnvidia-ml.so.1"
+CUDA = "libcuda.so.1"
 FROM_OPERATOR = "the GPU Operator brings the module and its libraries together"
 MISMATCH = "Driver/library version mismatch"
 _CONSUMER_CARD = re.compile("GeForce|TITAN")
-
-
-def version_of(library: loader.Library | None) -> str | None:
-    """From the name of the file that the soname leads to. A plain copy has none."""
-    named = re.search(rf"\.so\.({nvidia.VERSION})$", library.real) if library else None
-    return named[1] if named else None
-
-
-def nvml_version(node: Node) -> str | None:
-    return version_of(loader.resolve(node, NVML))
 
 
 def smi_reports_mismatch(node: Node) -> bool:
@@ -57,13 +47,13 @@ def _advice(node: Node, wrong: loader.Library, module: str) -> Remedy:
         return Remedy(f"Take {os.path.dirname(wrong.path)} out of LD_LIBRARY_PATH")
     if node.exists(f"{directory}/libcuda.so.{module}"):
         return Remedy(f"Remove {wrong.real}, which another driver has left behind, and run ldconfig")
-    if "compat" in directory or module in map(version_of, loader.candidates(node, CUDA)):
+    if "compat" in directory or module in map(nvidia.version_of, loader.candidates(node, CUDA)):
         return Remedy(f"Take {directory} out of /etc/ld.so.conf.d, or remove the libcuda in it, and run ldconfig")
     return Remedy(installation.reinstall(node))
 
 
 def _absent(node: Node) -> Finding:
-    if loader.resolve(node, NVML) is None:
+    if loader.resolve(node, nvidia.NVML) is None:
         return LIBCUDA.skipped("the driver's libraries are not on the loader's path")
     remedy = Remedy(f"libcuda comes with the driver, not with the CUDA toolkit. {installation.reinstall(node)}")
     return LIBCUDA.warn("the driver has no libcuda.so.1, so CUDA cannot start", installation.of(node).evidence, remedy)
@@ -78,13 +68,13 @@ def libcuda(node: Node, policy: Policy) -> Finding:
         return _absent(node)
     if cuda_stub.is_stub(node, first.path):
         return LIBCUDA.skipped(f"libcuda.so.1 is a stub; see {CUDA_STUB.id}")
-    version = version_of(first)
+    version = nvidia.version_of(first)
     if version is None:
         return LIBCUDA.skipped(f"the name of {first.real} does not give its version")
     evidence = [f"{first.real}, found through {first.origin}"]
     if version == module:
         return LIBCUDA.ok(f"libcuda is at the module's version, {module}", evidence)
-    if version == nvml_version(node) or smi_reports_mismatch(node):
+    if version == nvidia.nvml_version(node) or smi_reports_mismatch(node):
         return LIBCUDA.skipped("all of the driver's libraries differ from the module; see driver.versions")
     is_forward_compatible = is_newer(version, module) and "compat" in first.real
     if is_forward_compatible and not has_consumer_cards(node):

@@ -7,7 +7,7 @@ from ...formats.boot_entry import version_key
 from ...node import Node, recorded, unless_refused
 from ...policy import Policy
 from ...system import boot, driver_files, host, nvidia, systemd
-from . import installation, libraries
+from . import installation
 from .installation import Way
 
 NEXT_KERNEL = Check(
@@ -75,7 +75,7 @@ def next_kernel(node: Node, policy: Policy) -> Finding:
         return NEXT_KERNEL.warn(f"{starts}, which has no NVIDIA module; jobs would see no GPU", evidence, remedy)
     # driver.versions judges the running kernel's module.
     module = driver_files.module_version(node, kernel) if kernel != node.kernel else None
-    library = libraries.nvml_version(node)
+    library = nvidia.nvml_version(node)
     if module and library and module != library:
         seen = f"{starts}, whose NVIDIA module is {module} while the libraries are {library}"
         remedy = Remedy(f"Do not reboot yet. {installation.reinstall(node)}")

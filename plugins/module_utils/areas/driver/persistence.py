@@ -74,6 +74,15 @@ def _remedy(node: Node) -> Remedy:
     return Remedy(text, "driver", paths=paths, applying=Disruption.RESTART if starts else Disruption.NONE)
 
 
+def at_boot(node: Node, policy: Policy) -> Finding:
+    if not node.which("nvidia-smi"):
+        return PERSISTENCE.skipped("nvidia-smi is not installed")
+    if node.readlink(UNIT_LINK) or (daemon_sets_mode(node) and not daemon_needs_link(node)):
+        return PERSISTENCE.ok("the boot turns persistence mode on")
+    seen = "nothing turns persistence mode on at boot, so jobs start slowly and can time out"
+    return PERSISTENCE.warn(seen, _daemon_state(node), _remedy(node))
+
+
 def persistence(node: Node, policy: Policy) -> Finding:
     if nvidia.from_operator(node):
         return PERSISTENCE.skipped("the GPU Operator runs a persistence daemon of its own")

@@ -20,4 +20,4 @@ def blacklist(writer: Writer) -> None:
     if writer.write(driver_files.BLACKLIST, _TEXT, why, activation=[REBOOT], refresh=[rebuild] if rebuild else []):
         return
     if rebuild and driver_files.initramfs_is_stale(node):
-        writer.run(rebuild, "rebuild the initramfs, which predates the blacklist", undo=[])
+        writer.run(rebuild, "rebuild the initramfs, which predates the blacklist", undo=[], makes_files=True)

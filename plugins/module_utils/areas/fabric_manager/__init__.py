@@ -14,4 +14,6 @@ AREA = Area(
     skip=checks.skip,
     role="Start Fabric Manager on nodes with NVSwitches, with the kernel modules that it needs",
     capture=capture.RULES,
+    next_boot=checks.AT_BOOT,
+    acts_with={checks.SERVICE: "nodemend_provisioning: true, and a node with NVSwitches in nodemend_like"},
 )

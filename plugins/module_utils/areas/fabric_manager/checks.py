@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...finding import Check, Disruption, Finding, Judge, Remedy
 from ...node import Node
 from ...policy import Policy
-from ...system import nvidia, systemd
+from ...system import kmod, nvidia, systemd
 from . import board, prerequisites, versions
 from . import read as fabric_manager
 from .read import BOOT_LINK, UNIT
@@ -148,6 +148,24 @@ def modules(node: Node, policy: Policy) -> Finding:
     return MODULES.ok("Fabric Manager has the kernel modules that it needs")
 
 
+def service_at_boot(node: Node, policy: Policy) -> Finding:
+    unit = systemd.service(node, UNIT)
+    if unit.startable and fabric_manager.starts_at_boot(node):
+        return SERVICE.ok("Fabric Manager starts at boot")
+    remedy = Remedy(f"Enable {UNIT}", role="fabric_manager", paths=[BOOT_LINK]) if unit.startable else _start(node)
+    return SERVICE.fault(f"Fabric Manager will not start at boot; {_CONSEQUENCE}", [board.describe(node)], remedy)
+
+
+def modules_at_boot(node: Node, policy: Policy) -> Finding:
+    if not board.is_bridged(node):
+        return MODULES.skipped("this node has no NVSwitch behind a bridge")
+    # The bridge's driver brings mlx5_ib along.
+    if kmod.at_boot(node, prerequisites.UMAD):
+        return MODULES.ok("the boot loads the kernel modules that Fabric Manager needs")
+    summary = f"no file in modules-load.d lists {prerequisites.UMAD}, which Fabric Manager needs before it starts"
+    return MODULES.fault(summary, remedy=_loading(node, [prerequisites.UMAD]))
+
+
 def skip(node: Node, policy: Policy) -> str | None:
     if not board.needs_manager(node) and not board.fabric_gpus(node):
         return "this node has no NVSwitch"
@@ -155,3 +173,4 @@ def skip(node: Node, policy: Policy) -> str | None:
 
 
 CHECKS: dict[Check, Judge] = {SERVICE: service, VERSION: version, MODULES: modules}
+AT_BOOT: dict[Check, Judge] = {SERVICE: service_at_boot, VERSION: version, MODULES: modules_at_boot}

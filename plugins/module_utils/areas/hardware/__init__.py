@@ -26,4 +26,5 @@ AREA = Area(
     role="Reset a GPU that needs it, by draining and rebooting its node once",
     breaks_most_jobs=True,
     capture=capture.RULES,
+    next_boot={expected.EXPECTED: expected.is_stated},
 )

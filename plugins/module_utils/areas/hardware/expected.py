@@ -12,7 +12,7 @@ from ...formats.size import KIB, Size
 from ...formats.text import count, distinct
 from ...node import CannotLook, Node
 from ...policy import Policy
-from ...system import host, nvidia
+from ...system import host, intended, nvidia
 from . import inventory
 
 EXPECTED = Check(
@@ -171,6 +171,15 @@ def expected(node: Node, policy: Policy) -> Finding:
     if unseen:
         return EXPECTED.unknown(f"cannot tell whether the node has the expected {distinct(unseen)}", unseen.values())
     return EXPECTED.ok(f"the node has the expected {distinct(policy.hardware_expected)}")
+
+
+def is_stated(node: Node, policy: Policy) -> Finding:
+    """For an image, where the statement decides which checks apply."""
+    if node.image and intended.is_hardware_unstated(node, policy):
+        summary = "nothing says which hardware this image is for, so the checks for GPUs and RDMA were skipped"
+        advice = "Give --like the capture of one of its nodes, or set hardware_expected or rdma_required"
+        return EXPECTED.warn(summary, remedy=Remedy(advice))
+    return EXPECTED.skipped("only the running node can answer this")
 
 
 CHECKS: dict[Check, Judge] = {EXPECTED: expected}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area, Comparison
-from . import capture, checks
+from . import acs, capture, checks, next_boot
 
 AREA = Area(
     "iommu",
@@ -16,4 +16,6 @@ AREA = Area(
     comparisons=[Comparison("iommu.drift", "iommu", "IOMMU mode {}", "the IOMMU mode")],
     role="Set the IOMMU kernel arguments, and clear ACS",
     capture=capture.RULES,
+    next_boot={checks.MODE: next_boot.mode, acs.ACS: acs.at_boot},
+    acts_with={checks.MODE: "iommu_mode: passthrough", acs.ACS: "iommu_acs: disable"},
 )

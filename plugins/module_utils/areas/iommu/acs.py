@@ -34,7 +34,7 @@ def _remedy(node: Node, bridges: list[acs.Bridge]) -> Remedy:
             f"'pci=disable_acs_redir={';'.join(addresses)}' instead"
         )
     text = f"Run `setpci -s BRIDGE {ACS_CONTROL}=0000` on each of these bridges, now and at every boot"
-    if not systemd.booted(node):
+    if node.has_booted and not systemd.booted(node):
         return Remedy(text)
     install = not node.which("setpci")
     return Remedy(
@@ -75,6 +75,21 @@ def _enforced(node: Node, bridges: list[acs.Bridge]) -> Finding:
         return ACS.ok("ACS is clear between GPUs and adapters", [*map(str, bridges), *acs.site_units(node)])
     summary = "ACS is clear now, but the kernel will turn it on again at the next boot"
     return ACS.fault(summary, map(str, forgotten), _remedy(node, bridges))
+
+
+def at_boot(node: Node, policy: Policy) -> Finding:
+    """The registers of a node that has booted say nothing of this, so only the unit counts."""
+    if policy.iommu_acs != "disable":
+        return ACS.skipped(f"iommu_acs is {policy.iommu_acs}")
+    if not any(node.exists(each.path) for each in iommu.endpoints(node)):
+        advice = "Give --like (nodemend_like) the capture of a node, taken as root"
+        return ACS.warn("iommu_acs is disable, but the nodes' bridges are not known", remedy=Remedy(advice))
+    bridges = acs.between(node, iommu.endpoints(node))
+    forgotten = [bridge for bridge in bridges if not acs.cleared_at_boot(node, bridge)]
+    if not forgotten or acs.site_units(node):
+        return ACS.ok("the boot leaves no ACS between GPUs and adapters", acs.site_units(node))
+    summary = "nothing clears ACS between GPUs and adapters at boot, and iommu_acs is disable"
+    return ACS.fault(summary, [each.device.address for each in forgotten], _remedy(node, bridges))
 
 
 def redirection(node: Node, policy: Policy) -> Finding:

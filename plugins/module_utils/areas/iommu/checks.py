@@ -38,20 +38,20 @@ ARGUMENTS = Check(
 _TOPIC = "iommu"
 
 
-def _exemption(node: Node, policy: Policy) -> str | None:
+def why_exempt(node: Node, policy: Policy) -> str | None:
     if policy.iommu_mode == "ignore":
         return "iommu_mode is ignore"
     return iommu.why_not_advised(node, policy) if policy.iommu_mode == "auto" else None
 
 
-def _wanted(policy: Policy) -> str:
+def wanted_mode(policy: Policy) -> str:
     return OFF if policy.iommu_mode == OFF else PASSTHROUGH
 
 
-def _asks_enough(node: Node, policy: Policy, words: Sequence[str]) -> bool:
+def asks_enough(node: Node, policy: Policy, words: Sequence[str]) -> bool:
     """Whether a command line asks for what the policy does. `auto` is content with either way of not translating."""
     asked = iommu_arguments.asked(words, iommu.driver(node))
-    return asked == _wanted(policy) or (asked == OFF and policy.iommu_mode == "auto")
+    return asked == wanted_mode(policy) or (asked == OFF and policy.iommu_mode == "auto")
 
 
 def _running(node: Node) -> str:
@@ -59,7 +59,7 @@ def _running(node: Node) -> str:
     return f"/proc/cmdline has {given or 'no IOMMU argument'}"
 
 
-def _setting(node: Node, wanted: str, activation: Sequence[str]) -> Remedy:
+def setting_arguments(node: Node, wanted: str, activation: Sequence[str]) -> Remedy:
     """Edit the boot entries, or say where a person must."""
     change = iommu_arguments.change_to(wanted, iommu.driver(node))
     text = f"Boot with {' '.join(change.present)}, and without {', '.join(change.absent)}"
@@ -80,7 +80,7 @@ def _after_reboot(node: Node, policy: Policy, seen: str, evidence: list[str]) ->
     """The finding for a node whose next boot entry is already right."""
     loader = None if boot.from_network(node) else boot.loader(node)
     entry = loader.default if loader else None
-    if loader is None or entry is None or not _asks_enough(node, policy, entry.arguments):
+    if loader is None or entry is None or not asks_enough(node, policy, entry.arguments):
         return None
     if boot.predates_boot(node, loader, entry):
         return MODE.fault(
@@ -95,13 +95,16 @@ def _after_reboot(node: Node, policy: Policy, seen: str, evidence: list[str]) ->
     )
 
 
+def refusing_off(lost: Sequence[str]) -> Remedy:
+    return Remedy(f"Turning the IOMMU off is refused: it would lose {' and '.join(lost)}. Use `passthrough` here")
+
+
 def _unmet(node: Node, policy: Policy, seen: str, evidence: list[str], harmful: bool = True) -> Finding:
-    wanted, evidence = _wanted(policy), [*evidence, _running(node)]
+    wanted, evidence = wanted_mode(policy), [*evidence, _running(node)]
     lost = iommu.lost_when_off(node) if wanted == OFF else []
     if lost:
-        advice = f"Turning the IOMMU off is refused: it would lose {' and '.join(lost)}. Use `passthrough` here"
-        return MODE.fault(seen, evidence, Remedy(advice))
-    if _asks_enough(node, policy, boot.running_arguments(node)):
+        return MODE.fault(seen, evidence, refusing_off(lost))
+    if asks_enough(node, policy, boot.running_arguments(node)):
         return MODE.fault(
             f"{seen}; the kernel booted with the right arguments, but the setting did not take",
             evidence,
@@ -114,7 +117,9 @@ def _unmet(node: Node, policy: Policy, seen: str, evidence: list[str], harmful: 
         configured = _after_reboot(node, policy, seen, evidence)
     except CannotLook as error:
         configured, evidence = None, [*evidence, f"a repair may be waiting for a reboot: {error}"]
-    return configured or (MODE.fault if harmful else MODE.warn)(seen, evidence, _setting(node, wanted, [REBOOT]))
+    return configured or (MODE.fault if harmful else MODE.warn)(
+        seen, evidence, setting_arguments(node, wanted, [REBOOT])
+    )
 
 
 def _translating(node: Node, policy: Policy, whom: str, evidence: list[str]) -> Finding:
@@ -134,7 +139,7 @@ def _translating(node: Node, policy: Policy, whom: str, evidence: list[str]) -> 
 
 def mode(node: Node, policy: Policy) -> Finding:
     """The command line does not prove the state, so the groups decide."""
-    exemption = _exemption(node, policy)
+    exemption = why_exempt(node, policy)
     if exemption:
         return MODE.skipped(exemption)
     endpoints = iommu.endpoints(node)
@@ -161,25 +166,27 @@ def mode(node: Node, policy: Policy) -> Finding:
 
 
 def next_boot(node: Node, policy: Policy) -> Finding:
-    exemption = _exemption(node, policy)
+    exemption = why_exempt(node, policy)
     if exemption:
         return NEXT_BOOT.skipped(exemption)
-    if not _asks_enough(node, policy, boot.running_arguments(node)):
+    if not asks_enough(node, policy, boot.running_arguments(node)):
         return NEXT_BOOT.skipped("the running kernel has no IOMMU argument to keep")
     loader = None if boot.from_network(node) else boot.loader(node)
     if loader is None or loader.default is None:
         return NEXT_BOOT.skipped("no boot entry on this node says what the next boot gets")
-    if _asks_enough(node, policy, loader.default.arguments):
+    if asks_enough(node, policy, loader.default.arguments):
         return NEXT_BOOT.ok("the next boot keeps the IOMMU arguments", [str(loader.default)])
     return NEXT_BOOT.warn(
         "the next boot drops the IOMMU arguments that the running kernel has, so jobs may hang after it",
         [_running(node), str(loader.default)],
-        _setting(node, iommu_arguments.asked(boot.running_arguments(node), iommu.driver(node)) or PASSTHROUGH, []),
+        setting_arguments(
+            node, iommu_arguments.asked(boot.running_arguments(node), iommu.driver(node)) or PASSTHROUGH, []
+        ),
     )
 
 
 def arguments(node: Node, policy: Policy) -> Finding:
-    exemption = _exemption(node, policy)
+    exemption = why_exempt(node, policy)
     if exemption:
         return ARGUMENTS.skipped(exemption)
     words = boot.running_arguments(node)

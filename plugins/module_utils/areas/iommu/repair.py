@@ -12,7 +12,7 @@ from ...changes.writer import Writer, must
 from ...disruption import REBOOT
 from ...formats import boot_entry, cmdline, grub
 from ...formats.cmdline import Change
-from ...system import boot
+from ...system import boot, provisioner
 from . import grub_defaults
 
 #: Without it grubby overwrites GRUB_CMDLINE_LINUX_DEFAULT with a copy of GRUB_CMDLINE_LINUX. It must come last,
@@ -31,7 +31,9 @@ class _Edit:
     def _generate(self, path: str, content: str, command: Sequence[str]) -> None:
         if not self.writer.write(path, content, self.why, activation=self.activation, refresh=[command]):
             # An earlier run was cut off between the two steps.
-            self.writer.run(command, f"run {command[0]} to {self.why}", undo=[], activation=self.activation)
+            self.writer.run(
+                command, f"run {command[0]} to {self.why}", undo=[], activation=self.activation, makes_files=True
+            )
 
     def grub(self) -> None:
         command = ["update-grub"] if self.node.which("update-grub") else ["grub-mkconfig", "-o", self.loader.config]
@@ -138,6 +140,8 @@ def apply(writer: Writer, topic: str, present: Sequence[str], absent: Sequence[s
         change = Change(present, absent)
     except ValueError as error:
         raise RepairError(str(error)) from None
+    if writer.node.image:
+        raise RepairError(f"an image's kernel arguments are set {provisioner.setting_arguments(writer.node, present)}")
     refusal, loader = boot.why_not_editable(writer.node), boot.loader(writer.node)
     if refusal or loader is None:
         raise RepairError(refusal)

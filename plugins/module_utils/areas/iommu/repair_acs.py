@@ -41,6 +41,7 @@ def apply(writer: Writer, bridges: Sequence[str]) -> None:
         if bridge.control:
             writer.run(bridge.setpci(0), f"clear ACS on {bridge.device.address}", undo=bridge.setpci(bridge.control))
     # setpci exits 0 when the write is refused.
-    stuck = [] if writer.check_mode else [bridge for bridge in acs.bridges(node, bridges) if bridge.redirects]
+    has_run = node.has_booted and not writer.check_mode
+    stuck = [bridge for bridge in acs.bridges(node, bridges) if bridge.redirects] if has_run else []
     if stuck:
         raise RepairError(f"ACS stays on after setpci, so the firmware or the kernel holds it: {stuck[0]}")

@@ -6,7 +6,7 @@ from ...finding import Remedy
 from ...formats.size import Size
 from ...node import Node
 from ...policy import Policy
-from ...system import hardware, limits, rdma, slurm
+from ...system import hardware, limits, rdma, slurm, systemd
 
 ROLE = "memlock"
 
@@ -15,7 +15,15 @@ def uses_rdma(node: Node, policy: Policy) -> bool:
     return rdma.demand(node, policy).certain
 
 
+def counts(service: systemd.Service, policy: Policy) -> bool:
+    """Whether the daemon's limit matters: it runs, or the policy covers software that is only installed."""
+    return service.running or (policy.covers_installed and service.startable)
+
+
 def skip(node: Node, policy: Policy) -> str | None:
+    # Before the boot the hardware may be unknown, and a limit that someone has lowered is wrong on any.
+    if not node.has_booted or (policy.covers_installed and systemd.service(node, "slurmd").startable):
+        return None
     if hardware.gpus(node) or hardware.has_rdma(node) or policy.rdma_required is True or slurm.present(node):
         return None
     return "no GPU, RDMA or Slurm on this node"

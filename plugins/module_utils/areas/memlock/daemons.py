@@ -95,13 +95,19 @@ def _unit_limit(node: Node, policy: Policy, check: Check, service: systemd.Servi
         ceiling, advice = common.out_of_reach(node, policy) or ("", None)
         verdict = check.fault if written.limit or not live else check.warn
         summary = f"{now}, and its next start will give it only {coming.soft}{ceiling}"
+        if not node.has_booted:
+            summary = f"{unit} will start with a limit of only {coming.soft}; {heirs} inherit it"
         finding = verdict(summary, written.evidence, advice or _raise_unit(node, policy, service, live))
         return replace(finding, spares_most_jobs=bool(live))
     if _is_stale(policy, service) and service["NeedDaemonReload"] == "yes":
         remedy = Remedy("Reload systemd", common.ROLE, [DAEMON_RELOAD])
         finding = check.pending(f"{now}; its unit is right, but systemd has not loaded it", written.evidence, remedy)
         return replace(finding, spares_most_jobs=bool(live))
-    return check.ok(now, written.evidence[:1]) if live else check.skipped(now)
+    if live:
+        return check.ok(now, written.evidence[:1])
+    if policy.covers_installed:
+        return check.ok(f"once started, {unit} {common.may_lock(coming.soft)}", written.evidence[:1])
+    return check.skipped(now)
 
 
 def slurmd_limit(node: Node, policy: Policy) -> Finding:
@@ -114,7 +120,7 @@ def slurmd_limit(node: Node, policy: Policy) -> Finding:
         evidence = ["this slurmd was not started by slurmd.service"]
         return SLURMD.fault(f"slurmd may lock only {live}; jobs inherit it{ceiling}", evidence, advice)
     # A slurmd that is about to be started must not come up with a low limit.
-    if not service.running and not (service.enabled and slurm.is_compute(node)):
+    if not common.counts(service, policy) and not (service.enabled and slurm.is_compute(node)):
         return SLURMD.skipped("slurmd is not running")
     return _unit_limit(node, policy, SLURMD, service, "jobs")
 
@@ -149,38 +155,39 @@ def _docker_default(node: Node) -> Limit | None:
 
 def _default_ulimit(node: Node, policy: Policy, default: Limit) -> Finding:
     config, least = docker.config(node), policy.memlock_limit
-    evidence, restart = config.source("default-ulimits", "memlock"), [f"restart:{docker.UNIT}"]
+    evidence, running = config.source("default-ulimits", "memlock"), docker.running(node)
+    restart, then = ([f"restart:{docker.UNIT}"], ", and restart docker") if running else ([], "")
     if default.soft >= least:
-        if edits.unread(node, config.path, systemd.service(node, docker.UNIT).pid, DOCKER.id):
+        if running and edits.unread(node, config.path, systemd.service(node, docker.UNIT).pid, DOCKER.id):
             remedy = Remedy("Restart docker", common.ROLE, restart)
             return DOCKER.pending("default-ulimits is right, but dockerd reads it only at its start", evidence, remedy)
         return DOCKER.ok(f"containers {common.may_lock(default.soft)}, by default-ulimits", evidence)
     soft, hard = least.ulimit, max(least, default.hard).ulimit
     if config.is_flag("default-ulimits"):
-        remedy = Remedy(f"Change the flag to --default-ulimit memlock={soft}:{hard}, and restart docker")
+        remedy = Remedy(f"Change the flag to --default-ulimit memlock={soft}:{hard}{then}")
     else:
-        words = f'Set "Soft": {soft} and "Hard": {hard} in default-ulimits.memlock of {config.path}, and restart docker'
+        words = f'Set "Soft": {soft} and "Hard": {hard} in default-ulimits.memlock of {config.path}{then}'
         remedy = Remedy(words, common.ROLE, restart, [config.path], {"soft": soft, "hard": hard})
     ceiling, remedy = common.out_of_reach(node, policy) or ("", remedy)
     return DOCKER.fault(f"containers may lock only {default.soft}, by default-ulimits{ceiling}", evidence, remedy)
 
 
 def docker_limit(node: Node, policy: Policy) -> Finding:
-    if not docker.running(node):
+    if not common.counts(systemd.service(node, docker.UNIT), policy):
         return DOCKER.skipped("dockerd is not running")
     default = _docker_default(node)
     if default:
         return _default_ulimit(node, policy, default)
     # With a containerd of its own unit, a restart of a dockerd that nobody limited would gain nothing.
-    if systemd.service(node, "containerd").running and not limits.on_disk(node, docker.UNIT).limit:
+    if common.counts(systemd.service(node, "containerd"), policy) and not limits.on_disk(node, docker.UNIT).limit:
         return DOCKER.skipped(f"containers inherit their limit from containerd; see {CONTAINERD.id}")
     return _engine_limit(node, policy, DOCKER, docker.UNIT)
 
 
 def containerd_limit(node: Node, policy: Policy) -> Finding:
-    if not systemd.service(node, "containerd").running:
+    if not common.counts(systemd.service(node, "containerd"), policy):
         return CONTAINERD.skipped("containerd is not running")
-    pods = systemd.service(node, "kubelet").running
-    if not pods and docker.running(node) and _docker_default(node) and not limits.on_disk(node, "containerd").limit:
+    pods, has_docker = (common.counts(systemd.service(node, unit), policy) for unit in ("kubelet", docker.UNIT))
+    if not pods and has_docker and _docker_default(node) and not limits.on_disk(node, "containerd").limit:
         return CONTAINERD.skipped(f"Docker's default-ulimits decides for its containers; see {DOCKER.id}")
     return _engine_limit(node, policy, CONTAINERD, "containerd")

@@ -158,7 +158,9 @@ def resets(node: Node, door: Door) -> bool:
 
 
 def _baseline(node: Node, door: Door) -> Limit:
-    return limits.of_process(node, 1) if resets(node, door) else door.inherited
+    if not resets(node, door):
+        return door.inherited
+    return limits.of_process(node, 1) if node.has_booted else limits.DEFAULT
 
 
 def ceiling(node: Node, door: Door) -> Size:

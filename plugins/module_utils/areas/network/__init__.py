@@ -14,4 +14,6 @@ AREA = Area(
     skip=checks.skip,
     role="Drop a stale GID index from /etc/nccl.conf, and on request end ARP flux",
     capture=capture.RULES,
+    next_boot={**gid_index.CHECKS, arp.ARP: arp.at_boot},
+    acts_with={arp.ARP: "network_manage_arp: true"},
 )

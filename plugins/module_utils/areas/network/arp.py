@@ -106,4 +106,18 @@ def arp(node: Node, policy: Policy) -> Finding:
     return (ARP.fault if policy.network_manage_arp else ARP.warn)(what, map(str, sick), _remedy(node, policy, sick))
 
 
+def at_boot(node: Node, policy: Policy) -> Finding:
+    """The interfaces are those of a like node. Only our own file is known to set them right."""
+    if not policy.network_manage_arp:
+        return ARP.skipped("network_manage_arp is not set")
+    members = [each for subnet in subnets(node, policy) for each in subnet]
+    if not members:
+        return ARP.skipped("no RoCE port is known to share its subnet with another interface")
+    text = node.read(SYSCTL_FILE) or ""
+    unset = distinct(each.name for each in members if f"/{each.name}/arp_ignore" not in text)
+    if not unset:
+        return ARP.ok(f"{SYSCTL_FILE} has each interface answer ARP for its own address")
+    return ARP.fault(f"{unset} share a subnet, and will speak for each other", remedy=_remedy(node, policy, members))
+
+
 CHECKS: dict[Check, Judge] = {ARP: arp}

@@ -13,4 +13,6 @@ AREA = Area(
     skip=checks.skip,
     role="Load nvidia-peermem where GPUDirect RDMA needs it",
     capture=capture.RULES,
+    next_boot={checks.GPUDIRECT: checks.served},
+    acts_with={checks.GPUDIRECT: "rdma_required: true, on a node that has the NVIDIA driver"},
 )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...finding import Check, Finding, Judge, Remedy
 from ...node import Node
 from ...policy import Policy
-from ...system import kmod, nccl_env, nvidia, rdma
+from ...system import driver_files, kmod, nccl_env, nvidia, rdma
 from . import gpudirect
 
 GPUDIRECT = Check(
@@ -47,6 +47,8 @@ def _adapters(node: Node, policy: Policy) -> list[rdma.Adapter]:
 def skip(node: Node, policy: Policy) -> str | None:
     if nvidia.driver_version(node) is None:
         return "no NVIDIA driver is loaded"
+    if not (node.has_booted or driver_files.module(node, node.kernel)):
+        return "the kernel of the next boot has no NVIDIA driver"
     adapters = _adapters(node, policy)
     if not adapters:
         return "no RDMA adapter that jobs are meant to use"
@@ -60,7 +62,7 @@ def skip(node: Node, policy: Policy) -> str | None:
 
 
 def served(node: Node, policy: Policy) -> Finding:
-    loaded = gpudirect.peer_memory(node)
+    loaded = gpudirect.peer_memory(node) if node.has_booted else gpudirect.loader_at_boot(node)
     if loaded:
         return GPUDIRECT.ok(f"{gpudirect.loaded_module(node)} serves GPUDirect RDMA", [loaded])
     obstacles = gpudirect.dmabuf_obstacles(node, _adapters(node, policy))
@@ -77,8 +79,9 @@ def served(node: Node, policy: Policy) -> Finding:
         evidence.append(f"no nvidia-peermem: {obstacle.what}")
         return GPUDIRECT.warn(what, evidence, _either_way(obstacles, obstacle.cure))
     module = gpudirect.LEGACY_MODULE if obstacle else gpudirect.MODULE
+    when = "" if node.has_booted else " at boot"
     remedy = _loading(f"Load {module}, and list it in {_BOOT_FILE}", module)
-    return GPUDIRECT.fault(what, [*evidence, f"{module} is installed but not loaded"], remedy)
+    return GPUDIRECT.fault(what, [*evidence, f"{module} is installed but not loaded{when}"], remedy)
 
 
 def boot(node: Node, policy: Policy) -> Finding:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import capture, checks, drift, efa, job, link_quality, links, perftest
+from . import capture, checks, drift, efa, job, link_quality, links, next_boot, perftest
 
 AREA = Area(
     "rdma",
@@ -17,4 +17,6 @@ AREA = Area(
     role="Install libibverbs and its providers, and load the RDMA kernel modules",
     breaks_most_jobs=True,
     capture=capture.RULES,
+    next_boot=next_boot.CHECKS,
+    acts_with={checks.LIBRARY: "rdma_required: true"},
 )

@@ -54,8 +54,8 @@ _PACKAGES = {
     host.DEBIAN: ["libibverbs1", "ibverbs-providers", "ibverbs-utils", "rdma-core"],
     host.REDHAT: ["libibverbs", "libibverbs-utils", "rdma-core"],
 }
-_UVERBS = "ib_uverbs"
-_TOPIC = "rdma"
+UVERBS = "ib_uverbs"
+TOPIC = "rdma"
 
 
 def broken(check: Check, demand: rdma.Demand, what: str, evidence: Iterable[str], remedy: Remedy) -> Finding:
@@ -71,13 +71,13 @@ def _unregistered(node: Node, demand: rdma.Demand) -> list[rdma.Adapter]:
     return [each for each in demand.adapters if each.card not in registered]
 
 
-def _modules_of(adapters: Iterable[rdma.Adapter]) -> list[str]:
+def modules_of(adapters: Iterable[rdma.Adapter]) -> list[str]:
     """mlx5_ib brings mlx5_core along, and so on."""
     return list(dict.fromkeys(each.driver.module for each in adapters if each.driver))
 
 
 def _missing_modules(node: Node, demand: rdma.Demand) -> list[str]:
-    needed = _modules_of(_unregistered(node, demand)) + ([] if verbs.device_files(node) else [_UVERBS])
+    needed = modules_of(_unregistered(node, demand)) + ([] if verbs.device_files(node) else [UVERBS])
     return [name for name in needed if name not in host.loaded_modules(node)]
 
 
@@ -129,8 +129,8 @@ def modules(node: Node, policy: Policy) -> Finding:
     elif obstacles:
         remedy = Remedy(f"Load {distinct(missing)} once this is put right: {'; '.join(obstacles)}")
     else:
-        path = kmod.boot_file(_TOPIC)
-        params = {"names": missing, "topic": _TOPIC}
+        path = kmod.boot_file(TOPIC)
+        params = {"names": missing, "topic": TOPIC}
         remedy = Remedy(f"Load {distinct(missing)}, and list it in {path}", "rdma", paths=[path], params=params)
     return broken(MODULES, demand, f"the kernel has not loaded {distinct(missing)}", obstacles, remedy)
 
@@ -237,7 +237,7 @@ def listed(node: Node, policy: Policy) -> Finding:
         for name in each.names
         if each.provider not in unserved and name not in absent and (each.provider or verbs.provider_file(node, "*"))
     ]
-    if not loaded.path or not due or _UVERBS in _missing_modules(node, demand):
+    if not loaded.path or not due or UVERBS in _missing_modules(node, demand):
         return VERBS.skipped("there is nothing to list until the other rdma findings are put right")
     hidden = [name for name in due if name not in loaded.devices]
     if not hidden:

@@ -53,7 +53,7 @@ RECOMMENDED, TOO_SMALL = Size(1024 * _MIB), Size(512 * _MIB)
 _ABSENT = f"there is no {shm.PATH}"
 
 
-def _option(size: Size) -> str:
+def as_option(size: Size) -> str:
     """As both tmpfs and Docker read it."""
     return f"{size.kib // KIB}m" if size.kib % KIB == 0 else f"{size.kib}k"
 
@@ -66,9 +66,11 @@ def _sources(node: Node) -> list[str]:
 
 def _growing(node: Node, wanted: Size | None) -> Remedy:
     # The kernel's own default, unless a policy asks for another.
-    option = _option(wanted) if wanted else shm.DEFAULT_SIZE
+    option = as_option(wanted) if wanted else shm.DEFAULT_SIZE
     if not shm.may_remount(node):
-        return Remedy(f"This node is a container: start it with `--shm-size={_option(wanted or RECOMMENDED)}` or more")
+        return Remedy(
+            f"This node is a container: start it with `--shm-size={as_option(wanted or RECOMMENDED)}` or more"
+        )
     if not shm.own_tmpfs(node):
         return Remedy(f"Mount a tmpfs with size={option} on {shm.PATH}, and add it to {shm.FSTAB}")
     text = f"Give {shm.PATH} size={option} in {shm.FSTAB} and remount it, which keeps its contents"
@@ -196,7 +198,7 @@ def docker_default(node: Node, policy: Policy) -> Finding:
     given, evidence = shm.docker_default(node), config.source(shm.DOCKER_KEY)
     if given >= RECOMMENDED:
         return DOCKER.ok(f"containers get {given} of {shm.PATH}", evidence)
-    option = _option(max(policy.shm_size or RECOMMENDED, RECOMMENDED))
+    option = as_option(max(policy.shm_size or RECOMMENDED, RECOMMENDED))
     remedy = Remedy(
         f'Set "{shm.DOCKER_KEY}": "{option}" in {config.path} and reload Docker',
         role="shm",

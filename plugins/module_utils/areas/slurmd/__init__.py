@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...finding import Area
-from . import checks
+from . import checks, order
 
 AREA = Area(
     "slurmd",
@@ -14,4 +14,6 @@ AREA = Area(
     checks.CHECKS,
     skip=checks.skip,
     role="Start or restart slurmd when it needs it, and after the GPUs' device files",
+    next_boot={checks.SERVICE: checks.service_at_boot, order.ORDER: order.at_boot},
+    acts_with={checks.SERVICE: "slurmd installed and enabled, which is left to the site"},
 )

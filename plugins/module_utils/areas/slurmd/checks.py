@@ -114,6 +114,17 @@ def service(node: Node, policy: Policy) -> Finding:
     return _why_down(node, slurmd)
 
 
+def service_at_boot(node: Node, policy: Policy) -> Finding:
+    """Whether a node takes jobs is the site's decision, and a provisioner may start slurmd in a way of its own."""
+    slurmd, munged = systemd.service(node, "slurmd"), systemd.service(node, "munge")
+    if not slurmd.enabled:
+        return SERVICE.skipped(f"slurmd is {'masked' if slurmd.masked else 'not enabled'}, and stays so")
+    if slurm.uses_munge(node) and not munged.enabled:
+        advice = Remedy(f"{'Enable' if munged.installed else 'Install'} munge, with the cluster's key")
+        return SERVICE.warn("slurmd starts at boot, but munge does not", remedy=advice)
+    return SERVICE.ok("slurmd starts at boot")
+
+
 def munge(node: Node, policy: Policy) -> Finding:
     if not slurm.slurmd_pid(node):
         return MUNGE.skipped("slurmd is not running")

@@ -9,7 +9,7 @@ from ...formats.slurm_node import SlurmNode
 from ...formats.text import first_few
 from ...node import Node, recorded, unless_refused
 from ...policy import Policy
-from ...system import edits, gpu_devices, nvidia, scheduler, slurm, slurm_gres, systemd
+from ...system import driver_files, edits, gpu_devices, nvidia, scheduler, slurm, slurm_gres, systemd
 from . import gres
 from .state import STATE
 
@@ -71,6 +71,19 @@ def _site_has_ordered_it(node: Node) -> bool:
         node, "slurmd", "ExecStartPre"
     )
     return any(re.search("nvidia|gpu|cuda", line.value, re.IGNORECASE) for line in lines)
+
+
+def at_boot(node: Node, policy: Policy) -> Finding:
+    if not slurm.is_compute(node) or not driver_files.module(node, node.kernel):
+        return ORDER.skipped("this system lacks slurmd or the NVIDIA driver")
+    conf = slurm_gres.gres_conf(node)
+    listed = [path for path in conf.files if path.startswith("/dev/nvidia")] if conf else []
+    if not listed:
+        return ORDER.skipped("there is no gres.conf that names a GPU's device file")
+    if gpu_devices.made_at_boot(node, listed[0]) or _site_has_ordered_it(node):
+        return ORDER.ok("the boot makes the device files of gres.conf")
+    seen = f"nothing makes {first_few(listed, _NAMED)} of gres.conf at boot, without which slurmd cannot start"
+    return ORDER.fault(seen, remedy=_remedy(node))
 
 
 def order(node: Node, policy: Policy) -> Finding:
