@@ -11,6 +11,8 @@ from ..plugin_utils.action import NodemendAction
 
 
 class ActionModule(NodemendAction):
+    knows_next_boot = True
+
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         args = dict(self._task.args)
@@ -26,7 +28,7 @@ class ActionModule(NodemendAction):
         except ValueError as error:
             return {"failed": True, "msg": f"healthcheck_max_drained: {error}"}
         if args.get("state") != "live":
-            args["code"] = probe.build(policy, main="health_program")
+            args["code"] = probe.build(policy.once_booted(), main="health_program")
         run = controller.run()
         args["run"] = {"id": run["id"], "started": run["started"], "policy": policy.public()}
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)

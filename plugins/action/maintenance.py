@@ -12,7 +12,7 @@ from ..module_utils.maintenance.plan import Plan
 from ..module_utils.maintenance.unfinished import UNFINISHED
 from ..module_utils.node import CannotLook
 from ..module_utils.policy import Policy, PolicyError
-from ..plugin_utils import budget, controller, kubernetes, result
+from ..plugin_utils import budget, controller, kubernetes, left_alone, result
 from ..plugin_utils.action import NodemendAction
 
 Result = Dict[str, Any]
@@ -23,6 +23,8 @@ _FROM_NODE = ("scheduled", "left_out", "others_out", "try_later")
 
 
 class ActionModule(NodemendAction):
+    knows_next_boot = True
+
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> Result:
         super().run(tmp, task_vars)
         if controller.is_orphan():
@@ -45,10 +47,16 @@ class ActionModule(NodemendAction):
         so_far = [*self.state["so_far"], *self.changes]
         return {**answer, **self.state, "so_far": so_far, "changes": self.changes, "changed": bool(self.changes)}
 
+    def _policy_of_a_role(self) -> Policy:
+        """Whoever puts a role in a play wants its software configured, whether or not that has been started."""
+        policy = self.host_policy(self.vars)
+        is_open = policy.nodemend_configure_installed == "auto"
+        return Policy({**policy.to_json(), "nodemend_configure_installed": True}) if is_open else policy
+
     def _begin(self) -> Result:
         try:
             given = self.args.get("policy")
-            policy = self.limited_to_areas(Policy(given) if given else self.host_policy(self.vars))
+            policy = self.limited_to_areas(Policy(given) if given else self._policy_of_a_role())
         except PolicyError as error:
             return {"failed": True, "bad_input": True, "msg": str(error)}
         self.policy, task = policy, self.args.get("task", "repair")
@@ -215,7 +223,8 @@ class ActionModule(NodemendAction):
             if each["status"] == "pending" or (each["id"] in waiting and each["remedy"])
         ]
         published = result.published(node, task)
-        return {**published, "pending": earlier + now, "verdict": self._verdict(node, published)}
+        verdict, not_done = self._verdict(node, published), list(left_alone.lines(node)) if task == "repair" else []
+        return {**published, "pending": earlier + now, "verdict": verdict, "not_done": not_done}
 
     def _verdict(self, node: Result, published: Result) -> Result:
         """The summary from which the playbooks choose the next canary, the batch size and the hosts to retry."""

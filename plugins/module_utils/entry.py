@@ -18,6 +18,7 @@ from .changes.error import RepairError
 from .formats.text import redacted
 from .node import CannotLook, Node
 from .policy import PolicyError
+from .system import intended
 
 Spec = typing.Mapping[str, typing.Mapping[str, Any]]  # Python 3.8 cannot subscript the one from collections.abc.
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
@@ -64,10 +65,12 @@ def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> 
     def work(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str, Any]:
         run = lease.Run.from_json(params["run"], params["private"])
         run.policy.configure(node)
+        node = intended.node_for(node, run.policy, writable=not check_mode)
         with lease.held(node, run, check_mode):
             writer = Writer(node, run.policy, run.id, check_mode)
             writer.journal.note(run.areas)
             writer.journal.date(run.started)
+            writer.journal.sign(run.by, run.policy.nodemend_reason)
             try:
                 with writer:
                     more = apply(writer, **{name: params[name] for name in spec})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 import hashlib
 import multiprocessing
 import os
@@ -41,10 +42,20 @@ def _name() -> str:
     return f"{here.hostname}/{_digest(place.encode())}"
 
 
+def _user() -> str:
+    """The person, also behind sudo. It is a record of who, and no proof."""
+    try:
+        name = os.environ.get("SUDO_USER") or getpass.getuser()
+    except (KeyError, OSError):  # A container's uid need not have a name.
+        name = str(os.getuid())
+    return f"{name}@{Node().hostname.partition('.')[0]}"
+
+
 def run() -> dict[str, Any]:
     # The key is random for each main process, and its workers inherit it. The letter keeps YAML from reading a number.
     key = multiprocessing.current_process().authkey
-    return {"id": f"r{_digest(bytes(key))}", "controller": _name(), "pid": main_pid(), "started": _STARTED}
+    run_id = f"r{_digest(bytes(key))}"
+    return {"id": run_id, "controller": _name(), "pid": main_pid(), "started": _STARTED, "by": _user()}
 
 
 def secret(purpose: bytes) -> bytes:

@@ -38,6 +38,10 @@ def _save(node: Node, changed: dict[str, dict[str, Any]]) -> None:
 @contextlib.contextmanager
 def noting(node: Node, path: str, finding_id: str = "") -> Iterator[None]:
     """Note what the block does to the file and to its directory, which even a rejected draft changes."""
+    if node.image:
+        yield  # No daemon has read its files.
+        return
+    node = node.machine
     file = node.realpath(path)
     directory = os.path.dirname(file)
     by_others = {directory: edits.by_others(node, directory)}

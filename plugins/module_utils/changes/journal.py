@@ -59,8 +59,8 @@ class Journal:
                 return cls.load(node, path)
         # Numbered, because a clock that is set back must not change which run is the last.
         number = int(os.path.basename(known[-1]).partition("-")[0]) + 1 if known else 1
-        started = timestamp(time.time())
-        return cls(node, f"{DIRECTORY}/{number:06}-{run}.json", {"run": run, "started": started, "entries": []})
+        path, started = store.place(node, f"{DIRECTORY}/{number:06}-{run}.json"), timestamp(time.time())
+        return cls(node, path, {"run": run, "started": started, "entries": []})
 
     @property
     def areas(self) -> list[str]:
@@ -73,6 +73,10 @@ class Journal:
         """Note when the run began by its controller's clock. `started` is by this node's."""
         if run_started:
             self.document.setdefault("run_started", run_started)
+
+    def sign(self, by: str, reason: str | None) -> None:
+        """Note who started the run, and why."""
+        self.document.update({key: text for key, text in (("by", by), ("reason", reason)) if text})
 
     def add(self, entry: Entry) -> None:
         entry.update(boot_id=host.boot_id(self.node), monotonic=time.monotonic())
@@ -87,7 +91,7 @@ class Journal:
         if self.entries:
             store.save(self.node, self.path, self.document)
         else:
-            atomic.remove(self.node.locate(self.path))
+            atomic.remove(store.locate(self.node, self.path))
 
 
 def timestamp(seconds: float) -> str:
@@ -96,7 +100,9 @@ def timestamp(seconds: float) -> str:
 
 def paths(node: Node) -> list[str]:
     """Oldest first."""
-    return [f"{DIRECTORY}/{name}" for name in node.listdir(DIRECTORY) if re.fullmatch(r"[0-9]+-\w+\.json", name)]
+    directory = store.place(node, DIRECTORY)
+    names = node.machine.listdir(directory)
+    return [f"{directory}/{name}" for name in names if re.fullmatch(r"[0-9]+-\w+\.json", name)]
 
 
 def run_of(path: str) -> str:
@@ -116,4 +122,4 @@ def readable(node: Node) -> list[Journal]:
 
 def prune(node: Node) -> None:
     for journal in readable(node)[:-KEEP]:
-        atomic.remove(node.locate(journal.path))
+        atomic.remove(store.locate(node, journal.path))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import fcntl
 import os
 import struct
@@ -12,7 +13,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from ..formats import transaction
 from ..formats.transaction import Plan
 from ..node import Node, Result
-from ..system import host, packages
+from ..system import host, packages, systemd
+from . import service_policy
 from .error import RepairError
 
 #: Generous, because CUDA packages are large and a package manager that is killed leaves a mess.
@@ -81,15 +83,13 @@ class Manager(abc.ABC):
         self.node.forget()
 
     def _holder(self) -> str | None:
-        pids = {path: self._locker(path) for path in self.lock_files}
+        pids, machine = {path: self._locker(path) for path in self.lock_files}, self.node.machine
         for path in self.pid_files:
             text = self.node.value(path)
-            pids[path] = int(text) if text.isdigit() and self.node.exists(f"/proc/{text}") else None
+            pids[path] = int(text) if text.isdigit() and machine.exists(f"/proc/{text}") else None
         for path, pid in pids.items():
             if pid is not None:
-                return (
-                    f"{self.node.value(f'/proc/{pid}/comm') or 'a process'} (pid {pid}) holds the package lock {path}"
-                )
+                return f"{machine.value(f'/proc/{pid}/comm') or 'a process'} (pid {pid}) holds the package lock {path}"
         return None
 
     def _locker(self, path: str) -> int | None:
@@ -130,6 +130,13 @@ class Apt(Manager):
         "/var/cache/apt/archives/lock",
     )
     _KEEP_CONFIGURATION = ("--force-confdef", "--force-confold")
+
+    def _run(self, argv: Sequence[str], env: Mapping[str, str] = _NO_RESTARTS) -> Result:
+        node = self.node
+        runs_scripts = bool({"install", "purge", "--configure"} & set(argv[:2])) and "--simulate" not in argv
+        has_no_init = not node.has_booted and bool(node.image or not systemd.booted(node.machine))
+        with service_policy.denying_starts(node) if runs_scripts and has_no_init else contextlib.nullcontext():
+            return super()._run(argv, env)
 
     def _apt(self, *words: str) -> list[str]:
         options = (

@@ -108,7 +108,7 @@ class Writer:
 
         def ready(draft: str) -> None:
             if validate:
-                validate(draft)
+                validate(self.node.name_for_programs(draft))
             if entry["before"] is None:
                 entry["created"] = snapshot.access(draft)
             self._journal(entry)
@@ -194,8 +194,14 @@ class Writer:
         undo: Sequence[str] | None,
         activation: Sequence[str] = (),
         timeout: float = COMMAND_TIMEOUT,
+        makes_files: bool = False,
     ) -> None:
-        """Change live state with a command. `undo` reverses it: [] if that is not needed, None if it is impossible."""
+        """Change live state with a command. `undo` reverses it: [] if that is not needed, None if it is impossible.
+
+        A node that has yet to boot has no live state, so there only a command that `makes_files` runs.
+        """
+        if not (self.node.has_booted or makes_files):
+            return
         entry = self.record("command", why, activation, undo=None if undo is None else list(undo))
         if not self.check_mode:
             try:

@@ -16,7 +16,7 @@ from ..node import Node
 from ..policy import Policy
 from ..system import scheduler, slurm
 
-_REASON_LENGTH = 200
+REASON_LENGTH = 200
 
 
 class Withheld(Exception):
@@ -42,7 +42,7 @@ def _update(node: Node, state: SlurmNode, *settings: str) -> None:
 
 def _drain(node: Node, state: SlurmNode, tag: str, why: str) -> None:
     # scontrol strips quotes, and sinfo's parsable output splits at bars.
-    text = re.sub(r"[\s\"|]+", " ", why)[:_REASON_LENGTH].strip()
+    text = re.sub(r"[\s\"|]+", " ", why)[:REASON_LENGTH].strip()
     _update(node, state, "State=DRAIN", f"Reason={tag}{text}")
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import sys
 from collections.abc import Iterator
 
 from .. import disruption
@@ -13,6 +12,7 @@ from ..changes.writer import Writer
 from ..finding import Disruption
 from ..formats import slurm_conf
 from ..formats.dropin import HEADER
+from ..node import Node
 from ..system import power, slurm, systemd
 from . import activation, health_drain, planning
 
@@ -64,7 +64,7 @@ _NHC_DIE = """said=$(<$last); die 1 "$FUNCNAME: ${said//\\'/}"; return 1"""
 def _install_program(writer: Writer, code: str, options: list[str]) -> None:
     writer.write(CODE, code, "install the checks with this node's policy")
     # Slurm gives its health check neither arguments nor a PATH.
-    command = shlex.join([sys.executable, "-I", CODE, *options])
+    command = shlex.join([writer.node.python, "-I", CODE, *options])
     writer.write(PROGRAM, f"#!/bin/sh\n{HEADER}exec {command}\n", "install the health program", mode=0o755)
 
 
@@ -143,6 +143,13 @@ def _make_live(writer: Writer, hook: str, interval: int, manage: bool) -> list[s
     return [f"put {' and '.join(lines)} in slurm.conf, and run `scontrol reconfigure`"] if lines else []
 
 
+def _left_for_slurm_conf(node: Node, hook: str, interval: int) -> list[str]:
+    """Before the boot, the file is all that there is to ask."""
+    config = slurm.config(node) if hook == "slurm" else None
+    lines = _slurm_lines(dict(config.settings), interval) if config else []
+    return [f"put {' and '.join(lines)} in slurm.conf"] if lines else []
+
+
 def _caveats(writer: Writer, drain: bool) -> Iterator[str]:
     states = planning.cached_slurm_states(writer.node, writer.policy)
     hazard = power.drain_hazard(writer.node, states) if drain and states else None
@@ -172,6 +179,8 @@ def apply(
     refused = planning.refusal(writer.node)
     if refused:
         raise RepairError(f"nothing was changed: {refused}")
+    if state == "live" and not writer.node.has_booted:
+        return {"pending": [*_left_for_slurm_conf(writer.node, hook, interval), *_caveats(writer, drain)]}
     if state == "live":
         return {"pending": [*_make_live(writer, hook, interval, manage_slurm_conf), *_caveats(writer, drain)]}
     if drain and power.is_parallelcluster(writer.node):

@@ -182,7 +182,8 @@ class Hold:
             states = self.states()
             if marker.condemned and any(state.ours for state in states):
                 return drain.hand_over_to_admin(self.node, states, marker.condemned), []
-            return [], drain.keep(self.node, self._to_keep(marker, states), failure)
+            why = self.run.signed(failure, drain.REASON_LENGTH)
+            return [], drain.keep(self.node, self._to_keep(marker, states), why)
         return [], []
 
     def _to_keep(self, marker: Marker, states: list[SlurmNode]) -> list[SlurmNode]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .. import waiting
 from ..changes import atomic, store
 from ..changes.error import RepairError
+from ..formats.text import redacted
 from ..node import Node
 from ..policy import Policy
 
@@ -35,6 +36,15 @@ class Run(NamedTuple):
     started: str = ""
     #: This node's name in the inventory. One node may be listed under several names.
     host: str = ""
+    #: Who started it, as `USER@CONTROLLER`.
+    by: str = ""
+
+    def signed(self, text: str, room: int) -> str:
+        """`text` and then who started the run and why, within `room` characters. Each keeps at least half of them."""
+        signature = redacted(": ".join(filter(None, (self.by and f"by {self.by}", self.policy.nodemend_reason))))
+        if not signature:
+            return text[:room]
+        return f"{text[: max(room // 2, room - len(signature) - 2)]}, {signature}"[:room]
 
     @classmethod
     def from_json(cls, run: Mapping[str, Any], private: Mapping[str, Any] | None = None) -> Run:
@@ -43,15 +53,15 @@ class Run(NamedTuple):
         policy = Policy({**(run.get("policy") or {}), **(private or {})})
         controller, pid = run.get("controller", ""), int(run.get("pid", 0))
         areas, started, host = run.get("areas", ()), run.get("started", ""), run.get("host", "")
-        return cls(str(run["id"]), policy, controller, pid, areas, started, host)
+        return cls(str(run["id"]), policy, controller, pid, areas, started, host, str(run.get("by", "")))
 
 
 class Locked(RepairError):
-    def __init__(self, holder: Mapping[str, Any]) -> None:
+    def __init__(self, holder: Mapping[str, Any], path: str = PATH) -> None:
         until = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(holder["expires"]))
         super().__init__(
             f"run {holder['run']} (process {holder['pid']} on {holder['controller'].partition('/')[0]}) "
-            f"holds this node until {until}; if that run is dead, remove {PATH}"
+            f"holds this node until {until}; if that run is dead, remove {path}"
         )
         self.holder = holder
 
@@ -68,7 +78,7 @@ def holder_of(node: Node) -> dict[str, Any] | None:
 def _step_lock(node: Node) -> Iterator[None]:
     """Allow one step at a time. The kernel releases the lock even if the process is killed."""
     store.make_directory(node)
-    directory = node.locate(store.DIRECTORY)
+    directory = store.locate(node, store.DIRECTORY)
     # A root-only file, because anyone who can open it can hold it.
     descriptor = os.open(os.path.join(directory, "step.lock"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
@@ -97,7 +107,7 @@ def _renew(node: Node, run: Run) -> None:
 def _refuse_if_taken(node: Node, ours: Sequence[str]) -> None:
     holder = holder_of(node)
     if holder and holder["run"] not in ours and holder["expires"] > time.time():
-        raise Locked(holder)
+        raise Locked(holder, store.place(node, PATH))
 
 
 def acquire(node: Node, run: Run, dead: Sequence[str] = ()) -> None:
@@ -141,4 +151,4 @@ def held(node: Node, run: Run, check_mode: bool = False) -> Iterator[None]:
 
 def release(node: Node, run: Run) -> None:
     if is_ours(node, run):
-        atomic.remove(node.locate(PATH))
+        atomic.remove(store.locate(node, PATH))

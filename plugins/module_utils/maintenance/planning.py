@@ -14,7 +14,7 @@ from ..formats.slurm_node import SlurmNode
 from ..node import CannotLook, Node
 from ..policy import Policy
 from ..survey import Survey
-from ..system import boot, host, power, reboot, scheduler
+from ..system import boot, host, power, provisioner, reboot, scheduler
 from . import marker, undo
 from .plan import UNDO, Item, Plan, repairs
 
@@ -34,6 +34,8 @@ def refusal(node: Node) -> str | None:
         return "/etc is read-only; make the change in the node's image"
     if root and root.shared:
         return f"/etc is on a shared file system ({root.type}); make the change in the node's image"
+    if provisioner.is_locked(node):
+        return "Warewulf keeps this image read-only; change a copy from `wwctl image copy`"
     return None
 
 
@@ -67,6 +69,10 @@ def cached_slurm_states(node: Node, policy: Policy) -> list[SlurmNode]:
 
 
 def persistence_warning(node: Node, states: list[SlurmNode]) -> str | None:
+    if node.image:
+        return provisioner.publishing(node)
+    if not node.has_booted:
+        return None  # It is being built, and may well become an image.
     if host.is_diskless(node):
         return "This node is diskless: the change is lost at reboot, so make it in the image too"
     if node.exists(_BCM_DAEMON) and not node.listdir(_BCM_IMAGES):
@@ -87,6 +93,8 @@ def persistence_warning(node: Node, states: list[SlurmNode]) -> str | None:
 
 def _fit_to_platform(node: Node, policy: Policy, plan: Plan, controller_boot: str) -> None:
     states = cached_slurm_states(node, policy)
+    if not node.has_booted:
+        plan.leave_alone(Disruption.DRAIN, "the node is in use; repair it without nodemend_provisioning")
     if any(state.powering_down for state in states):
         plan.leave_alone(Disruption.NONE, "Slurm is powering the node down")
     if plan.level == Disruption.REBOOT:
@@ -111,6 +119,8 @@ def make(
     approved: Mapping[str, Any] | None = None,
 ) -> Plan:
     saved_marker = marker.load(node)
+    if saved_marker and not node.has_booted:
+        raise RepairError("nothing was changed: a run has the node out of service; finish it without provisioning")
     if task == UNDO:
         items = undo.items(node, policy)
         # An undo with nothing to take back must not release a node that a repair has left out of service.
@@ -157,6 +167,8 @@ def _outstanding(plan: Plan, policy: Policy, findings: Iterable[Finding]) -> lis
 def steps_now(node: Node, policy: Policy, plan: Plan, findings: Iterable[Finding]) -> list[str]:
     """The activation steps that are outstanding and permitted, from the node's current state and not from the plan."""
     granted = max(plan.level if plan.empty else Disruption.NONE, Disruption.RESTART)
+    if not node.has_booted:
+        return disruption.possible(node, plan.steps)
     if plan.task == UNDO:
         outstanding = plan.permitted
         for item in outstanding:

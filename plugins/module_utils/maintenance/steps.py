@@ -15,7 +15,7 @@ from ..finding import Disruption, Finding
 from ..formats.text import redacted
 from ..node import CannotLook, Node
 from ..survey import Survey, survey
-from ..system import host, scheduler, slurm
+from ..system import host, intended, scheduler, slurm
 from . import activation, drain, gate, health_drain, lease, planning, registration, site_test, undo
 from .budget import Budget
 from .hold import Hold
@@ -111,6 +111,7 @@ class Maintenance:
             return {"occupants": [], "remaining": 0}
         kubernetes = self._kubernetes_name()
         why = f"{self.plan.task} {', '.join(item.id for item in self.plan.permitted)} (run {self.run.id})"
+        why = self.run.signed(why, drain.REASON_LENGTH)
         errors = []
         try:
             self._record_changes(*self.hold.take(self.plan, why, self.budget, kubernetes, self.cordon is not None))
@@ -198,7 +199,7 @@ class Maintenance:
 
     def _perform(self, step: str) -> None:
         try:
-            activation.perform(self.node, self.run.id, step)
+            activation.perform(self.node.machine, self.run.id, step)
         except (RepairError, CannotLook):
             self.node.forget()
             lost_slurmd = not self.plan.baseline.get("slurmd_down") and not slurm.slurmd_pid(self.node)
@@ -352,6 +353,7 @@ def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str,
     step, after = params["step"], params["after"]
     run = lease.Run.from_json(after["run"], params["private"])
     plan = Plan(params["task"]) if step == "begin" else Plan.from_json(after["plan"])
+    node = intended.node_for(node, run.policy, writable=step == "restore" and not check_mode)
     work = Maintenance(node, run, plan, params["controller_boot"], check_mode)
     work.cordon = params.get("cordon")
     if params.get("budget"):

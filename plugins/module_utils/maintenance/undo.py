@@ -51,7 +51,7 @@ def history(node: Node) -> list[dict[str, Any]]:
         try:
             record = Journal.load(node, path)
         except RepairError as error:
-            status = node.stat(path)
+            status = node.machine.stat(path)
             written = status.st_mtime if status else 0
             summary = {"run": journal.run_of(path), "started": journal.timestamp(written), "state": "unreadable"}
             runs.append(
@@ -60,7 +60,9 @@ def history(node: Node) -> list[dict[str, Any]]:
         else:
             changes = [redacted(entry["summary"]) for entry in record.entries]
             summary = {"run": record.run, "started": _started(record), "state": _state(record)}
-            runs.append({**summary, "changes": changes, **_age(node, record)})
+            document = record.document
+            signed: dict[str, str] = {key: redacted(str(document[key])) for key in ("by", "reason") if key in document}
+            runs.append({**summary, **signed, "changes": changes, **_age(node, record)})
     return runs
 
 
@@ -96,7 +98,7 @@ def _activation_steps(node: Node, policy: Policy, record: Journal) -> list[str]:
     for entry, simulated in zip(record.entries, dry_run.record.entries):
         if simulated.get("undone") and not entry.get("undone"):
             steps += [step for step in entry["activation"] if _needed(node, step, entry)]
-    return list(dict.fromkeys(steps))
+    return disruption.possible(node, dict.fromkeys(steps))
 
 
 def items(node: Node, policy: Policy) -> list[Item]:
@@ -192,7 +194,7 @@ class Restorer:
     def _command(self, entry: Entry) -> None:
         if entry["undo"] is None:
             self.notes.append(redacted(f"This cannot be taken back: {entry['summary']}"))
-        elif entry["undo"]:
+        elif entry["undo"] and self.node.has_booted:
             if not self.check_mode:
                 writer.must(self.node, entry["undo"])
             self.changes.append({"summary": redacted(f"take back: {entry['summary']}")})

@@ -27,6 +27,6 @@
 - name: Say what remains, and fail if the work did
   ansible.builtin.assert:
     that: nodemend_result.outcome != 'failed'
-    success_msg: "{{ __maintenance_end.report }}"
-    fail_msg: "{{ __maintenance_end.report }}"
-  when: maintenance_fail | bool and not __maintenance_end.passed
+    success_msg: "{{ __maintenance_end.report + __maintenance_end.not_done }}"
+    fail_msg: "{{ __maintenance_end.report + __maintenance_end.not_done }}"
+  when: maintenance_fail | bool and (not __maintenance_end.passed or __maintenance_end.not_done | length > 0)

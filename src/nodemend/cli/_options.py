@@ -10,7 +10,11 @@ import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node as LiveNode
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import TRANSPORTS, Policy, PolicyError
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import intended
+from ansible_collections.nodemend.gpu.plugins.plugin_utils import like
 from nodemend.cli._target import F, connection, together
 from nodemend.errors import BadInput, warn
 from nodemend.report import FORMATS, Node, Report
@@ -99,7 +103,20 @@ def selected(options: Mapping[str, Any]) -> dict[str, object]:
 def policy_for_captures(options: Mapping[str, Any]) -> Policy:
     if options["inventory"] or options["limit"]:
         raise click.UsageError("--from checks files in place of hosts, so it takes neither -i nor -l")
-    return read_policy(options["extra_vars"], selected(options), through_ansible=False)
+    policy = read_policy(options["extra_vars"], selected(options), through_ansible=False)
+    if policy.for_next_boot or options.get("root") is not None or options.get("like") is not None:
+        raise click.UsageError("--from checks nodes as they ran, so it takes neither --root, --like nor provisioning")
+    return policy
+
+
+def _require_sound_image(policy: Policy, is_local: bool) -> None:
+    """A host would only report these mistakes as its result, one by one."""
+    try:
+        with_hardware = like.resolved(policy)
+        if is_local:
+            intended.node_for(LiveNode(), with_hardware)
+    except (PolicyError, CannotLook) as error:
+        raise BadInput(str(error)) from None
 
 
 class Invocation:
@@ -132,11 +149,19 @@ class Invocation:
         ):
             if given[name] == "":
                 raise click.UsageError(f"{flag} is empty")
+        if given["root"] and self.target.is_local:
+            given["root"] = os.path.abspath(os.path.expanduser(given["root"]))
         flags = {f"nodemend_{name}": value for name, value in given.items() if value} | selected(options)
         self.policy: Policy = read_policy(self.target.extra_vars, flags, through_ansible, self.target.inventory)
         #: The flags as variables, which outrank the inventory's.
         self.variables = {name: value for name, value in self.policy.to_json().items() if name in flags}
         self._selection = {f"--{name}": ",".join(options[name]) for name in ("only", "skip") if options.get(name)}
+        # Without these a suggested repair would be of the host itself.
+        self._selection.update({f"--{name}": str(given[name]) for name in ("root", "like") if given[name]})
+        if given["like"] and not self.policy.for_next_boot:
+            warn("--like counts only with --root or nodemend_provisioning; a running node has hardware of its own")
+        if self.policy.for_next_boot:
+            _require_sound_image(self.policy, self.target.is_local)
         if self.target.is_local and (hint := project.unused_inventory()):
             warn(hint)
 

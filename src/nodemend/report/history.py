@@ -12,7 +12,9 @@ def _run(records: Sequence[tuple[str, Node]]) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for host, run in records:
         groups.setdefault((run["state"], *dict.fromkeys(run["changes"])), []).append(host)
-    yield f"{records[0][1]['run']}  {min(run['started'] for _, run in records)}"
+    first = records[0][1]
+    signature = (first.get("by") and f"by {first['by']}", first.get("reason"))
+    yield "  ".join(filter(None, (first["run"], min(run["started"] for _, run in records), *signature)))
     for (state, *changes), hosts in groups.items():
         yield f"  {fold(hosts)}  {state}"
         yield from (f"      {change}" for change in changes)
