@@ -47,7 +47,8 @@ def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
 
 
 def image_of(spec: NodeSpec) -> str:
-    return images.node_image(os.environ.get("LAB_IMAGE") or spec.image, spec.variant, spec.packages)
+    base = spec.image if spec.image.startswith(images.IMPORTED) else os.environ.get("LAB_IMAGE") or spec.image
+    return images.node_image(base, spec.variant, spec.packages)
 
 
 class ContainerLab(Lab):

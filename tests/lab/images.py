@@ -1,16 +1,19 @@
 """Node images: a base system and layers of shell script, each cached under the hash of its recipe."""
 
 import resource
+import secrets
 import shlex
 import ssl
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from lab import host
 
 REPOSITORY = "localhost/nodemend-lab"
+IMPORTED = f"{REPOSITORY}:tree-"
 DEBIAN_SUITES = {"debian12": "bookworm", "debian13": "trixie"}
 VARIANTS = {
     "docker": ("docker.io",),
@@ -22,8 +25,10 @@ VARIANTS = {
 def node_image(base: str = "debian12", variant: str | None = None, packages: Sequence[str] = ()) -> str:
     """Return the tag of a node image, building the layers that are not cached.
 
-    `base` is debian12, debian13 or the name of an image to pull.
+    `base` is debian12, debian13, the name of an image to pull, or a tag from `imported`, which is used as it is.
     """
+    if base.startswith(IMPORTED):
+        return base
     if variant is not None and variant not in VARIANTS:
         raise host.LabError(f"unknown variant {variant!r}: choose from {', '.join(VARIANTS)}")
     image = bootstrap(DEBIAN_SUITES[base]) if base in DEBIAN_SUITES else base
@@ -33,6 +38,17 @@ def node_image(base: str = "debian12", variant: str | None = None, packages: Seq
             image = with_packages(image, extra)
     # Last, so that a change to this script rebuilds in a second.
     return layer(image, host.script("configure-node.sh"), f"{base} settings")
+
+
+@contextmanager
+def imported(tar_command: Sequence[str]) -> Iterator[str]:
+    """The tag of an image made of the archive that the command prints. It lasts as long as the block."""
+    tag = f"{IMPORTED}{secrets.token_hex(6)}"
+    host.run("bash", "-o", "pipefail", "-c", f"{shlex.join(tar_command)} | {shlex.join(host.PODMAN)} import - {tag}")
+    try:
+        yield tag
+    finally:
+        host.podman("rmi", "--force", tag)
 
 
 def with_packages(parent: str, packages: Sequence[str]) -> str:

@@ -6,40 +6,23 @@ and function then run on the fake node. A new remedy with a role needs a `@case`
 
 import ast
 import functools
-import importlib
 import inspect
-from pathlib import Path
 from typing import NamedTuple
-from unittest import mock
 
 import pytest
 from ansible.errors import AnsibleUndefinedVariable
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.parsing.dataloader import DataLoader
-from ansible.template import Templar
 
-from ansible_collections.nodemend.gpu.plugins.module_utils import areas, catalogue, entry
-from ansible_collections.nodemend.gpu.plugins.module_utils.changes.writer import Writer
+from ansible_collections.nodemend.gpu.plugins.module_utils import areas, catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.disruption import INSTALL
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Finding, Remedy, Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import lease, plan
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import plan
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import PRIVATE
 from support.fake_node import FakeNode
 from support.role_cases import CASES
+from support.roles import calls, module_of, run_module, tasks
 
-ROLES = Path(__file__).parents[3] / "roles"
-COLLECTION = "nodemend.gpu."
-#: What `calls` evaluates as Ansible would. Any other keyword would be passed over in silence.
-KEYWORDS = {"name", "when", "loop", "vars"}
 #: These consult a check that has a role, and take only its status.
 ONLY_CONSULT = {"driver.responds"}
-
-
-class Call(NamedTuple):
-    task: str
-    item: object
-    module: str
-    arguments: dict
 
 
 class Outcome(NamedTuple):
@@ -51,45 +34,6 @@ class Outcome(NamedTuple):
     #: The files that were written or removed, and all diffs and commands as one text.
     paths: set
     done: str
-
-
-@functools.cache
-def tasks(role):
-    return DataLoader().load_from_file(str(ROLES / role / "tasks/apply.yml"), trusted_as_template=True)
-
-
-def module_of(task):
-    (module,) = task.keys() - KEYWORDS
-    return module
-
-
-def calls(role, variables):
-    """What Ansible would run, with the arguments that it would pass."""
-    found = []
-    for task in tasks(role):
-        for item in task.get("loop", [None]):
-            templar = Templar(variables={**variables, **task.get("vars", {}), "item": item})
-            if templar.evaluate_conditional(task.get("when", True)):
-                found.append(Call(task["name"], item, module_of(task), templar.template(task[module_of(task)])))
-    return found
-
-
-def run_module(node, call):
-    """As `entry.serve_writer` does, less the process and the lease. Returns the changes."""
-    module = importlib.import_module(
-        f"ansible_collections.{COLLECTION}plugins.modules.{call.module.removeprefix(COLLECTION)}"
-    )
-    with mock.patch.object(module, "serve_writer") as serve:
-        module.main()
-    spec, apply = serve.call_args.args
-    result = ArgumentSpecValidator({**spec, **entry.RUN}).validate(call.arguments)
-    assert result.error_messages == [], call
-    params = result.validated_parameters
-    run = lease.Run.from_json(params["run"], params["private"])
-    node.forget()
-    with Writer(node, run.policy, run.id) as writer:
-        apply(writer, **{name: params[name] for name in spec})
-    return writer.changes
 
 
 def repair(node, case):
