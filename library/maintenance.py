@@ -19,13 +19,14 @@ options:
       - V(begin) checks, plans, and locks the node if there is work.
       - V(drain) stops new jobs and waits a while for the running ones. Repeat it until it is C(done).
       - V(restore) puts back the files and packages of the run that is being undone.
+      - V(start_role) says whether a role of the site's is C(due), and journals it. V(finish_role) follows the role.
       - V(activate) reloads and restarts what needs it, and says whether to C(reboot).
       - V(confirm) fails if the node is no longer empty. M(nodemend.gpu.reboot) takes this step.
       - V(verify) fails unless the work took, nothing is worse than before, and the scheduler accepts the node.
       - V(release) gives the node back, or after a O(failure) leaves it drained, and unlocks it.
     type: str
     required: true
-    choices: [begin, drain, restore, activate, confirm, verify, release]
+    choices: [begin, drain, restore, start_role, finish_role, activate, confirm, verify, release]
   task:
     description: What V(begin) plans.
     type: str
@@ -45,6 +46,11 @@ options:
   after:
     description: The result of the step before. It carries the run, its plan and the changes so far.
     type: dict
+  ids:
+    description: For V(start_role) and V(finish_role), the site's findings that the role repairs.
+    type: list
+    elements: str
+    default: []
   failure:
     description: For V(release), what went wrong.
     type: str
@@ -111,13 +117,24 @@ SPEC: Spec = {
     "step": {
         "type": "str",
         "required": True,
-        "choices": ["begin", "drain", "restore", "activate", "confirm", "verify", "release"],
+        "choices": [
+            "begin",
+            "drain",
+            "restore",
+            "start_role",
+            "finish_role",
+            "activate",
+            "confirm",
+            "verify",
+            "release",
+        ],
     },
     "task": {"type": "str", "choices": ["repair", "undo"], "default": "repair"},
     "areas": {"type": "list", "elements": "str", "default": []},
     "policy": {"type": "dict"},
     "approved": {"type": "dict"},
     "after": {"type": "dict"},
+    "ids": {"type": "list", "elements": "str", "default": []},
     "failure": {"type": "str"},
     **PRIVATE,
     "dead": {"type": "list", "elements": "str", "default": []},

@@ -145,7 +145,10 @@ def _findings_page() -> str:
         title = f"[{area}](areas/{area}.md)" if area in catalogue.AREAS else area
         rows = "".join(_finding(check) for check in catalogue.checks().values() if check.area == area)
         text += f"\n## {title}\n\n| id | holds when | drains |\n|---|---|---|\n{rows}"
-    return text
+    return (
+        f"{text}\n## [site](areas/site.md)\n\n| id | holds when | drains |\n|---|---|---|\n"
+        "| `site.ID` | The command of that entry in `nodemend_site_checks` exits with 0 | unless `drains: false` |\n"
+    )
 
 
 def files() -> dict[str, str]:

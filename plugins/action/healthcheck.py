@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils.formats import values
-from ..module_utils.policy import PolicyError
-from ..plugin_utils import controller, probe
+from ..module_utils.formats import site_checks, values
+from ..module_utils.policy import Policy, PolicyError
+from ..plugin_utils import controller, probe, unlogged
 from ..plugin_utils.action import NodemendAction
 
 
@@ -26,10 +26,13 @@ class ActionModule(NodemendAction):
         except ValueError as error:
             return {"failed": True, "msg": f"healthcheck_max_drained: {error}"}
         if args.get("state") != "live":
-            args["code"] = probe.build(policy, main="health_program")
+            args["code"] = probe.build(Policy(site_checks.without_commands(policy.public())), main="health_program")
         run = controller.run()
         args["run"] = {"id": run["id"], "started": run["started"], "policy": policy.public()}
+        task_vars = unlogged.variables(task_vars or {})
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
         self._remove_temporary_files()
         result.pop("ansible_facts", None)
+        # With -vvv Ansible would print the arguments, and the site's commands are among them.
+        result.pop("invocation", None)
         return result

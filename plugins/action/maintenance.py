@@ -7,17 +7,18 @@ from typing import Any, Dict
 
 from ..module_utils.changes.error import RepairError
 from ..module_utils.finding import Disruption, Status
+from ..module_utils.formats import site_checks
 from ..module_utils.maintenance.budget import Budget
 from ..module_utils.maintenance.plan import Plan
 from ..module_utils.maintenance.unfinished import UNFINISHED
 from ..module_utils.node import CannotLook
 from ..module_utils.policy import Policy, PolicyError
-from ..plugin_utils import budget, controller, kubernetes, result
+from ..plugin_utils import budget, controller, kubernetes, result, site_roles, unlogged
 from ..plugin_utils.action import NodemendAction
 
 Result = Dict[str, Any]
 #: What one step hands to the next.
-_CARRIED = ("run", "plan", "so_far", "kubernetes", "scheduled", "left_out", "others_out", "try_later")
+_CARRIED = ("run", "plan", "so_far", "kubernetes", "scheduled", "left_out", "others_out", "try_later", "site_roles")
 #: The keys of `_CARRIED` that are copied from the node's answer.
 _FROM_NODE = ("scheduled", "left_out", "others_out", "try_later")
 
@@ -31,7 +32,7 @@ class ActionModule(NodemendAction):
         return self.take_step(self._task.args, task_vars or {})
 
     def take_step(self, args: Result, task_vars: dict[str, Any]) -> Result:
-        self.vars, self.args = task_vars, args
+        self.vars, self.args = unlogged.variables(task_vars), args
         step = self.args["step"]
         if step == "begin":
             return self._begin()
@@ -39,21 +40,25 @@ class ActionModule(NodemendAction):
         self.policy = Policy(self.state["run"]["policy"])
         self.changes: list[dict[str, str]] = []
         try:
-            answer = {"drain": self._drain, "verify": self._verify, "release": self._release}.get(step, self._step)()
+            own = {"drain": self._drain, "verify": self._verify, "release": self._release}
+            answer = {**own, "start_role": self._role_step, "finish_role": self._role_step}.get(step, self._step)()
         except (RepairError, CannotLook, PolicyError) as error:
             answer = {"failed": True, "msg": str(error)}
         so_far = [*self.state["so_far"], *self.changes]
         return {**answer, **self.state, "so_far": so_far, "changes": self.changes, "changed": bool(self.changes)}
 
     def _begin(self) -> Result:
+        task, approved = self.args.get("task", "repair"), self.args.get("approved")
         try:
             given = self.args.get("policy")
             policy = self.limited_to_areas(Policy(given) if given else self.host_policy(self.vars))
+            has_roles = task == "repair" and policy.site_checks and not policy.for_next_boot
+            roles = site_roles.permitted(self._task, policy, self.vars, approved) if has_roles else []
+            run = {**controller.run(), "policy": policy.public(), "host": self.vars["inventory_hostname"]}
+            args = {"step": "begin", "task": task, "approved": approved, "after": {"run": self._with_commands(run)}}
         except PolicyError as error:
             return {"failed": True, "bad_input": True, "msg": str(error)}
-        self.policy, task = policy, self.args.get("task", "repair")
-        run = {**controller.run(), "policy": policy.public(), "host": self.vars["inventory_hostname"]}
-        args = {"step": "begin", "task": task, "approved": self.args.get("approved"), "after": {"run": run}}
+        self.policy = policy
         args["budget"] = budget.known(policy, self.vars)._asdict()
         answer = self.call("maintenance", args, self.vars)
         if "holder" in answer and controller.has_died(answer["holder"]):
@@ -62,13 +67,26 @@ class ActionModule(NodemendAction):
         plan = Plan(task).to_json() if "error" in answer else answer["plan"]
         node = result.with_outcome(node, "failed" if "error" in answer else result.resting_outcome(node, plan), plan)
         facts = {"ansible_facts": answer["ansible_facts"]} if "ansible_facts" in answer else {}
-        run["areas"] = plan["roles"]
+        run = {**run, "areas": plan["roles"], "policy": site_checks.without_commands(policy.public())}
         self.state = {key: answer.get(key) for key in _FROM_NODE}
-        self.state.update(run=run, plan=plan, so_far=[], kubernetes=answer.get("kubernetes"))
+        self.state.update(run=run, plan=plan, so_far=[], kubernetes=answer.get("kubernetes"), site_roles=roles)
         return {**facts, **self._published(node, task), **self.state, "changed": False}
 
+    def _with_commands(self, run: Result) -> Result:
+        """Results never hold the commands of the site's checks, so each call takes them from the host's variables."""
+        if site_checks.WITHHELD not in site_checks.commands(run["policy"]).values():
+            return run
+        known = site_checks.commands(self.host_policy(self.vars).to_json())
+        return {**run, "policy": site_checks.with_commands(run["policy"], known)}
+
+    def _role_step(self) -> Result:
+        """Only a node that was seen empty is given a role that disrupts, whatever its plan says."""
+        checks, is_empty = self.policy.site_checks, self.state["plan"]["empty"]
+        ids = [it for it in self.args["ids"] if is_empty or Disruption.named(checks[it].disruption) < Disruption.DRAIN]
+        return {"due": bool(ids and self._step(ids=ids).get("due"))}
+
     def _ask(self, **args: Any) -> Result:
-        after = {"run": self.state["run"], "plan": self.state["plan"]}
+        after = {"run": self._with_commands(self.state["run"]), "plan": self.state["plan"]}
         answer = self.call("maintenance", {"step": self.args["step"], "after": after, **args}, self.vars)
         self.changes += answer.get("changes", ())
         self.state.update({key: answer[key] for key in ("plan", "kubernetes") if answer.get(key)})
@@ -79,7 +97,8 @@ class ActionModule(NodemendAction):
         answer = self._ask(**args)
         if "error" in answer:
             raise RepairError(answer["error"])
-        return {key: answer[key] for key in ("reboot", "occupants", "remaining", "why", "disrupted") if key in answer}
+        kept = ("reboot", "occupants", "remaining", "why", "disrupted", "due")
+        return {key: answer[key] for key in kept if key in answer}
 
     def _verify(self) -> Result:
         private = {"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from .areas import AREAS as AREAS
 from .finding import Check, Comparison, Scope
+from .formats import site_checks
 from .maintenance import unfinished as maintenance
 from .policy import VARIABLES, Policy, PolicyError
 
@@ -43,9 +44,32 @@ def hint(name: str, known: Iterable[str], cutoff: float = 0.6) -> str:
 
 
 def require_known(name: str, where: str) -> None:
-    if name not in AREAS and name not in checks():
+    """Any id of the site's passes, because only some hosts may define it; see `require_site_checks`."""
+    if name not in AREAS and name not in checks() and not site_checks.is_finding(name):
         advice = hint(name, [*AREAS, *checks()]) or f"; the areas are {', '.join(AREAS)}"
         raise PolicyError(f"{where}: {name!r} is not an area or a finding id{advice}")
+
+
+def _is_of_the_site(name: str) -> bool:
+    return name.partition(".")[0] == site_checks.AREA
+
+
+def undefined_site_checks(policy: Policy) -> dict[str, str]:
+    """The site's names that the policy selects, skips or waives, and does not define. Each with where it is named."""
+    named = {
+        **dict.fromkeys(filter(site_checks.is_finding, policy.nodemend_ignore), "nodemend_ignore"),
+        **dict.fromkeys(filter(site_checks.is_finding, policy.nodemend_skip), "--skip (nodemend_skip)"),
+        **dict.fromkeys(filter(_is_of_the_site, policy.nodemend_only), "--only (nodemend_only)"),
+    }
+    defined = {*policy.site_checks, site_checks.AREA} if policy.site_checks else set()
+    return {name: where for name, where in named.items() if name not in defined}
+
+
+def require_site_checks(policy: Policy) -> None:
+    """For a policy that is the same on every node, so that no other host can define what it lacks."""
+    for name, where in undefined_site_checks(policy).items():
+        advice = hint(name, policy.site_checks, 0.75) if policy.site_checks else ", which is empty"
+        raise PolicyError(f"{where}: {name!r} is not in nodemend_site_checks{advice}")
 
 
 def policy_from(variables: Mapping[str, object]) -> Policy:
@@ -60,11 +84,12 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
             raise PolicyError(f"--only (nodemend_only): {name} runs only with --prove")
         if any(check.scope is Scope.TRAFFIC and name in (check.id, check.area) for check in checks().values()):
             raise PolicyError(f"--only (nodemend_only): {name} takes traffic, which only `nodemend fabric` sends")
-    on_nodes = (name for name, check in checks().items() if check.scope is not Scope.TRAFFIC)
+    on_nodes = [name for name, check in checks().items() if check.scope is not Scope.TRAFFIC]
+    on_nodes += [*policy.site_checks, *(name for name in policy.nodemend_only if _is_of_the_site(name))]
     if not any(selects(policy, name) for name in on_nodes if name != maintenance.UNFINISHED.id):
         raise PolicyError("--only and --skip leave nothing to check")
     for name in policy.nodemend_ignore:
-        if name not in checks():
+        if name not in checks() and not site_checks.is_finding(name):
             raise PolicyError(f"nodemend_ignore: {name!r} is not a finding id{hint(name, checks())}")
     return policy
 

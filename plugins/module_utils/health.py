@@ -11,12 +11,12 @@ from .areas.slurmd.state import STATE
 from .changes import atomic
 from .changes.error import RepairError
 from .finding import Status, exit_code
-from .formats import prometheus, slurm_node, values
+from .formats import prometheus, site_checks, slurm_node, values
 from .formats.text import redacted
-from .maintenance import drain, health_drain, lease, marker
+from .maintenance import drain, health_drain, lease, marker, site_commands
 from .node import CannotLook, Node
 from .policy import Policy
-from .survey import Survey, survey
+from .survey import AREA_TIMEOUT_FACTOR, Survey, survey
 
 TAG = slurm_node.HEALTH_TAG
 #: Slurm kills its health check after 60 s, and a hung area is given six times this.
@@ -73,6 +73,18 @@ def _act(node: Node, policy: Policy, found: Survey, options: argparse.Namespace)
     return found.status
 
 
+def _policy(node: Node, defaults: Mapping[str, object]) -> Policy:
+    policy = catalogue.policy_from({"nodemend_command_timeout": COMMAND_TIMEOUT, **defaults, "nodemend_prove": False})
+    if not policy.site_checks:
+        return policy
+    variables = site_checks.with_commands(policy.to_json(), site_commands.load(node))
+    # A site's own time-out must not make the whole check outlast Slurm's patience.
+    longest = (AREA_TIMEOUT_FACTOR - 1) * policy.nodemend_command_timeout
+    for entry in variables["nodemend_site_checks"]:
+        entry["timeout"] = min(entry.get("timeout", policy.nodemend_command_timeout), longest)
+    return Policy(variables)
+
+
 def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str = "") -> int:
     parser = argparse.ArgumentParser(prog="nodemend-health", description=__doc__)
     parser.add_argument("--drain", action="store_true", help="drain the node in Slurm while it has a fault")
@@ -87,7 +99,7 @@ def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str =
     parser.add_argument("--textfile", metavar="FILE", help="write Prometheus metrics here")
     options = parser.parse_args(arguments)
     node = Node()
-    policy = catalogue.policy_from({"nodemend_command_timeout": COMMAND_TIMEOUT, **defaults, "nodemend_prove": False})
+    policy = _policy(node, defaults)
     # Slurm knows its own verdict, and every node would ask for it at every interval.
     found = survey(node, catalogue.narrowed(policy, skip=[STATE.id]))
     try:

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from typing import Any, Callable, Generic, TypeVar, cast
 
 from .finding import Disruption
-from .formats import expected, values
+from .formats import expected, site_checks, values
+from .formats.site_checks import SiteCheck
 from .formats.size import Size
 from .node import Node
 
@@ -104,6 +105,9 @@ class Policy:
         "The GPUs, ports, versions, CPUs and memory that a node must have. `nodemend baseline` writes it.",
     )
 
+    nodemend_site_checks = Variable(
+        site_checks.read, [], "The site's own checks, each an `id` and a `command`, and the roles that repair them."
+    )
     nodemend_only = Variable(values.words, [], "Areas or finding ids to check and repair. Empty means all.")
     nodemend_skip = Variable(values.words, [], "Areas or finding ids to leave out.")
     nodemend_ignore = Variable(values.waivers, {}, "Finding ids to waive, each with a reason that reports show.")
@@ -177,6 +181,11 @@ class Policy:
     @property
     def allowed(self) -> Disruption:
         return Disruption.named(self.nodemend_allow or "restart")
+
+    @property
+    def site_checks(self) -> dict[str, SiteCheck]:
+        """By finding id."""
+        return {check.finding: check for check in (SiteCheck(**entry) for entry in self.nodemend_site_checks)}
 
     @property
     def for_next_boot(self) -> bool:

@@ -116,7 +116,9 @@ def _policy(options: argparse.Namespace, defaults: Mapping[str, object]) -> Poli
         raise PolicyError("--transport goes with --fabric")
     if options.transport:
         flags["nodemend_fabric_transport"] = options.transport
-    return catalogue.policy_from({**defaults, **given, **flags})
+    policy = catalogue.policy_from({**defaults, **given, **flags})
+    catalogue.require_site_checks(policy)
+    return policy
 
 
 def _view(node: Node) -> str:
@@ -135,12 +137,13 @@ def _lines(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield from (f"    {line}" for line in "\n".join(details).splitlines())
 
 
-def _table(report: Mapping[str, Any], view: str) -> Iterator[str]:
+def _table(report: Mapping[str, Any], view: str, policy: Policy) -> Iterator[str]:
     """Nothing is wrapped or coloured: the output mostly travels through srun, clush or a pipe."""
     findings = report["findings"]
     rows = list(filter(is_worth_showing, findings))
     # Whoever asks for a proof wants to see that it ran, or why it did not.
     proofs = [check.id for check in catalogue.checks().values() if check.scope is Scope.PROOF]
+    proofs += [name for name, check in policy.site_checks.items() if check.expensive and policy.nodemend_prove]
     rows += [each for each in findings if each["id"] in proofs and each not in rows]
     yield from _lines(rows)
     tally = Counter(each["status"] for each in findings)
@@ -215,7 +218,7 @@ def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) 
         # One line, so that it stays whole among those of other nodes.
         text = json.dumps({"schema": SCHEMA, "nodes": [report]}, separators=(",", ":"))
     else:
-        text = "\n".join(_table(report, view))
+        text = "\n".join(_table(report, view, policy))
     sys.stdout.buffer.write(f"{text}\n".encode())
     return exit_code([found.status])
 

@@ -10,6 +10,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Callable
 
 from . import catalogue, disruption, waiting
+from .areas import site
+from .areas.site import checks as site_checks
+from .areas.site import command as site_command
 from .finding import Area, Check, Disruption, Finding, Judge, Remedy, Scope, Status, worst
 from .formats.text import redacted
 from .maintenance import unfinished as maintenance
@@ -129,9 +132,12 @@ def _time_of(node: Node) -> str | None:
         return None
 
 
-def side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int) -> str:
-    """Run the jobs for the time of `factor` commands at most. Returns what to say of those that did not finish."""
-    seconds = factor * node.timeout
+def side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int, longest: float = 0) -> str:
+    """Run the jobs for the time of `factor` commands at most. Returns what to say of those that did not finish.
+
+    `longest` is the limit of a command among them that has its own.
+    """
+    seconds = max(factor * node.timeout, longest + node.timeout)
     hung = f"no answer within {seconds:g} s; a file system or a driver may be hung"
     calls, deadline = [waiting.Call(job) for job in jobs], time.monotonic() + seconds
     for call in calls:
@@ -139,6 +145,12 @@ def side_by_side(node: Node, jobs: Iterable[Callable[[], None]], factor: int) ->
     if not all(call.done for call in calls):
         node.give_up(hung)
     return hung
+
+
+def longest_site_check(policy: Policy) -> float:
+    """Seconds, of those that run in every survey."""
+    ordinary = (check for check in policy.site_checks.values() if not check.expensive)
+    return max((site_command.seconds(check, policy.nodemend_command_timeout) for check in ordinary), default=0)
 
 
 def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = True) -> Survey:
@@ -175,6 +187,9 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         for area in areas
         if chosen(Scope.HOST, area) or any(check.area == area.name for check in compared)
     ]
+    # Each of the site's checks is a group of its own, so that one that hangs holds up no other.
+    of_the_site = [each for name, each in policy.site_checks.items() if everything or catalogue.selects(policy, name)]
+    groups += [(site_checks.judges(each), site.AREA) for each in of_the_site if not each.expensive]
     # A build container is the node to be, not a job.
     in_job = not policy.for_next_boot and _in_job(node)
     if in_job:
@@ -183,7 +198,7 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     jobs.append(functools.partial(work, {maintenance.UNFINISHED: maintenance.unfinished}, None))
     if not policy.for_next_boot:
         jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
-    hung = side_by_side(node, jobs, AREA_TIMEOUT_FACTOR)
+    hung = side_by_side(node, jobs, AREA_TIMEOUT_FACTOR, longest_site_check(policy))
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
     unfinished = found.get(maintenance.UNFINISHED.id) or maintenance.UNFINISHED.unknown(hung)
     if prove and policy.nodemend_prove and not policy.for_next_boot:
@@ -191,6 +206,12 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
         for check, judge in chosen(Scope.PROOF, *areas).items():
             hung = side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
             findings.append(found.get(check.id) or check.unknown(hung))
+    # A repair surveys `everything` many times, and its gate runs the expensive checks once.
+    asked_for = prove and policy.nodemend_prove and not everything
+    for entry in (each for each in of_the_site if each.expensive):
+        job = functools.partial(work, site_checks.judges(entry, asked_for), site.AREA)
+        hung = side_by_side(node, [job], AREA_TIMEOUT_FACTOR, site_command.seconds(entry, node.timeout))
+        findings.append(found.get(entry.finding) or site_checks.check_of(entry).unknown(hung))
     if unfinished.status > Status.OK and not in_job:
         findings.append(unfinished)
     uncompared: dict[str, str | None] = {it.id: None for it in catalogue.comparisons() if it.check not in compared}

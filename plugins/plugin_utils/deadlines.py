@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils.areas.site import command
 from ..module_utils.policy import Policy
 
 #: For a shell command that has nothing to wait for, and for a module's way to the node and back.
@@ -33,21 +34,31 @@ def _policy(args: Mapping[str, Any]) -> Policy:
     return Policy(run.get("policy"))
 
 
+def _of_site_checks(policy: Policy) -> tuple[float, float]:
+    """What the site's own time-outs add: the longest of those that run side by side, and all the expensive ones."""
+    checks = policy.site_checks.values()
+    longest = max((check.timeout or 0 for check in checks if not check.expensive), default=0)
+    return longest, sum(command.seconds(check, 0) for check in checks if check.expensive)
+
+
 def of_module(name: str, args: Mapping[str, Any]) -> float:
     """Seconds for one call of the module `name`."""
     try:
         policy = _policy(args)
     except (AttributeError, TypeError, ValueError):
         policy = Policy()  # The module will say what is wrong with its arguments.
-    check = policy.nodemend_command_timeout * (_CHECK_FACTOR + (_PROOFS_FACTOR if policy.nodemend_prove else 0))
+    factor = _CHECK_FACTOR + (_PROOFS_FACTOR if policy.nodemend_prove else 0)
+    longest, expensive = _of_site_checks(policy)
+    check = policy.nodemend_command_timeout * factor + longest + (expensive if policy.nodemend_prove else 0)
     if name == "nodemend.gpu.check":
         return ROUND_TRIP + check
     if name == "nodemend.gpu.capture":
-        return ROUND_TRIP + policy.nodemend_command_timeout * _CAPTURE_FACTOR
+        return ROUND_TRIP + policy.nodemend_command_timeout * _CAPTURE_FACTOR + longest
     if name == "nodemend.gpu.job":
-        return ROUND_TRIP + policy.nodemend_command_timeout * (_CHECK_FACTOR + _JOB_FACTOR) + _RAS
+        return ROUND_TRIP + policy.nodemend_command_timeout * (_CHECK_FACTOR + _JOB_FACTOR) + _RAS + longest
     if name == "nodemend.gpu.fabric":
         # The listeners of the other nodes are waiting, so a node that hangs is given up soon.
         return policy.nodemend_command_timeout * _FABRIC_FACTOR + int(args.get("seconds", 0))
     step = _STEP + _SURVEYS_IN_STEP * check
-    return step if args.get("step") in _STEPS_WITHOUT_WORK else step + _WORK + policy.nodemend_settle_timeout
+    work = _WORK + expensive + policy.nodemend_settle_timeout
+    return step if args.get("step") in _STEPS_WITHOUT_WORK else step + work

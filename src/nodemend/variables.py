@@ -14,14 +14,18 @@ from nodemend.run import project
 VAULTED = "{{ vault }}"
 
 
+class _Unsafe(str):
+    """Text that is tagged `!unsafe`, and so is no template whatever braces it holds."""
+
+
 def _yaml(source: str, data: bytes) -> Mapping[str, object]:
     from nodemend import yaml_input  # Most runs pass no file.
 
     class Loader(yaml_input.Loader):
         pass
 
-    for tag in ("!vault", "!unsafe"):
-        Loader.add_constructor(tag, lambda _, node: VAULTED if node.tag == "!vault" else node.value)
+    Loader.add_constructor("!vault", lambda _, node: VAULTED)
+    Loader.add_constructor("!unsafe", lambda _, node: _Unsafe(node.value) if node.id == "scalar" else node.value)
     document = yaml_input.load(source, data, Loader)
     if document is not None and not isinstance(document, dict):
         raise BadInput(f"{source}: expected variables, written as `name: value`")
@@ -50,7 +54,9 @@ def _one(argument: str, through_ansible: bool) -> Mapping[str, object]:
 
 
 def _needs_ansible(value: object) -> bool:
-    return "{{" in str(value) or "{%" in str(value)
+    if isinstance(value, (list, dict)):
+        return any(map(_needs_ansible, [*value, *value.values()] if isinstance(value, dict) else value))
+    return not isinstance(value, _Unsafe) and ("{{" in str(value) or "{%" in str(value))
 
 
 def _read_by_templates(variables: Mapping[str, object], inventory: Sequence[str]) -> set[str]:
@@ -58,10 +64,20 @@ def _read_by_templates(variables: Mapping[str, object], inventory: Sequence[str]
     others = {name for name in variables if name not in VARIABLES and not name.startswith(("ansible_", "@"))}
     if not others:
         return others
-    texts = [*map(str, variables.values()), *project.variable_files(inventory)]
+    texts = [*map(str, variables.values()), *project.variable_files(inventory), *project.role_files(inventory)]
     # Each match stops at the next opening, so that many unclosed templates do not take quadratic time.
     templates = (found for text in texts for found in re.findall(r"(?s)\{[{%](?:(?!\{[{%]|[}%]\}).)*", text))
     return others & {word for template in templates for word in re.findall(r"\w+", template)}
+
+
+def _warn_of_misspelt_site_checks(policy: Policy, inventory: Sequence[str]) -> None:
+    """Not an error: a vault or a plugin may define a check where we cannot see."""
+    named = catalogue.undefined_site_checks(policy)
+    texts = list(project.variable_files(inventory)) if named else []
+    for name, where in named.items():
+        word = name.partition(".")[2] or "nodemend_site_checks"
+        if not any(re.search(rf"(?<![\w.]){word}\b", text) for text in texts):
+            warn(f"{where}: no file of the inventory or the project defines {name}")
 
 
 def read_policy(
@@ -80,9 +96,14 @@ def read_policy(
         catalogue.reject_misspelt(meant_for_us, strict=True)
         plain = {name: variables[name] for name in variables.keys() - deferred}
         policy = catalogue.policy_from({**plain, **flags})
+        # What `-e` sets outranks the inventory, so then no host has other site checks.
+        if not through_ansible or "nodemend_site_checks" in plain:
+            catalogue.require_site_checks(policy)
     except PolicyError as error:
         raise BadInput(str(error)) from None
     # Not an error: a vault or a plugin may read it where we cannot see.
     for warning in catalogue.unread(meant_for_us):
         warn(warning)
+    if "nodemend_site_checks" not in variables:
+        _warn_of_misspelt_site_checks(policy, inventory)
     return policy

@@ -15,6 +15,7 @@ from . import (
     peermem,
     rdma,
     shm,
+    site,
     slurmd,
 )
 
@@ -31,6 +32,7 @@ _PACKAGES = (
     driver,
     fabric_manager,
     hardware,
+    site,
     fabric,
 )
 AREAS = {package.AREA.name: package.AREA for package in _PACKAGES}

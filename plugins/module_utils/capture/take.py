@@ -13,7 +13,7 @@ from ..finding import Finding
 from ..node import CannotLook, Node, keep
 from ..node.captured import CapturedNode
 from ..policy import Policy
-from ..survey import AREA_TIMEOUT_FACTOR, side_by_side, survey
+from ..survey import AREA_TIMEOUT_FACTOR, longest_site_check, side_by_side, survey
 from . import publish, rules_daemons, rules_host, rules_slurm
 from .anonymise import anonymised
 from .recorder import Recorder
@@ -24,14 +24,14 @@ _STAGE_TIMEOUT_FACTOR = AREA_TIMEOUT_FACTOR + 2
 _EVERYTHING = {"nodemend_only": [], "nodemend_skip": [], "nodemend_ignore": {}, "nodemend_prove": False}
 
 
-def _stage(node: Node, jobs: Iterable[Callable[[], object]]) -> None:
+def _stage(node: Node, jobs: Iterable[Callable[[], object]], longest: float = 0) -> None:
     """What a job cannot see, or does not finish, is not recorded, and so is `unknown` to whoever checks the capture."""
 
     def attempt(job: Callable[[], object]) -> None:
         with contextlib.suppress(CannotLook):
             job()
 
-    side_by_side(node, [functools.partial(attempt, job) for job in jobs], _STAGE_TIMEOUT_FACTOR)
+    side_by_side(node, [functools.partial(attempt, job) for job in jobs], _STAGE_TIMEOUT_FACTOR, longest)
 
 
 def _rules(node: Recorder) -> list[keep.Rule]:
@@ -96,7 +96,8 @@ def take(source: Node, policy: Policy, key: bytes | None = None) -> dict[str, An
     for each in (source, node):
         policy.configure(each)
     surveys: list[Callable[[], object]] = [functools.partial(survey, node, each) for each in _policies(policy)]
-    _stage(node, [lambda: live.extend(survey(source, policy).findings), *surveys])
+    longest = longest_site_check(policy) + node.timeout
+    _stage(node, [lambda: live.extend(survey(source, policy).findings), *surveys], longest)
     rules = _rules(node)
     _stage(node, [functools.partial(_read_all, node, patterns) for patterns in _by_tree(rules)])
     document = publish.document(node, rules)

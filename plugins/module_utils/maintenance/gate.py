@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from .. import catalogue
 from ..areas.slurmd.state import STATE
 from ..finding import Finding, Status, worst
+from ..formats import site_checks
 from ..formats.slurm_node import SlurmNode
 from ..node import Node
 from ..survey import Survey
@@ -60,12 +61,17 @@ def _is_expected_of_an_undo(plan: Plan, finding: Finding, drained: bool) -> bool
     return not drained or finding.area in undone_areas or finding.status <= Status.WARN
 
 
+def _subject(finding_id: str) -> str:
+    """Its area. The site's checks have nothing in common, so each stands alone."""
+    return finding_id if site_checks.is_finding(finding_id) else finding_id.partition(".")[0]
+
+
 def _got_worse(finding: Finding, before: Mapping[str, Status], drained: bool) -> bool:
     was_healthy = before.get(finding.id) in (Status.OK, Status.WARN)
     if was_healthy and finding.status.broken:
         return True
     # The rule for a drained node is stricter: no new warning or `unknown` in an area that had no fault.
-    area_before = worst(status for name, status in before.items() if name.partition(".")[0] == finding.area)
+    area_before = worst(status for name, status in before.items() if _subject(name) == _subject(finding.id))
     return drained and not area_before.broken and finding.status > max(area_before, Status.OK)
 
 

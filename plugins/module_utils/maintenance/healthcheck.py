@@ -11,10 +11,10 @@ from ..changes import slurm_files
 from ..changes.error import RepairError
 from ..changes.writer import Writer
 from ..finding import Disruption
-from ..formats import slurm_conf
+from ..formats import site_checks, slurm_conf
 from ..formats.dropin import HEADER
 from ..system import power, slurm, systemd
-from . import activation, health_drain, planning
+from . import activation, health_drain, planning, site_commands
 
 CODE = "/usr/local/lib/nodemend/health.py"
 PROGRAM = "/usr/local/sbin/nodemend-health"
@@ -62,6 +62,11 @@ _NHC_DIE = """said=$(<$last); die 1 "$FUNCNAME: ${said//\\'/}"; return 1"""
 
 
 def _install_program(writer: Writer, code: str, options: list[str]) -> None:
+    commands = site_checks.commands(writer.policy.to_json())
+    if commands:
+        writer.write(site_commands.PATH, site_commands.dump(commands), "install the site's commands", mode=0o600)
+    elif writer.node.exists(site_commands.PATH):
+        writer.remove(site_commands.PATH, "remove the site's commands")
     writer.write(CODE, code, "install the checks with this node's policy")
     # Slurm gives its health check neither arguments nor a PATH.
     command = shlex.join([sys.executable, "-I", CODE, *options])

@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import catalogue
 from ..finding import Disruption, Finding, Status
+from ..formats import site_checks
 from ..formats.text import redacted
 from ..policy import Policy
 
@@ -113,7 +114,7 @@ class Plan:
             "work": self.work,
             "disruption": str(self.level),
             "drain": self.level >= Disruption.DRAIN,
-            "roles": list(dict.fromkeys(item.role for item in writing)),
+            "roles": list(dict.fromkeys(item.role for item in writing if item.role != site_checks.AREA)),
             "todo": {item.id: item.params for item in writing},
         }
 

@@ -15,7 +15,7 @@ from ..node import CannotLook, Node
 from ..policy import Policy
 from ..survey import Survey
 from ..system import boot, host, power, reboot, scheduler
-from . import marker, undo
+from . import marker, site_roles, undo
 from .plan import UNDO, Item, Plan, repairs
 
 #: Base Command Manager's daemon, and the images that only its head node has.
@@ -50,7 +50,7 @@ def reboot_obstacles(node: Node, controller_boot: str) -> list[str]:
 def change_awaits_reboot(node: Node) -> bool:
     """Whether something that needs a reboot has been written, or taken back, since the node last booted."""
     boot_id = host.boot_id(node)
-    return any(
+    return site_roles.awaits_reboot(node) or any(
         disruption.REBOOT in entry["activation"]
         and boot_id in (entry["boot_id"], record.document.get("undoing", {}).get("boot_id"))
         for record in journal.readable(node)
@@ -117,6 +117,8 @@ def make(
         unfinished = saved_marker is not None and (bool(items) or saved_marker["task"] == UNDO)
     else:
         items = repairs(found.findings, policy, saved_marker["ids"] if saved_marker else ())
+        if policy.site_checks:
+            site_roles.fit(node, policy, items, marker.read(node))
         unfinished = saved_marker is not None
     plan = Plan(task, items, unfinished=unfinished)
     if not items:

@@ -1,11 +1,16 @@
-"""The site's own test of a drained node, nodemend_site_command."""
+"""The site's own tests of a drained node: nodemend_site_command, and the expensive site checks."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Callable
 
+from ..areas.site import checks
 from ..changes.error import RepairError
+from ..finding import Status
+from ..formats.text import redacted
 from ..node import CannotLook, Node
+from ..policy import Policy
 from .marker import Marker
 
 TIMEOUT = 1800
@@ -25,6 +30,24 @@ def run(node: Node, marker: Marker, command: str, occupants: Sequence[str]) -> N
         raise RepairError(f"nodemend_site_command failed: {result.complaint}")
     marker.site_test_owed = False
     marker.save(node)
+
+
+def expensive_checks(node: Node, policy: Policy, marker: Marker, occupants: Callable[[], list[str]]) -> Iterator[str]:
+    """Run each once, and yield a note on how it went. One whose severity is `fault` must pass."""
+    for name, entry in policy.site_checks.items():
+        if not entry.expensive or name in policy.nodemend_ignore or policy.for_next_boot:
+            continue
+        # In the marker, it also holds up a later run that does not define it.
+        marker.ids = sorted({*marker.ids, name})
+        marker.save(node)
+        in_use = occupants()
+        if in_use:
+            raise RepairError(f"{name} needs an empty node: {'; '.join(in_use)}")
+        finding = checks.judge(entry, node, policy)
+        verdict = redacted(f"{name} on the drained node: {finding.summary}")
+        yield "\n".join([verdict, *finding.evidence]) if finding.status > Status.OK else verdict
+        if finding.status > Status.OK and entry.severity == "fault":
+            raise RepairError(f"{name}: {finding.summary}")
 
 
 def require_none_owed(marker: Marker) -> None:

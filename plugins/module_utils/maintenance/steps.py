@@ -16,7 +16,7 @@ from ..formats.text import redacted
 from ..node import CannotLook, Node
 from ..survey import Survey, survey
 from ..system import host, scheduler, slurm
-from . import activation, drain, gate, health_drain, lease, planning, registration, site_test, undo
+from . import activation, drain, gate, health_drain, lease, planning, registration, site_roles, site_test, undo
 from .budget import Budget
 from .hold import Hold
 from .marker import Marker
@@ -171,6 +171,20 @@ class Maintenance:
                 self.plan.notes += restorer.notes + (restorer.problems if self.check_mode else [])
         return {}
 
+    def start_role(self, ids: list[str]) -> dict[str, Any]:
+        """Say whether the site's role for these findings is `due`. Ansible then runs it, and `finish_role` follows."""
+        items = site_roles.due(self.plan, ids)
+        if any(item.writing_disrupts for item in items) and not self.check_mode:
+            self._require_empty()
+        if items:
+            self._record_changes(site_roles.start(self.node, self.run, items, self.check_mode))
+        return {"due": bool(items)}
+
+    def finish_role(self, ids: list[str]) -> dict[str, Any]:
+        if not self.check_mode:
+            site_roles.finish(self.node, site_roles.due(self.plan, ids))
+        return {}
+
     def activate(self) -> dict[str, Any]:
         """Run each outstanding reload and restart once, and say whether the node is now to be rebooted."""
         if self.check_mode:
@@ -258,7 +272,9 @@ class Maintenance:
         disrupted = marker if marker and marker.disrupted else None
         required = gate.must_be_repaired(self.plan, disrupted)
         while True:
-            problems = gate.problems(self.plan, self._survey(everything=True), required, disrupted is not None)
+            now = self._survey(everything=True)
+            problems = gate.problems(self.plan, now, required, disrupted is not None)
+            problems += [it for it in site_roles.problems(self.node, self.plan, now, disrupted) if it not in problems]
             objections = self.hold.objections(self.plan)
             timeout = settle_timeout if rebooted else SETTLE_TIMEOUT
             if any(objection.transient for objection in objections):
@@ -268,6 +284,8 @@ class Maintenance:
             time.sleep(POLL)
 
     def _pass_site_test(self, marker: Marker) -> None:
+        for note in site_test.expensive_checks(self.node, self.policy, marker, self._occupants):
+            self.plan.notes.append(note)
         if self.policy.nodemend_site_command:
             site_test.run(self.node, marker, self.policy.nodemend_site_command, self._occupants())
         elif self._is_ours_to_give_back(marker):
@@ -357,6 +375,8 @@ def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str,
     if params.get("budget"):
         work.budget = Budget(**params["budget"])
     arguments = {"drain": (params.get("wait", True),), "release": (params["failure"],)}.get(step, ())
+    if step in ("start_role", "finish_role"):
+        arguments = (params["ids"],)
     try:
         if step == "begin":
             result = work.begin(params["approved"], params["dead"])

@@ -24,6 +24,10 @@ argument_specs:
         type: dict
         default: {}
         description: The `ids` and the `disruption` that a person approved. The rest is deferred.
+      nodemend_site_checks:
+        type: raw
+        default: []
+        description: The site's own checks, each an `id` and a `command`, and the roles that repair them.
       nodemend_only:
         type: raw
         default: []

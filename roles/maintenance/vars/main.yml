@@ -6,7 +6,8 @@ __maintenance_end: "{{ __maintenance_release if __maintenance_begin.plan.work el
 # The message of the task that failed. A task with a loop has it in its items.
 __maintenance_failure: >-
   {{ ansible_failed_result.results | default([]) | selectattr('failed', 'defined') | selectattr('failed')
-  | map(attribute='msg') | join('; ') or ansible_failed_result.msg | default(ansible_failed_task.name, true) }}
+  | selectattr('msg', 'defined') | map(attribute='msg') | join('; ')
+  or ansible_failed_result.msg | default(ansible_failed_task.name, true) }}
 
 # What each area's tasks/apply.yml reads.
 maintenance_run: "{{ __maintenance_begin.run }}"

@@ -14,12 +14,14 @@ from typing import Any
 import yaml
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.catalogue import checked_areas
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import site_checks
 from nodemend import yaml_input
 from nodemend.diagnose import tables
 from nodemend.diagnose.model import CONFIDENCES
 from nodemend.errors import BadInput
 
-AREAS = tuple(checked_areas())
+#: Only a site's own signatures are of the area `site`.
+AREAS = (*checked_areas(), site_checks.AREA)
 KINDS = (*AREAS, "application", "harmless", "fallout", "error", "context")
 DERIVED_FACTS = frozenset(
     {"multi_host", "single_host", "multi_gpu", "mixed_versions", "version_known", "container", "failed"}

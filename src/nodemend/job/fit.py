@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import site_checks
 from nodemend.diagnose.model import Cause
 
 Finding = Mapping[str, Any]
@@ -116,6 +117,9 @@ def can_end_a_job(finding: Finding, in_container: bool, lost_a_node: bool) -> bo
 
 
 def can_give(finding: Finding, cause: Cause) -> bool:
+    if cause.area == site_checks.AREA:
+        # The site's checks have nothing in common, so only the one with the signature's id speaks to it.
+        return finding["area"] == cause.area and finding["id"] in cause.signatures
     only_by = [ONLY_BY[signature] for signature in cause.signatures if signature in ONLY_BY]
     return finding["area"] == cause.area and (not only_by or any(finding["id"] in each for each in only_by))
 
@@ -123,6 +127,8 @@ def can_give(finding: Finding, cause: Cause) -> bool:
 def deciding(cause: Cause) -> tuple[str, ...]:
     """The checks that must be ok to refute it. There are none if no check can."""
     lead = next(iter(cause.signatures), "")
+    if cause.area == site_checks.AREA:
+        return (lead,) if site_checks.is_finding(lead) else ()
     return () if lead in BEYOND_THE_CHECKS else DECISIVE.get(cause.area, ())
 
 

@@ -93,11 +93,27 @@ def applies_to_this_machine() -> bool:
     return has_variables(folder())
 
 
+def _sources(inventory: Sequence[str]) -> list[Path]:
+    return [Path(os.path.expanduser(source)) for source in inventory if os.path.exists(os.path.expanduser(source))]
+
+
+def _homes(inventory: Sequence[str]) -> list[Path]:
+    return list(filter(None, [folder(), *(source.parent for source in _sources(inventory))]))
+
+
 def variable_files(inventory: Sequence[str]) -> Iterator[str]:
     """The text of the inventory, and of the variables beside it and in the project."""
-    sources = [Path(os.path.expanduser(source)) for source in inventory if os.path.exists(os.path.expanduser(source))]
-    homes = filter(None, [folder(), *(source.parent for source in sources)])
-    for top in {*sources, *(home / name for home in homes for name in VARIABLE_FOLDERS)}:
+    return _texts({*_sources(inventory), *(home / name for home in _homes(inventory) for name in VARIABLE_FOLDERS)})
+
+
+def role_files(inventory: Sequence[str]) -> Iterator[str]:
+    """The text of the roles beside the inventory and in the project, which a site's check may name."""
+    parts = ("tasks", "handlers", "templates", "defaults", "vars")
+    return _texts({top for home in _homes(inventory) for part in parts for top in home.glob(f"roles/*/{part}")})
+
+
+def _texts(tops: set[Path]) -> Iterator[str]:
+    for top in tops:
         for path in filter(os.path.isfile, [top, *top.rglob("*")]):
             # Ansible will say what is wrong with a file that it needs.
             with contextlib.suppress(OSError, bounds.OverLimit):

@@ -51,7 +51,7 @@ def test_each_example_alone_gets_its_signatures_verdict(signature, scanner):
 
 
 def test_areas_are_those_of_the_checks_and_each_has_signatures():
-    assert set(catalogue.AREAS) == set(checked_areas())
+    assert set(catalogue.AREAS) == {*checked_areas(), "site"}
     assert {signature.verdict.kind for signature in SIGNATURES} >= set(checked_areas())
 
 

@@ -1,0 +1,47 @@
+---
+# One role of the site's. `__maintenance_site` is from the controller's policy: a node can only say that it is not needed.
+- name: Record that the site's role begins
+  nodemend.gpu.maintenance:
+    step: start_role
+    after: "{{ __maintenance_ready }}"
+    ids: "{{ __maintenance_site.ids }}"
+  register: __maintenance_site_start
+
+# Never in a dry run, where a task with `check_mode: false` would change a node that is not drained.
+- name: Apply the site's role
+  when: __maintenance_site_start.due and not ansible_check_mode
+  block:
+    - name: Run the site's role to its end
+      # Otherwise the role would skip a task whose connection fails, and go on with the next.
+      ignore_unreachable: false
+      block:
+        - name: Gather facts for the site's role
+          ansible.builtin.gather_facts:
+
+        - name: Run the site's role
+          ansible.builtin.include_role:
+            name: "{{ __maintenance_site.role }}"
+
+        - name: Run the handlers of the site's role
+          ansible.builtin.include_tasks: handlers.yml
+
+      rescue:
+        - name: Keep the failure of the site's role
+          ansible.builtin.set_fact:
+            __maintenance_site_failure: >-
+              the site's role {{ __maintenance_site.role | basename }} failed at `{{ ansible_failed_task.name }}`
+              {{- '' if ansible_failed_task.no_log else ': ' ~ __maintenance_failure }}
+
+        # Ansible would run them at the end of the play, when the node is no longer locked.
+        - name: Run the handlers that were notified before the failure
+          ansible.builtin.include_tasks: handlers.yml
+
+        - name: Fail for the site's role
+          ansible.builtin.fail:
+            msg: "{{ __maintenance_site_failure }}"
+
+    - name: Record that the site's role has finished
+      nodemend.gpu.maintenance:
+        step: finish_role
+        after: "{{ __maintenance_ready }}"
+        ids: "{{ __maintenance_site.ids }}"
