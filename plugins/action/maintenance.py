@@ -80,7 +80,7 @@ class ActionModule(NodemendAction):
         return {**run, "policy": site_checks.with_commands(run["policy"], known)}
 
     def _role_step(self) -> Result:
-        """Only a node that was seen empty is given a role that disrupts, whatever its plan says."""
+        """A role that disrupts is due only once the drain has ended with an empty node."""
         checks, is_empty = self.policy.site_checks, self.state["plan"]["empty"]
         ids = [it for it in self.args["ids"] if is_empty or Disruption.named(checks[it].disruption) < Disruption.DRAIN]
         return {"due": bool(ids and self._step(ids=ids).get("due"))}

@@ -64,7 +64,9 @@ def _read_by_templates(variables: Mapping[str, object], inventory: Sequence[str]
     others = {name for name in variables if name not in VARIABLES and not name.startswith(("ansible_", "@"))}
     if not others:
         return others
-    texts = [*map(str, variables.values()), *project.variable_files(inventory), *project.role_files(inventory)]
+    texts = [*map(str, variables.values()), *project.variable_files(inventory)]
+    if "nodemend_site_checks" in variables or any("nodemend_site_checks" in text for text in texts):
+        texts += project.role_files(inventory)
     # Each match stops at the next opening, so that many unclosed templates do not take quadratic time.
     templates = (found for text in texts for found in re.findall(r"(?s)\{[{%](?:(?!\{[{%]|[}%]\}).)*", text))
     return others & {word for template in templates for word in re.findall(r"\w+", template)}

@@ -66,6 +66,12 @@ def test_a_check_that_only_one_host_of_the_inventory_defines(project):
     assert ("defines site.scrach" in done.stderr, "defines site.scratch" in done.stderr) == (True, False)
 
 
+def test_a_variable_that_the_sites_role_reads_is_not_taken_for_one_of_ours(project):
+    write_files(project, {"roles/driver/tasks/main.yml": "- ansible.builtin.debug: {msg: '{{ driver_version }}'}"})
+    done = run(project, "nodemend", "check", "-i", "hosts.ini", "-l", "b", "--only", "site", "-e", "driver_version=570")
+    assert (done.returncode, "driver_version" in done.stderr) == (0, False), done.stderr
+
+
 def test_the_probe_has_the_checks_built_in(project):
     probe = run(project / "elsewhere", "nodemend", "probe", "-e", "@checks.yml").stdout
     done = run(project, "python", "-", "--only", "site", "--format", "json", stdin=probe)
