@@ -52,8 +52,7 @@ class ActionModule(NodemendAction):
         try:
             given = self.args.get("policy")
             policy = self.limited_to_areas(Policy(given) if given else self.host_policy(self.vars))
-            has_roles = task == "repair" and policy.site_checks and not policy.for_next_boot
-            roles = site_roles.permitted(self._task, policy, self.vars, approved) if has_roles else []
+            roles = site_roles.permitted(self._task, policy, self.vars, approved) if task == "repair" else []
             run = {**controller.run(), "policy": policy.public(), "host": self.vars["inventory_hostname"]}
             args = {"step": "begin", "task": task, "approved": approved, "after": {"run": self._with_commands(run)}}
         except PolicyError as error:

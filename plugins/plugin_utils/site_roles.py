@@ -76,6 +76,8 @@ def permitted(
 
     Raises `PolicyError` if the role of any selected check cannot be run, whether or not this host needs it.
     """
+    if policy.for_next_boot or not policy.site_checks:
+        return []
     allowed = policy.allowed
     if approved:
         allowed = min(allowed, max(Disruption.named(approved["disruption"]), Disruption.RESTART))
