@@ -48,6 +48,10 @@ class ActionModule(NodemendAction):
         return {**answer, **self.state, "so_far": so_far, "changes": self.changes, "changed": bool(self.changes)}
 
     def _begin(self) -> Result:
+        if "__maintenance_site" in self.vars:
+            # A turn inside a turn would give the node back under the site's role. This result is registered in place
+            # of the outer turn's, which its rescue still needs.
+            return {**self.vars["__maintenance_begin"], "failed": True, "msg": site_roles.INCLUDES_OURS}
         task, approved = self.args.get("task", "repair"), self.args.get("approved")
         try:
             given = self.args.get("policy")

@@ -21,6 +21,7 @@ from ..module_utils.formats.text import error_line
 from ..module_utils.policy import Policy, PolicyError
 
 _OUR_ROLES = Path(__file__).resolve().parents[2] / "roles"
+INCLUDES_OURS = "it uses a role of nodemend.gpu, which cannot run inside a repair; name a role of your own by its path"
 
 
 def _folders(task_vars: Mapping[str, Any]) -> list[Path]:
@@ -62,6 +63,8 @@ def _require_runnable(task: Any, located: str) -> None:
     role = Role.load(RoleInclude.load(located, play, None, None, task.get_variable_manager(), loader), play)
     if not role.get_task_blocks() and not role.get_direct_dependencies():
         raise PolicyError("it has no tasks in tasks/main.yml")
+    if any(Path(each._role_path).resolve().parent == _OUR_ROLES for each in role.get_all_dependencies()):
+        raise PolicyError(INCLUDES_OURS)
     # Our playbooks' plays are tagged `always`. Every task inherits that, and it outranks `never`.
     for each in (role, *role.get_all_dependencies()) if "always" in task.tags else ():
         for path in sorted(Path(each._role_path, "tasks").rglob("*.y*ml")):

@@ -27,6 +27,10 @@ PROJECT = {
           notify: Load the driver
         - name: Have the side effect that a test plants
           ansible.builtin.shell: if [ -e /root/side-effect ]; then . /root/side-effect; fi
+          register: side_effect
+        - name: Include a role of nodemend's
+          ansible.builtin.include_role: {name: nodemend.gpu.shm}
+          when: side_effect.stdout == 'nest'
         """,
     "roles/driver/handlers/main.yml": """
         - name: Load the driver
@@ -120,17 +124,21 @@ def test_a_canary_that_the_role_breaks_stops_the_rollout(lab):
 
 
 @pytest.mark.parametrize(
-    ("planted", "task"),
-    [("side-effect", "Have the side effect that a test plants"), ("bad-handler", "Load the driver")],
-    ids=["task", "handler"],
+    ("planted", "script", "said"),
+    [
+        ("side-effect", "echo no >&2; exit 3", "`Have the side effect that a test plants`: non-zero return code: no"),
+        ("bad-handler", "", "`Load the driver`"),
+        ("side-effect", "echo nest", "`Check the node, and lock it if there is work`: it uses a role of nodemend.gpu"),
+    ],
+    ids=["task", "handler", "nested turn"],
 )
-def test_a_role_that_fails_under_the_playbook_leaves_its_node_drained_and_unlocked(lab, planted, task):
-    lab["gpu02"].put(f"/root/{planted}", "exit 3\n")
+def test_a_role_that_fails_under_the_playbook_leaves_its_node_drained_and_unlocked(lab, planted, script, said):
+    lab["gpu02"].put(f"/root/{planted}", script)
     result = lab.playbook("nodemend.gpu.repair", "--tags=site", "-lgpu02", "-enodemend_allow=drain", check=False)
     assert result.rc == 2, result.stdout
     state, reason = slurm_state(lab["gpu01"], "gpu02")
     assert state == "drained"
-    assert f"the site's role driver failed at `{task}`" in reason, result.stdout
+    assert f"the site's role driver failed at {said}" in reason, result.stdout
     assert not lab["gpu02"].succeeds("test -e /var/lib/nodemend/lock.json")
 
 

@@ -30,7 +30,9 @@
           ansible.builtin.set_fact:
             __maintenance_site_failure: >-
               the site's role {{ __maintenance_site.role | basename }} failed at `{{ ansible_failed_task.name }}`
-              {{- '' if ansible_failed_task.no_log else ': ' ~ __maintenance_failure }}
+              {{- '' if ansible_failed_task.no_log else ': ' ~ __maintenance_said | join(': ') }}
+          vars:
+            __maintenance_said: "{{ [__maintenance_failure] + (ansible_failed_result.stderr_lines | default([]))[-1:] }}"
 
         # Ansible would run them at the end of the play, when the node is no longer locked.
         - name: Run the handlers that were notified before the failure

@@ -114,6 +114,7 @@ def roles(tmp_path_factory):
         return {"nodemend_site_checks": [check], "nodemend_allow": "drain", **more}
 
     names = ("driver", "beside", "on_path", "my.site.packed", "absent", "my.site.absent", "broken", "needy", "wipes")
+    names += ("nests",)
     questions = {
         **{name: (policy(name), None) for name in names},
         "not allowed": (policy("driver", nodemend_allow=None), None),
@@ -133,6 +134,7 @@ def roles(tmp_path_factory):
         "collections/ansible_collections/my/site/roles/packed/tasks/main.yml": TASK,
         "roles/broken/tasks/main.yml": "- no_such_module: {}\n",
         "roles/needy/meta/main.yml": "dependencies: [absent]\n",
+        "roles/nests/meta/main.yml": "dependencies: [nodemend.gpu.shm]\n",
         "roles/wipes/tasks/main.yml": "- block: [{ansible.builtin.debug: {}, tags: [never, wipe]}]\n",
     }
     write_files(top, files)
@@ -154,6 +156,7 @@ def test_a_role_is_found_in_the_project_beside_the_inventory_on_the_path_and_in_
         ("my.site.absent", "not found"),
         ("broken", "no_such_module"),
         ("needy", "'absent' was not found"),
+        ("nests", "uses a role of nodemend.gpu"),
         ("wipes", "a task tagged `never`"),
     ],
 )
