@@ -33,6 +33,6 @@ class ActionModule(NodemendAction):
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
         self._remove_temporary_files()
         result.pop("ansible_facts", None)
-        # With -vvv Ansible would print the arguments, and the site's commands are among them.
+        # The module's arguments, among which are the commands of the site's checks.
         result.pop("invocation", None)
         return result

@@ -16,9 +16,13 @@ PROJECT = {
     "group_vars/all.yml": f"""
         memlock_limit: 8192
         nodemend_site_checks:
+          - {{id: firmware, command: test ! -e /root/stale-firmware, role: firmware, disruption: none}}
           - {{id: driver, command: "grep -x 2 /run/driver-version # {SECRET}", role: driver}}
           - {{id: scratch, command: test -d /scratch}}
           - {{id: burn_in, command: "sinfo -hN -n $(hostname) -o %T >>/root/burn-in", expensive: true}}
+        """,
+    "roles/firmware/tasks/main.yml": """
+        - ansible.builtin.shell: rm /root/stale-firmware; echo firmware >>/root/upgrades
         """,
     "roles/driver/tasks/main.yml": """
         - name: Note what a job would suffer
@@ -60,7 +64,7 @@ def before_the_upgrade(lab, tmp_path, monkeypatch):
 
 
 def repair(lab, *arguments):
-    result = lab.nodemend("repair", "--only", "site.driver", "--format", "json", *arguments)
+    result = lab.nodemend("repair", "--only", "site", "--format", "json", *arguments)
     assert result.stdout, result.stderr
     assert SECRET not in result.stdout + result.stderr
     return result.json()["nodes"], result.stderr
@@ -87,6 +91,7 @@ def test_a_sites_role_rolls_over_a_busy_cluster_without_losing_a_job(lab):
     assert "run the site's role driver, which undo leaves in place" in [each["summary"] for each in dry["changes"]]
     assert (upgrades(lab), drained(lab)) == ([], [])
 
+    lab["gpu03"].run("touch /root/stale-firmware")
     out_at_once = []
 
     def end_the_jobs_of_drained_nodes():
@@ -102,7 +107,7 @@ def test_a_sites_role_rolls_over_a_busy_cluster_without_losing_a_job(lab):
     nodes, plan = running.result()
     assert outcomes(nodes) == ["repaired"] * 3, nodes
     assert "Run the site's role driver, which undo cannot take back" in plan
-    assert upgrades(lab) == [f"{name} jobs=0" for name in COMPUTE]
+    assert upgrades(lab) == ["gpu01 jobs=0", "gpu02 jobs=0", "firmware", "gpu03 jobs=0"]
     assert [node.succeeds("test -e /tmp/finished") for node in lab] == [True] * 3
     assert [node.output("cat /root/burn-in").rstrip("*") for node in lab] == ["drained"] * 3
     assert next(filter(None, out_at_once)) == ["gpu01"]

@@ -6,10 +6,11 @@
     after: "{{ __maintenance_ready }}"
     ids: "{{ __maintenance_site.ids }}"
   register: __maintenance_site_start
+  when: __maintenance_site.ids | select('in', maintenance_todo) | list | length > 0
 
 # Never in a dry run, where a task with `check_mode: false` would change a node that is not drained.
 - name: Apply the site's role
-  when: __maintenance_site_start.due and not ansible_check_mode
+  when: __maintenance_site_start.due | default(false) and not ansible_check_mode
   block:
     - name: Run the site's role to its end
       # Otherwise the role would skip a task whose connection fails, and go on with the next.

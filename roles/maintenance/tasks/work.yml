@@ -22,13 +22,13 @@
       loop_control:
         loop_var: __maintenance_role
 
+    # No `when` here: if one host of a batch skipped a role, Ansible would change their order for the others.
     - name: Apply the site's own roles
       ansible.builtin.include_tasks: site_role.yml
       loop: "{{ __maintenance_begin.site_roles }}"
       loop_control:
         loop_var: __maintenance_site
         label: "{{ __maintenance_site.role }}"
-      when: __maintenance_site.ids | select('in', maintenance_todo) | list | length > 0
 
     - name: Restore the state from the journal
       nodemend.gpu.maintenance:
