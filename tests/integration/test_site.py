@@ -153,3 +153,12 @@ def test_a_missing_role_is_bad_input_and_nothing_is_drained(lab):
     assert result.rc == 2
     assert "the role drivr of site.driver cannot be run: it is in none of" in result.stderr
     assert [node.succeeds("test -e /var/lib/nodemend") for node in lab] == [False] * 3
+
+
+def test_the_installed_health_check_runs_the_commands_and_shows_them_to_no_user(lab, tmp_path):
+    role = {"role": "nodemend.gpu.healthcheck", "healthcheck_textfile": "", "healthcheck_interval": 86400}
+    write_files(tmp_path, {"health.yml": json.dumps([{"hosts": "gpu03", "gather_facts": False, "roles": [role]}])})
+    assert SECRET not in lab.playbook("health.yml", "--diff", "-v").stdout
+    assert lab["gpu03"].run("nodemend-health", check=False).stdout.startswith("site.driver: the check driver fails")
+    readable = lab["gpu03"].run("cat /usr/local/lib/nodemend/*", user="researcher", check=False)
+    assert (SECRET in readable.stdout, "site-commands.json: Permission denied" in readable.stderr) == (False, True)

@@ -62,7 +62,7 @@ def invented_fault():
             (slurm, "environment", lambda node: {}),
             (slurm, "config", lambda node: CONFIG),
             (surveys, "_machine_facts", lambda node: []),
-            (surveys, "side_by_side", lambda node, jobs, factor: [job() for job in jobs]),
+            (surveys, "side_by_side", lambda node, jobs, *_: [job() for job in jobs]),
             (reboot, "obstacles", lambda node: []),
             (maintenance, "SETTLE_TIMEOUT", 0),
             (maintenance, "DRAIN_SLICE", 0),

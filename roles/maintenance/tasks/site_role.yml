@@ -1,5 +1,5 @@
 ---
-# One role of the site's. `__maintenance_site` is from the controller's policy: a node can only say that it is not needed.
+# One role of the site's. `__maintenance_site` is from the controller's policy: a node can only decline it.
 - name: Record that the site's role begins
   nodemend.gpu.maintenance:
     step: start_role
@@ -33,7 +33,8 @@
               the site's role {{ __maintenance_site.role | basename }} failed at `{{ ansible_failed_task.name }}`
               {{- '' if ansible_failed_task.no_log else ': ' ~ __maintenance_said | join(': ') }}
           vars:
-            __maintenance_said: "{{ [__maintenance_failure] + (ansible_failed_result.stderr_lines | default([]))[-1:] }}"
+            __maintenance_said: >-
+              {{ [__maintenance_failure] + (ansible_failed_result.stderr_lines | default([]))[-1:] }}
 
         # Ansible would run them at the end of the play, when the node is no longer locked.
         - name: Run the handlers that were notified before the failure
