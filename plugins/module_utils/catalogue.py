@@ -94,6 +94,14 @@ def policy_from(variables: Mapping[str, object]) -> Policy:
     return policy
 
 
+def _alike_beyond_the_prefix(name: str) -> list[str]:
+    """The shared prefix alone makes two short names look alike, such as nodemend_out and nodemend_root."""
+    prefix = "nodemend_"
+    if not name.startswith(prefix):
+        return list(VARIABLES)
+    return [known for known in VARIABLES if hint(name[len(prefix) :], [known.replace(prefix, "", 1)])]
+
+
 def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
     """Other roles share Ansible's variables, so only a near miss is an error; if `strict`, any with our prefixes."""
     prefixes = tuple(f"{prefix}_" for prefix in ("nodemend", *checked_areas()))
@@ -105,7 +113,8 @@ def reject_misspelt(names: Iterable[str], strict: bool = False) -> None:
         if name not in VARIABLES:
             ours = strict and name.startswith(prefixes)
             # No other role has a variable that starts with `nodemend_`, and those are the ones that keep a run safe.
-            near = hint(name, VARIABLES, 0.6 if ours else 0.85 if name.startswith("nodemend_") else 0.93)
+            cutoff = 0.6 if ours else 0.85 if name.startswith("nodemend_") else 0.93
+            near = hint(name, VARIABLES if ours else _alike_beyond_the_prefix(name), cutoff)
             if ours or near:
                 raise PolicyError(f"{name} is not a nodemend variable{near}")
 
