@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils.formats import values
-from ..module_utils.policy import PolicyError
-from ..plugin_utils import controller, probe
+from ..module_utils.formats import site_checks, values
+from ..module_utils.policy import Policy, PolicyError
+from ..plugin_utils import controller, probe, unlogged
 from ..plugin_utils.action import NodemendAction
 
 
@@ -28,10 +28,14 @@ class ActionModule(NodemendAction):
         except ValueError as error:
             return {"failed": True, "msg": f"healthcheck_max_drained: {error}"}
         if args.get("state") != "live":
-            args["code"] = probe.build(policy.once_booted(), main="health_program")
+            installed = Policy(site_checks.without_commands(policy.once_booted().public()))
+            args["code"] = probe.build(installed, main="health_program")
         run = controller.run()
         args["run"] = {"id": run["id"], "started": run["started"], "policy": policy.public()}
+        task_vars = unlogged.variables(task_vars or {})
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
         self._remove_temporary_files()
         result.pop("ansible_facts", None)
+        # The module's arguments, among which are the commands of the site's checks.
+        result.pop("invocation", None)
         return result
