@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,13 +10,21 @@ from ..module_utils.finding import Status, is_worth_showing
 from . import shape
 
 
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
 def node_of(name: str, answer: Mapping[str, Any]) -> dict[str, Any]:
-    """From a module's answer, which may be only an error."""
+    """From a module's answer, which may be only an error.
+
+    The time is the controller's. A node whose clock runs ahead would outrank the later news that it is unreachable.
+    """
     if "node" in answer and not shape.is_node(answer["node"]):
         answer = {"error": "its answer does not follow the schema"}
     unseen: dict[str, Any] = {"status": "unreachable" if answer.get("lost") else "unknown", "findings": []}
     error = {"error": str(answer["error"])} if "error" in answer else {}
-    return {"name": name, **{key: it for key, it in answer.get("node", unseen).items() if key != "name"}, **error}
+    told = {key: it for key, it in answer.get("node", unseen).items() if key != "name"}
+    return {"name": name, **told, **error, "checked_at": now()}
 
 
 def with_outcome(

@@ -13,7 +13,7 @@ STATUSES = tuple(map(str, Status))
 OUTCOMES = ("untouched", "repaired", "deferred", "failed", "not_reached")
 
 
-def _all(items: object, is_valid: Callable[[Any], bool]) -> bool:
+def is_list_of(items: object, is_valid: Callable[[Any], bool]) -> bool:
     return isinstance(items, list) and all(map(is_valid, items))
 
 
@@ -25,6 +25,10 @@ def _is_text(value: object) -> bool:
     return isinstance(value, str)
 
 
+def is_lines(value: object) -> bool:
+    return is_list_of(value, _is_text)
+
+
 def has_text(mapping: object, *keys: str) -> bool:
     return isinstance(mapping, Mapping) and all(isinstance(mapping.get(key), str) for key in keys)
 
@@ -34,7 +38,7 @@ def is_finding(item: Any) -> bool:
         return False
     remedy = item.get("remedy", False)
     has_disruption = has_text(remedy, "text", "disruption") and remedy["disruption"] in map(str, Disruption)
-    return _all(item.get("evidence"), _is_text) and (remedy is None or (has_disruption and "role" in remedy))
+    return is_lines(item.get("evidence")) and (remedy is None or (has_disruption and "role" in remedy))
 
 
 def _is_port(item: Any) -> bool:
@@ -49,12 +53,13 @@ def is_node(node: Any, finding: Callable[[Any], bool] = is_finding) -> bool:
         has_text(node, "status")
         and node["status"] in STATUSES
         and node.get("outcome", "untouched") in OUTCOMES
-        and _all(node.get("findings"), finding)
+        and is_list_of(node.get("findings"), finding)
         and _values(node.get("facts", {}), str, int)
         and _values(node.get("uncompared", {}), str, type(None))
-        and _all(node.get("changes", []), lambda change: has_text(change, "summary") and _values(change, str))
-        and _all(node.get("deferred", []), lambda held: has_text(held, "id", "reason"))
-        and _all(node.get("fabric", []), _is_port)
-        and _all(node.get("notes", []), _is_text)
+        and is_list_of(node.get("changes", []), lambda change: has_text(change, "summary") and _values(change, str))
+        and is_list_of(node.get("deferred", []), lambda held: has_text(held, "id", "reason"))
+        and is_list_of(node.get("fabric", []), _is_port)
+        and is_lines(node.get("notes", []))
         and _is_text(node.get("error", ""))
+        and _is_text(node.get("checked_at", ""))
     )

@@ -4,14 +4,17 @@ import codecs
 import contextlib
 import os
 import sys
+from collections.abc import Sequence
 
 import click
 
 from nodemend.cli import _options
-from nodemend.errors import BadInput
-from nodemend.report import Report
+from nodemend.errors import BadInput, warn
+from nodemend.report import Node, Report, times
 from nodemend.report.drift import with_drift
 from nodemend.report.saved import MAX_BYTES, TOO_LARGE, Reader
+from nodemend.report.since import Baseline, with_since
+from nodemend.report.words import fold
 
 
 def _bytes(name: str) -> bytearray:
@@ -39,18 +42,40 @@ def _text(name: str) -> str:
     return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
 
 
-@click.command("report")
-@click.argument("files", metavar="FILE|-...", nargs=-1, required=True)
-@_options.output
-def command(files: tuple[str, ...], output: str) -> None:
-    """Merge saved results, compare the nodes, and render them.
-
-    It reads what `--format json` printed, also as clush, pdsh or srun label it. A later result for a node replaces
-    an earlier one.
-    """
+def _read(files: Sequence[str]) -> Reader:
     reader = Reader()
     for name in files:
         reader.read(_text(name), "standard input" if name == "-" else name)
-    report = Report(with_drift(list(reader.nodes.values())), dry_run=reader.dry_run)
+    return reader
+
+
+def _warn_if_not_older(baseline: Baseline, nodes: Sequence[Node]) -> None:
+    def is_newer_in_baseline(node: Node) -> bool:
+        then, now = times.checked_at(baseline.nodes.get(node["name"], {})), times.checked_at(node)
+        return then is not None and now is not None and then > now
+
+    if hosts := [node["name"] for node in nodes if is_newer_in_baseline(node)]:
+        warn(f"for {fold(hosts)}, the result after --since is the newer one; are the files the wrong way round?")
+
+
+@click.command("report")
+@click.argument("files", metavar="FILE|-...", nargs=-1, required=True)
+@click.option("--since", "older", multiple=True, metavar="OLD", help="Say what has changed since the results in OLD.")
+@_options.output
+def command(files: tuple[str, ...], older: tuple[str, ...], output: str) -> None:
+    """Merge saved results, compare the nodes, and render them.
+
+    It reads what `--format json` printed, also as clush, pdsh or srun label it. Of several results for a node, the
+    one that was checked last counts.
+    """
+    if "-" in files and "-" in older:
+        raise click.UsageError("standard input can hold the results or those for --since, but not both")
+    reader = _read(files)
+    nodes, baseline = with_drift(list(reader.nodes.values())), None
+    if older:
+        baseline = Baseline({node["name"]: node for node in with_drift(list(_read(older).nodes.values()))})
+        _warn_if_not_older(baseline, nodes)
+        nodes = with_since(nodes, baseline)
+    report = Report(nodes, dry_run=reader.dry_run, baseline=baseline)
     _options.show(report.render(output))
     raise click.exceptions.Exit(report.exit_code)

@@ -3,10 +3,13 @@
 import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status, exit_code
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.shape import STATUSES
+
+if TYPE_CHECKING:
+    from nodemend.report.since import Baseline
 
 FORMATS = ("table", "json", "markdown", "junit", "prometheus", "html")
 Node = dict[str, Any]
@@ -24,6 +27,8 @@ class Report:
     dry_run: bool = False
     #: Spells a nodemend command for the same target, from its name, the hosts it is for, and further options.
     suggest: Callable[..., str] | None = None
+    #: With `--since`, the older report. Each node then has the key `since`.
+    baseline: "Baseline | None" = None
 
     @property
     def judges_findings(self) -> bool:

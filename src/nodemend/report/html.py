@@ -9,7 +9,7 @@ import jinja2
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
-from nodemend.report import Node, Report
+from nodemend.report import Node, Report, since_words
 from nodemend.report.rows import next_command, rows_of, tally
 from nodemend.report.words import VERDICTS, outcome_text, remedy_text
 
@@ -34,7 +34,8 @@ def _data(report: Report) -> dict[str, object]:
 
     def notes(node: Node) -> list[str]:
         outcome = [f"Outcome: {outcome_text(node['outcome'], report.task)}"] if "outcome" in node else []
-        return [printable(line) for line in (*outcome, node.get("error", ""), *node.get("notes", ())) if line]
+        lines = (*outcome, node.get("error", ""), *node.get("notes", ()), *since_words.of_node(node, report))
+        return [printable(line) for line in lines if line]
 
     def ports(node: Node) -> list[list[str]]:
         return [
@@ -59,6 +60,8 @@ def render(report: Report) -> str:
         nodes=count(len(report.nodes), "node"),
         tally=tally(report),
         command=next_command(rows_of(report), report),
+        since=since_words.heading(report),
+        changes=since_words.of_fleet(report) if report.baseline else [],
         # Without a `<`, nothing in the data can end its element.
         data=json.dumps(_data(report), separators=(",", ":")).replace("<", "\\u003c"),
         policy=f"default-src 'none'; script-src {_csp_hash(script)}; style-src {_csp_hash(style)}",

@@ -21,5 +21,8 @@ def render(report: Report) -> str:
         rest = json.dumps({key: value for key, value in node.items() if key != "findings"})
         return f'{rest[:-1]}, "findings": {_lines([encoded[id(finding)] for finding in node["findings"]], "  ")}}}'
 
-    head = json.dumps({"schema": SCHEMA, **({"dry_run": True} if report.dry_run else {})})
+    about: dict[str, object] = {"schema": SCHEMA, **({"dry_run": True} if report.dry_run else {})}
+    if report.baseline:
+        about["vanished"] = [node["name"] for node in report.baseline.vanished(report.nodes)]
+    head = json.dumps(about)
     return f'{head[:-1]}, "nodes": {_lines([node_text(node) for node in report.nodes], "")}}}'

@@ -6,7 +6,7 @@ from html import escape
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import is_worth_showing
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
-from nodemend.report import Node, Report, worst_of
+from nodemend.report import Node, Report, since_words, worst_of
 from nodemend.report.words import remedy_text
 
 _ELEMENTS = {"fault": "failure", "pending": "failure", "unknown": "error", "unreachable": "error", "skipped": "skipped"}
@@ -40,6 +40,8 @@ def _cases(node: Node, report: Report) -> Iterator[Case]:
     if "error" in node or not areas:
         element = {1: "failure", 3: "error"}.get(report.verdict_on(node))
         yield report.task, element, str(node.get("error") or node.get("outcome", node["status"]))
+    if changes := since_words.of_node(node, report):
+        yield "since", None, "\n".join(changes)
 
 
 def _case(node: str, name: str, element: str | None, text: str) -> str:
@@ -54,10 +56,16 @@ def _counts(elements: list[str | None]) -> str:
     return f'tests="{len(elements)}" ' + " ".join(f'{name}="{elements.count(it)}"' for name, it in _COUNTS.items())
 
 
+def _suites(report: Report) -> Iterator[tuple[str, list[Case]]]:
+    for node in report.nodes:
+        yield _text(node["name"]), list(_cases(node, report))
+    for node in report.baseline.vanished(report.nodes) if report.baseline else ():
+        yield _text(node["name"]), [("since", "skipped", since_words.VANISHED.about([node["name"]]))]
+
+
 def render(report: Report) -> str:
     lines, everything = [], []
-    for node in report.nodes:
-        name, cases = _text(node["name"]), list(_cases(node, report))
+    for name, cases in _suites(report):
         elements = [element for _, element, _ in cases]
         everything += elements
         lines += [

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
-from nodemend.report import Report
+from nodemend.report import Report, since_words
 from nodemend.report.rows import Row, next_command, rows_of, tally
 from nodemend.report.words import VERDICTS, fold, outcome_text, remedy_text
 
@@ -43,6 +43,9 @@ def render(report: Report) -> str:
         f"## nodemend {report.task}: {VERDICTS[report.exit_code]}",
         f"{count(len(report.nodes), 'node')}: {statuses or 'nothing checked'}.",
     ]
+    if report.baseline:
+        changes = "\n".join(f"- {_code(line)}" for line in since_words.of_fleet(report))
+        parts.append(f"### {since_words.heading(report)}\n\n{changes}")
     if outcomes:
         parts.append(f"### Outcomes\n\n{outcomes}")
     if rows:

@@ -1,5 +1,6 @@
 """Read saved results: whole documents, several in a row, or as clush, pdsh and srun label them."""
 
+import datetime as dt
 import itertools
 import json
 import re
@@ -12,7 +13,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.formats.redaction imp
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import shape
 from nodemend import ranges
 from nodemend.errors import BadInput
-from nodemend.report import Node, worst_of
+from nodemend.report import Node, times, worst_of
 
 MAX_BYTES = 1 << 30
 TOO_LARGE = f"it is larger than the limit of {MAX_BYTES >> 30} GiB"
@@ -77,10 +78,11 @@ class _Finding(dict[str, Any]):
 
 class Reader:
     def __init__(self) -> None:
-        #: By name. A later result replaces an earlier one.
+        #: By name, the latest result of each.
         self.nodes: dict[str, Node] = {}
         #: Whether any of the results is that of a dry run.
         self.dry_run = False
+        self._newest: dict[str, tuple[dt.datetime, Node]] = {}
         self._findings: dict[tuple[str, str, str], list[_Finding]] = {}
         self._decoder = json.JSONDecoder(object_hook=self._deduplicate)
         self._mentions = self._repeated_bytes = 0
@@ -132,6 +134,11 @@ class Reader:
         if not shape.is_node(node, lambda finding: type(finding) is _Finding):
             bounds.require_shallow(node)
             return _node_without_result(node["name"], f"its result in {source} does not follow the schema")
+        try:
+            times.checked_at(node)
+        except ValueError:
+            return _node_without_result(node["name"], f"its checked_at in {source} is not a time in ISO 8601")
+        node.pop("since", None)  # It was about another pair of reports.
         if "error" in node:
             node["error"] = without_secrets(node["error"])
         return {**node, "status": worst_of([node["status"], *(finding["status"] for finding in node["findings"])])}
@@ -230,4 +237,12 @@ class Reader:
             nodes = [_node_without_result(source, "the result is empty or cut short")]
         if not nodes and not start:
             raise BadInput(f"{source} holds no result of nodemend; save one with --format json")
-        self.nodes.update((node["name"], node) for node in nodes)
+        for node in nodes:
+            self._keep_the_later(node)
+
+    def _keep_the_later(self, node: Node) -> None:
+        """Times decide between results that have one. Otherwise, and in a tie, the one that is read last is later."""
+        name, time = node["name"], times.checked_at(node)
+        if time and (name not in self._newest or time >= self._newest[name][0]):
+            self._newest[name] = time, node
+        self.nodes[name] = self._newest[name][1] if time else node

@@ -10,7 +10,7 @@ import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats import rates
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
-from nodemend.report import Node, Report
+from nodemend.report import Node, Report, since_words
 from nodemend.report.rows import WHOLE_NODE, Row, next_command, permission, rows_of, tally
 from nodemend.report.words import fold, outcome_text, remedy_text
 
@@ -87,6 +87,11 @@ def _outcomes(report: Report) -> Iterator[str]:
             yield from (f"{fold(hosts)}  {_painted(outcome)}", *(f"  {line}" for line in lines), "")
 
 
+def _changes(report: Report) -> Iterator[str]:
+    if report.baseline:
+        yield from (f"{since_words.heading(report)}:", *(f"  {line}" for line in since_words.of_fleet(report)), "")
+
+
 def _tally(report: Report) -> str:
     by_status = (f"{number} {_painted(status)}" for status, number in tally(report))
     checks = Counter(finding["status"] for node in report.nodes for finding in node["findings"])
@@ -116,5 +121,12 @@ def render(report: Report) -> str:
     # What was asked for comes last, where it stays on the screen: in a dry run, that is the diffs.
     body = findings + outcomes if report.dry_run else outcomes + findings
     return "\n".join(
-        [*body, *rates.by_rail(report.nodes), _tally(report), *_outcome_tally(report), *_next(rows, report)]
+        [
+            *body,
+            *rates.by_rail(report.nodes),
+            *_changes(report),
+            _tally(report),
+            *_outcome_tally(report),
+            *_next(rows, report),
+        ]
     )
