@@ -5,6 +5,7 @@
 #   __nodemend_preview   plan, and change nothing
 #   __nodemend_approved  for each host, the plan that the user accepted
 #   __nodemend_areas     for each host, the areas that a job log points to
+#   __nodemend_options   the variables of its command line, for a plan that is saved
 - name: Check all nodes and plan
   hosts: all
   gather_facts: false
@@ -20,6 +21,12 @@
         undo_run: "{{ __nodemend_last_run | default('') }}"
       become: true
       register: __nodemend_check
+
+    - name: Open the saved plan, if there is one  # noqa: run-once[task]
+      nodemend.gpu.saved_plan:
+        step: open
+      run_once: true
+      register: __nodemend_opened
 
     - name: Leave the nodes without work in peace
       ansible.builtin.meta: end_host
@@ -81,6 +88,17 @@
   tasks:
     - name: Take the host's turn
       ansible.builtin.import_tasks: tasks/turn.yml
+
+- name: Save the plan
+  hosts: "{{ 'all' if ansible_check_mode else '!all' }}"
+  gather_facts: false
+  tags: [always]
+  tasks:
+    - name: Write the plan's file  # noqa: run-once[task]
+      nodemend.gpu.saved_plan:
+        step: save
+      run_once: true
+      when: __nodemend_check.policy.nodemend_save_plan is not none
 
 - name: Report
   hosts: "{{ '!all' if __nodemend_reported is defined else 'all' }}"

@@ -13,6 +13,18 @@
         maintenance_policy: "{{ __nodemend_check.policy }}"
         maintenance_approved: "{{ __nodemend_approved[inventory_hostname] | default({}) }}"
         maintenance_fail: false
+      when: __nodemend_check.policy.nodemend_plan is none
+
+    - name: Note the host's dry run for the plan
+      nodemend.gpu.saved_plan:
+        step: record
+        after: "{{ __maintenance_begin }}"
+      when: __nodemend_check.policy.nodemend_save_plan is not none
+
+    - name: Maintain the node as far as the saved plan holds
+      # In full, because the nodemend command has Ansible look for a relative name in the user's project.
+      ansible.builtin.include_tasks: "{{ __nodemend_opened.playbooks }}/tasks/planned_turn.yml"
+      when: __nodemend_check.policy.nodemend_plan is not none
 
 # A node that had failed before is out already. The budget counts it, so it need not stop the run as well.
 - name: Count the failure

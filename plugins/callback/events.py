@@ -29,7 +29,7 @@ from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from ..module_utils.formats.text import redacted
 
-_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture", "testing", "job")
+_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture", "testing", "job", "saved_plan")
 
 
 class CallbackModule(DefaultCallback):  # type: ignore[misc]
@@ -57,6 +57,8 @@ class CallbackModule(DefaultCallback):  # type: ignore[misc]
         host, task, data = (
             (result.host, result.task, result.result) if new else (result._host, result._task, result._result)
         )
+        if "__nodemend_rehearsal" in task.vars:
+            return  # It only serves the comparison with a saved plan, which reports for itself.
         ours = task.action.startswith("nodemend.gpu.")
         public = {key: data[key] for key in _PUBLIC if ours and key in data}
         if event == "failed":

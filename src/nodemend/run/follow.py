@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ansible_collections.nodemend.gpu.plugins.plugin_utils import result
 from nodemend.errors import BadInput
 from nodemend.report import Node
 from nodemend.run.ansible import Ansible, Event
@@ -15,6 +16,10 @@ class Fleet:
         self.names: list[str] = []
         self.nodes: dict[str, Node] = {}
         self.interrupted = False
+        #: What the playbook said of the plan that it has saved or applies; see the module `saved_plan`.
+        self.saved_plan: dict[str, Any] | None = None
+        #: Why the plan could not be written. The dry run's results are still worth showing.
+        self.save_error: str | None = None
         self._plans: dict[str, dict[str, Any]] = {}
         self._changes: dict[str, list[dict[str, str]]] = {}
         self._at_work: set[str] = set()
@@ -34,8 +39,13 @@ class Fleet:
         if "host" not in event:
             return
         name = event["host"]
+        if event["event"] == "failed" and event["step"] == "save":
+            self.save_error = event["msg"]
+            return
         if event.get("bad_input"):
-            raise BadInput(f"{name}: {event['msg']}" if len(self.names) > 1 else event["msg"])
+            is_about_one_host = len(self.names) > 1 and event["step"] != "open"
+            raise BadInput(f"{name}: {event['msg']}" if is_about_one_host else event["msg"])
+        self.saved_plan = event.get("saved_plan", self.saved_plan)
         if event["event"] == "failed" and name not in self.nodes:
             raise BadInput(f"{name}: {' '.join(str(event['msg']).split())}")
         if "queue" in event:
@@ -50,8 +60,7 @@ class Fleet:
         """In inventory order. The changes come from the events, which have the diffs and survive a lost node."""
         found = []
         for name in self.names:
-            silent = {"name": name, "status": "unknown", "findings": [], "error": f"not checked: {why_short}"}
-            node = dict(self.nodes.get(name, silent))
+            node = dict(self.nodes.get(name) or result.node_of(name, {"error": f"not checked: {why_short}"}))
             if with_outcome:
                 changes = self._changes.get(name, [])
                 node = {"outcome": "not_reached", **node, "changes": changes}

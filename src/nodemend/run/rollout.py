@@ -8,11 +8,13 @@ from typing import Any
 import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Disruption
-from nodemend.errors import BadInput
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, printable
+from nodemend.errors import BadInput, warn
 from nodemend.report import Node
 from nodemend.report.plan import plan_text
+from nodemend.report.words import fold
 from nodemend.run.ansible import Ansible
-from nodemend.run.follow import follow
+from nodemend.run.follow import Fleet, follow
 
 
 def require_consent(task: str, yes: bool, dry_run: bool, act: str = "changes") -> None:
@@ -26,6 +28,22 @@ def _approval(plan: Mapping[str, Any]) -> dict[str, object]:
     return {"ids": ids, "disruption": str(Disruption.named(plan["disruption"]))}
 
 
+def _announcement(fleet: Fleet) -> str:
+    """Under a saved plan, what the hosts need now is not what will be done."""
+    if not fleet.saved_plan:
+        return plan_text(fleet.plans)
+    plan = fleet.saved_plan
+    return printable(f"Applying the plan of {plan['saved_at']} to {fold(plan['hosts']) or 'no host'}.")
+
+
+def tell_of_saved_plan(fleet: Fleet) -> None:
+    plan = fleet.saved_plan
+    for note in plan["notes"] if plan else ():
+        warn(note)
+    if plan and plan["written"]:
+        click.echo(printable(f"Saved the plan for {count(len(plan['hosts']), 'host')} as {plan['path']}."), err=True)
+
+
 def roll_out(
     ansible: Ansible,
     task: str,
@@ -37,14 +55,15 @@ def roll_out(
 ) -> tuple[list[Node], bool]:
     """The nodes afterwards, and whether the user interrupted."""
     if yes or dry_run:
-        show = None if dry_run else lambda fleet: plan_text(fleet.plans)
+        show = None if dry_run else _announcement
         fleet, nodes = follow(ansible, task, variables, hosts=hosts, dry_run=dry_run, on_plan=show)
+        tell_of_saved_plan(fleet)
         return nodes, fleet.interrupted
 
     preview, nodes = follow(ansible, task, {**variables, "__nodemend_preview": True}, hosts=hosts)
     if preview.interrupted or not preview.plans:
         return nodes, preview.interrupted
-    click.echo(plan_text(preview.plans), err=True)
+    click.echo(_announcement(preview), err=True)
     if not click.confirm("Go ahead?", err=True):
         return nodes, False
     approved = {name: _approval(plan) for name, plan in preview.plans.items()}
