@@ -89,7 +89,7 @@ class ActionModule(NodemendAction):
         done = [host for host in hosts if _why_no_work(checks[host]) == _NOTHING_TO_DO]
         remarks = {
             "the plan also has work for {}, which this run leaves out": missing,
-            "nothing is left to do on {}": done,
+            "this run finds nothing left to do on {}": done,
         }
         notes = [redacted(text.format(first_few(names, _HOSTS_SHOWN))) for text, names in remarks.items() if names]
         about = {"path": path, "saved_at": redacted(plan.saved_at), "hosts": hosts, "notes": notes, "written": False}

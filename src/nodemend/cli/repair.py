@@ -1,5 +1,6 @@
 """`nodemend repair`."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -84,6 +85,9 @@ def _apply(path: str, dry_run: bool, options: dict[str, Any]) -> NoReturn:
     variables = {**asked.variables, **saved_plan.to_apply(path, plan)}
     nodes, interrupted = roll_out(Ansible(asked.target), "repair", variables, yes=True, dry_run=dry_run)
     has_lost_a_host = not asked.target.limit and bool(plan.work.keys() - {node["name"] for node in nodes})
+    # The plan's permission to drain or reboot was for its own work, so no suggested command inherits it.
+    repeated = [each for each in asked.target.extra_vars if not each.startswith("nodemend_allow=")]
+    asked.target = dataclasses.replace(asked.target, extra_vars=repeated)
     asked.conclude(nodes, "repair", dry_run, interrupted, has_lost_a_host)
 
 

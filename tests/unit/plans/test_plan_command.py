@@ -34,8 +34,8 @@ def run(tmp_path):
 
 @pytest.fixture
 def plan_of(tmp_path):
-    def save(work, no_work=None):
-        file.write(file.SavedPlan("then", SALT, {}, work, no_work or {}), str(tmp_path / "plan.json"))
+    def save(work, no_work=None, **options):
+        file.write(file.SavedPlan("then", SALT, options, work, no_work or {}), str(tmp_path / "plan.json"))
         return str(tmp_path / "plan.json")
 
     return save
@@ -80,10 +80,11 @@ def test_a_host_of_the_plan_that_the_inventory_lacks_is_no_success(run, plan_of,
 
 
 def test_a_host_outside_the_plan_is_deferred_and_the_plans_text_is_not_evaluated(run, plan_of):
-    done = run("nodemend", "repair", "--plan", plan_of({}, {"a": "{{ 6 * 7 }}"}), "--format", "json", answer=BROKEN)
-    (node,) = json.loads(done.stdout)["nodes"]
-    assert (done.returncode, node["outcome"]) == (1, "deferred")
-    assert node["deferred"][0]["reason"] == "the saved plan has no work for this host: {{ 6 * 7 }}"
+    plan = plan_of({}, {"a": "{{ 6 * 7 }}"}, nodemend_allow="reboot", memlock_limit=8192)
+    done = run("nodemend", "repair", "--plan", plan, answer=BROKEN)
+    lines = done.stdout.splitlines()
+    assert lines[:2] == ["a  deferred", "  memlock.docker waits: the saved plan has no work for this host: {{ 6 * 7 }}"]
+    assert (done.returncode, "memlock_limit=8192" in lines[-1], "reboot" in lines[-1]) == (1, True, False)
 
 
 @pytest.mark.parametrize(
