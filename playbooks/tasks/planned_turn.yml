@@ -27,7 +27,7 @@
         maintenance_private:
           container_runtime_repo_url: "{{ container_runtime_repo_url | default('') }}"
           container_runtime_repo_key: "{{ container_runtime_repo_key | default('') }}"
-      loop: "{{ __nodemend_now.plan | nodemend.gpu.our_roles }}"
+      loop: "{{ __nodemend_now.plan.roles }}"
       loop_control:
         loop_var: __nodemend_role
 

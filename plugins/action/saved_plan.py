@@ -102,8 +102,8 @@ class ActionModule(NodemendAction):
         state = self.call("saved_plan", {"run": begin["run"], "paths": work.paths(changes), "salt": salt}, self.vars)
         if "error" in state:
             raise RepairError(state["error"])
-        # The run's own policy lacks the private variables.
-        policy = Policy({**self.host_policy(self.vars).to_json(), **begin["run"]["policy"]})
+        secret = {name: it for name, it in self.host_policy(self.vars).to_json().items() if name in variables.SECRET}
+        policy = Policy({**begin["run"]["policy"], **secret})
         return work.of_dry_run(begin["plan"], changes, state, policy, salt), state["in_place"]
 
     def _record(self) -> Result:

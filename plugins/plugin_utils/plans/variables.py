@@ -13,8 +13,10 @@ from ...module_utils.policy import PRIVATE, Policy
 PLAN_FILES = ("nodemend_plan", "nodemend_save_plan")
 #: What is repaired: the running host, its next boot, or an image on it. A plan holds only for the same.
 SUBJECT = ("nodemend_root", "nodemend_like", "nodemend_provisioning")
-#: A site's commands may hold a password under any name.
-_NEVER_SHOWN = (*PRIVATE, "nodemend_site_checks")
+#: These may hold a password under any name, so a task's result lacks them, or has them only in part.
+SECRET = (*PRIVATE, "nodemend_site_checks")
+#: By the time that a host is checked, nodemend_like holds a whole capture's hardware.
+_NEVER_SHOWN = (*SECRET, "nodemend_like")
 #: These choose among the work, so a change in them shows in the work itself if it matters.
 _CHOICE = ("nodemend_only", "nodemend_skip", "nodemend_ignore", "nodemend_prove", "nodemend_allow")
 #: These say how fast and why, and not what is done.
@@ -73,6 +75,6 @@ def options(policy: Policy) -> dict[str, Any]:
 
 
 def subject(variables: Mapping[str, Any]) -> str:
-    root, like, provisioning = (variables.get(name) for name in SUBJECT)
-    what = f"the image in {root}" if root else "a node being provisioned" if provisioning else "the running host"
-    return f"{what}, like {like}" if like else what
+    if variables.get("nodemend_root"):
+        return f"the image in {variables['nodemend_root']}"
+    return "a node being provisioned" if variables.get("nodemend_provisioning") else "the running host"

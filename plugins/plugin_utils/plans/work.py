@@ -18,12 +18,6 @@ def _is_the_sites(item: Mapping[str, Any]) -> bool:
     return str(item["id"]).startswith("site.")
 
 
-def our_roles(plan: Mapping[str, Any]) -> list[str]:
-    """The roles whose dry run gives changes to compare. A site's own role gives none."""
-    ours = {item["role"] for item in plan["items"] if not _is_the_sites(item)}
-    return [role for role in plan["roles"] if role in ours]
-
-
 def _item(item: Mapping[str, Any], salt: str) -> dict[str, Any]:
     return {
         **{key: item[key] for key in ("id", "text", "role", "disruption", "steps", "writes")},

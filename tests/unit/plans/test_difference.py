@@ -5,8 +5,7 @@ import json
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.marker import Marker
-from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.plan import Plan
-from ansible_collections.nodemend.gpu.plugins.plugin_utils.plans import difference, variables, work
+from ansible_collections.nodemend.gpu.plugins.plugin_utils.plans import difference, variables
 from support.plans import PATH, SALT, dry_run, item, write
 
 SECRET = "correct-horse"
@@ -77,10 +76,6 @@ def test_the_work_holds_no_secret(node):
 
 def test_a_fingerprint_depends_on_the_plans_salt():
     assert variables.kept(SECRET, SALT, may_show=False) != variables.kept(SECRET, SALT[::-1], may_show=False)
-
-
-def test_a_sites_role_is_not_tried_for_comparison():
-    assert work.our_roles(Plan("repair", [item("site.scratch", role="mine.scratch"), item()]).to_json()) == ["memlock"]
 
 
 def leave_unfinished(node, ids=("memlock.docker",), task="repair", failure=None):
