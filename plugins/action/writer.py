@@ -12,8 +12,6 @@ from ..plugin_utils.plans import difference, scratch, variables, work
 from . import bounded
 
 Result = Dict[str, Any]
-#: playbooks/tasks/planned_turn.yml knows this failure by these words.
-OUTDATED = "the host changed while it was drained for the saved plan"
 
 
 class ActionModule(NodemendAction, bounded.ActionModule):
@@ -67,7 +65,7 @@ class ActionModule(NodemendAction, bounded.ActionModule):
         finally:
             self._task.check_mode = check_mode
         if result.get("failed"):
-            raise RepairError(f"{OUTDATED}: its dry run fails: {result.get('msg')}")
+            raise RepairError(f"{difference.OUTDATED}: its dry run fails: {result.get('msg')}")
         return list(result.get("changes", ()))
 
     def _require_unchanged_by_drain(self) -> None:
@@ -82,5 +80,5 @@ class ActionModule(NodemendAction, bounded.ActionModule):
             raise RepairError(f"cannot tell whether the saved plan still holds: {state['error']}")
         differences = list(difference.in_changes(before["work"], work.writes(changes, state)))
         if differences:
-            raise RepairError(f"{OUTDATED}: {difference.listed(differences)}")
+            raise RepairError(f"{difference.OUTDATED}: {difference.listed(differences)}")
         scratch.pop(scratch.BEFORE_DRAIN, self.host)

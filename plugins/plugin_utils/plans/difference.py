@@ -12,6 +12,8 @@ from ...module_utils.maintenance.plan import REPAIR
 from .work import Work, paths
 
 Change = Mapping[str, Any]
+#: playbooks/tasks/planned_turn.yml knows this failure by these words.
+OUTDATED = "the host changed while it was drained for the saved plan"
 _LINES_SHOWN, _DIFFERENCES_SHOWN = 4, 8
 
 

@@ -8,6 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, SpinnerColumn, TextColu
 from rich.progress import Progress as Bar
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
+from ansible_collections.nodemend.gpu.plugins.plugin_utils.plans.difference import OUTDATED
 from nodemend.report.words import outcome_text
 from nodemend.run.ansible import Event
 
@@ -24,7 +25,9 @@ class Progress:
             *columns, TimeElapsedColumn(), console=self.console, transient=True, disable=not self.console.is_terminal
         )
         self.task = self.bar.add_task("Checking", total=None)
-        self.checked = self.finished = 0
+        self.checked = 0
+        #: A host may have a second turn.
+        self.finished: set[str] = set()
         self.waiting: dict[str, list[str]] = {}
         self.last_line = time.monotonic()
 
@@ -48,7 +51,7 @@ class Progress:
         # Ansible puts a task of its own before each role, with a name that fills the line.
         ours = event["event"] == "task" and not event["task"].startswith("Validating arguments")
         if ours and planned and self.checked >= hosts:
-            self.bar.update(self.task, description=event["task"], total=planned, completed=self.finished)
+            self.bar.update(self.task, description=event["task"], total=planned, completed=len(self.finished))
         for change in event.get("changes", ()):
             self._note(host, change["summary"])
         if event.get("occupants") and event["occupants"] != self.waiting.get(host):
@@ -62,6 +65,9 @@ class Progress:
             if self.bar.disable and time.monotonic() - self.last_line > _INTERVAL:
                 self.last_line = time.monotonic()
                 self.say(f"Checked {self.checked} of {hosts} hosts")
+        elif event["node"].get("error", "").startswith(OUTDATED):
+            self._note(host, event["node"]["error"])  # Its outcome follows, once it has been given back.
         elif event["step"] == "release" or not event["plan"]["work"]:
-            self.finished += 1
-            self._note(host, f"{outcome_text(event['node']['outcome'], self.playbook)} ({self.finished} of {planned})")
+            self.finished.add(host)
+            outcome = outcome_text(event["node"]["outcome"], self.playbook)
+            self._note(host, f"{outcome} ({len(self.finished)} of {planned})")
