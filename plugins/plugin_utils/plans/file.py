@@ -131,7 +131,9 @@ def _document(path: str) -> Any:
 def _require_known_format(document: Any, path: str) -> None:
     if not isinstance(document, dict) or document.get("kind") != KIND:
         raise BadPlan(f"{path} is not a plan; save one with `nodemend repair --dry-run --save-plan FILE`")
-    if document.get("format") != FORMAT:
+    if not isinstance(document.get("format"), int):
+        raise BadPlan(f"the plan {path} is damaged: its `format` is not a whole number")
+    if document["format"] != FORMAT:
         raise BadPlan(
             f"{path} has format {document.get('format')!r}, and this nodemend reads format {FORMAT}; "
             "apply it with the release that saved it, or save it again"

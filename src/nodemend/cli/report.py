@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import click
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import error_line, first_few
 from nodemend.cli import _options
 from nodemend.errors import BadInput, warn
 from nodemend.report import Node, Report, times
@@ -42,11 +43,26 @@ def _text(name: str) -> str:
     return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
 
 
+def _source(name: str) -> str:
+    return "standard input" if name == "-" else name
+
+
 def _read(files: Sequence[str]) -> Reader:
     reader = Reader()
     for name in files:
-        reader.read(_text(name), "standard input" if name == "-" else name)
+        reader.read(_text(name), _source(name))
     return reader
+
+
+def _baseline(files: Sequence[str]) -> Baseline:
+    """Nothing else in the report would show that an older result is damaged."""
+    reader = _read(files)
+    nodes = [node for name, node in reader.nodes.items() if node["findings"] or name not in map(_source, files)]
+    if reader.damage and not nodes:
+        raise BadInput(error_line(f"--since: {reader.damage[0]}"))
+    if reader.damage:
+        warn(f"--since: {first_few(reader.damage, 3)}")
+    return Baseline({node["name"]: node for node in with_drift(nodes)})
 
 
 def _warn_if_not_older(baseline: Baseline, nodes: Sequence[Node]) -> None:
@@ -73,7 +89,7 @@ def command(files: tuple[str, ...], older: tuple[str, ...], output: str) -> None
     reader = _read(files)
     nodes, baseline = with_drift(list(reader.nodes.values())), None
     if older:
-        baseline = Baseline({node["name"]: node for node in with_drift(list(_read(older).nodes.values()))})
+        baseline = _baseline(older)
         _warn_if_not_older(baseline, nodes)
         nodes = with_since(nodes, baseline)
     report = Report(nodes, dry_run=reader.dry_run, baseline=baseline)

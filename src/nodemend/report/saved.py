@@ -82,10 +82,16 @@ class Reader:
         self.nodes: dict[str, Node] = {}
         #: Whether any of the results is that of a dry run.
         self.dry_run = False
+        #: Why, for each result that could not be read. In `nodes` it is unknown, and may be named after its file.
+        self.damage: list[str] = []
         self._newest: dict[str, tuple[dt.datetime, Node]] = {}
         self._findings: dict[tuple[str, str, str], list[_Finding]] = {}
         self._decoder = json.JSONDecoder(object_hook=self._deduplicate)
         self._mentions = self._repeated_bytes = 0
+
+    def _damaged(self, name: str, why: str) -> Node:
+        self.damage.append(f"{name}: {why}")
+        return _node_without_result(name, why)
 
     def _hosts(self, names: str, source: str) -> list[str]:
         hosts: list[str] = []
@@ -133,11 +139,11 @@ class Reader:
         bounds.require_shallow({**node, "findings": None})
         if not shape.is_node(node, lambda finding: type(finding) is _Finding):
             bounds.require_shallow(node)
-            return _node_without_result(node["name"], f"its result in {source} does not follow the schema")
+            return self._damaged(node["name"], f"its result in {source} does not follow the schema")
         try:
             times.checked_at(node)
         except ValueError:
-            return _node_without_result(node["name"], f"its checked_at in {source} is not a time in ISO 8601")
+            return self._damaged(node["name"], f"its checked_at in {source} is not a time in ISO 8601")
         node.pop("since", None)  # It was about another pair of reports.
         if "error" in node:
             node["error"] = without_secrets(node["error"])
@@ -153,7 +159,7 @@ class Reader:
             node, position = decoded
             yield self._valid(node, source)
         name = re.compile(r'"name"\s*:\s*"([^"\\]+)"').search(text, position)
-        yield _node_without_result(name[1] if name else source, f"the result in {source} is cut short")
+        yield self._damaged(name[1] if name else source, f"the result in {source} is cut short")
 
     def _documents(self, text: str, source: str) -> Iterator[Node]:
         """Text between documents, such as a login banner, is passed over."""
@@ -234,7 +240,7 @@ class Reader:
             nodes = list(self._documents(text, source))
         if not nodes and (not text.strip() or text.lstrip().startswith("{")) and not start:
             # What a run leaves behind when it dies before, or while, it writes.
-            nodes = [_node_without_result(source, "the result is empty or cut short")]
+            nodes = [self._damaged(source, "the result is empty or cut short")]
         if not nodes and not start:
             raise BadInput(f"{source} holds no result of nodemend; save one with --format json")
         for node in nodes:

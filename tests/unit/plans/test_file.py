@@ -44,6 +44,7 @@ def test_a_plan_comes_back_as_windows_saves_it_and_can_be_replaced(plan, path, e
     ("edit", "cause"),
     [
         ({"format": 2}, "has format 2, and this nodemend reads format 1"),
+        ({"format": "1"}, "its `format` is not a whole number"),
         ({"kind": None}, "is not a plan"),
         ({"work": [{"hosts": ["a"]}]}, "its `work` is malformed"),
         ({"no_work": [{"hosts": ["a"], "why": ""}]}, "lists a host twice"),

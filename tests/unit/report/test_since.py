@@ -208,6 +208,14 @@ def test_every_format_shows_a_change_and_a_node_that_has_vanished(report, name):
     assert [words for words in expected if words not in text] == []
 
 
+def test_damage_in_the_older_report_is_told(report, tmp_path):
+    malformed = report([result("a")], "--since", [{**result("a"), "status": "OK"}])
+    assert "does not follow the schema" in malformed.stderr
+    (tmp_path / "empty.json").touch()
+    empty = report([result("a")], "--since", tmp_path / "empty.json")
+    assert (empty.exit_code, "empty or cut short" in empty.stderr) == (2, True)
+
+
 def test_text_from_a_node_stays_text(report):
     arguments = ([result("a", model=HOSTILE)], "--since", [result("a"), result(HOSTILE)], "--format")
     texts = {name: report(*arguments, name).stdout for name in FORMATS}
