@@ -52,6 +52,11 @@ argument_specs:
         type: raw
         default: 15
         description: Seconds that a check waits for one command.
+      nodemend_configure_installed:
+        type: raw
+        default: auto
+        description: Whether a daemon that is installed, but not in service, is judged too. `auto` is
+          yes in a role.
       nodemend_provisioning:
         type: raw
         default: false
