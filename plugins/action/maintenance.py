@@ -13,7 +13,7 @@ from ..module_utils.maintenance.plan import Plan
 from ..module_utils.maintenance.unfinished import UNFINISHED
 from ..module_utils.node import CannotLook
 from ..module_utils.policy import Policy, PolicyError
-from ..plugin_utils import budget, controller, kubernetes, left_alone, result, site_roles, unlogged
+from ..plugin_utils import budget, controller, kubernetes, left_alone, result, site_roles
 from ..plugin_utils.action import NodemendAction
 
 Result = Dict[str, Any]
@@ -34,7 +34,7 @@ class ActionModule(NodemendAction):
         return self.take_step(self._task.args, task_vars or {})
 
     def take_step(self, args: Result, task_vars: dict[str, Any]) -> Result:
-        self.vars, self.args = unlogged.variables(task_vars), args
+        self.vars, self.args = task_vars, args
         step = self.args["step"]
         if step == "begin":
             return self._begin()

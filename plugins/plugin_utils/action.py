@@ -12,7 +12,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ..module_utils import catalogue
 from ..module_utils.formats.text import redacted
 from ..module_utils.policy import VARIABLES, Policy, PolicyError
-from . import controller, interpreter, like
+from . import controller, interpreter, like, unlogged
 from .remote import RemoteAction
 
 _INTERPRETER = "discovered_interpreter_python"
@@ -67,7 +67,7 @@ class NodemendAction(RemoteAction):
             result: dict[str, Any] = self._execute_module(
                 module_name=f"nodemend.gpu.{module}",
                 module_args={**args, "controller_boot": controller.boot_id()},
-                task_vars=task_vars,
+                task_vars=unlogged.variables(task_vars),
             )
         except AnsibleConnectionFailure as error:
             return {"error": _one_line(error), "lost": True}
