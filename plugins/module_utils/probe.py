@@ -205,7 +205,7 @@ def _run(arguments: Sequence[str], defaults: Mapping[str, object], output: str) 
         return BAD_INPUT
     node = Node()
     if options.fabric:
-        return _fabric(node, policy, options.format)
+        return _fabric(node, policy.once_booted(), options.format)
     if options.capture is not None:
         return _capture(node, policy, options.capture)
     try:

@@ -91,7 +91,7 @@ def _differing(live: Iterable[Finding], document: dict[str, Any], policy: Policy
 
 def take(source: Node, policy: Policy, key: bytes | None = None) -> dict[str, Any]:
     """The capture of `source`. With a `key` it is anonymised, and captures that share the key agree on each name."""
-    policy, node = Policy({**policy.to_json(), **_EVERYTHING}), Recorder(source)
+    policy, node = Policy({**policy.once_booted().to_json(), **_EVERYTHING}), Recorder(source)
     live: list[Finding] = []
     for each in (source, node):
         policy.configure(each)

@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
+from ansible_collections.nodemend.gpu.plugins.module_utils.capture.take import take
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes import service_policy
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.writer import Writer
@@ -275,3 +276,22 @@ def test_bad_input_exits_2_with_its_cause(tmp_path, monkeypatch, arguments, caus
     monkeypatch.chdir(tmp_path)
     result = check(*arguments)
     assert (result.returncode, cause in result.stderr) == (2, True), result.stderr
+
+
+def test_a_probe_carries_the_like_nodes_hardware(tmp_path):
+    FakeNode(tmp_path / "image")
+    like = FakeNode(tmp_path / "like")
+    rdma.adapter(like)
+    (tmp_path / "gpu01.json").write_text(captures.text_of(like))
+    variables = f"nodemend_root={tmp_path}/image nodemend_like={tmp_path}/gpu01.json"
+    build = [sys.executable, "-m", "nodemend", "probe", "--only", "rdma.library", "-e", variables]
+    probe = subprocess.run(build, capture_output=True, check=True).stdout
+    (tmp_path / "gpu01.json").unlink()
+    result = subprocess.run([sys.executable, "-", "--format=json"], input=probe, capture_output=True)
+    assert [each["status"] for each in json.loads(result.stdout)["nodes"][0]["findings"]] == ["fault"]
+
+
+def test_a_capture_is_of_the_running_node_whatever_the_inventory_says(node, tree):
+    memlock.stock(node)
+    memlock.limits(node, "* - memlock 64")
+    assert "memlock 64" in json.dumps(take(node, catalogue.policy_from({"nodemend_root": IMAGE})))

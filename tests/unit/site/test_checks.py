@@ -129,6 +129,7 @@ def test_the_controller_waits_for_its_own_time_out(module, step, expensive):
 
 @pytest.mark.parametrize("more", [{"nodemend_provisioning": True}, {"nodemend_root": "/image"}])
 def test_nothing_is_run_for_the_next_boot(node, more):
+    node.put("/image/etc/os-release", "ID=debian\n")
     assert finding(node, COUNTED, more).status == Status.SKIPPED
     assert finding(node, COUNTED, {**more, "nodemend_prove": True}, expensive=True).status == Status.SKIPPED
     assert runs(node) == 0
