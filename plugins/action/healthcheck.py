@@ -31,7 +31,7 @@ class ActionModule(NodemendAction):
             installed = Policy(site_checks.without_commands(policy.once_booted().public()))
             args["code"] = probe.build(installed, main="health_program")
         run = controller.run()
-        args["run"] = {"id": run["id"], "started": run["started"], "policy": policy.public()}
+        args["run"] = {"id": run["id"], "started": run["started"], "by": run["by"], "policy": policy.public()}
         task_vars = unlogged.variables(task_vars or {})
         result: dict[str, Any] = self._execute_module("nodemend.gpu.healthcheck", args, task_vars=task_vars)
         self._remove_temporary_files()

@@ -68,9 +68,7 @@ def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> 
         node = intended.node_for(node, run.policy, writable=not check_mode)
         with lease.held(node, run, check_mode):
             writer = Writer(node, run.policy, run.id, check_mode)
-            writer.journal.note(run.areas)
-            writer.journal.date(run.started)
-            writer.journal.sign(run.by, run.policy.nodemend_reason)
+            run.describe_in(writer.journal)
             try:
                 with writer:
                     more = apply(writer, **{name: params[name] for name in spec})

@@ -67,10 +67,16 @@ def report(node: Mapping[str, Any]) -> list[str]:
             if finding["remedy"]:
                 lines.append(f"    fix: {finding['remedy']['text']}")
     lines += [f"deferred {held['id']}: {held['reason']}" for held in node.get("deferred", ())]
-    lines += [
-        f"{run['run']} {run['started']} {run['state']}: {'; '.join(run['changes'])}" for run in node.get("history", ())
-    ]
+    for run in node.get("history", ()):
+        heading = " ".join([run["run"], run["started"], *who_and_why(run), run["state"], *who_and_why(run, "undo_")])
+        lines.append(f"{heading}: {'; '.join(run['changes'])}")
     return lines + list(node.get("notes", ())) or [node["status"]]
+
+
+def who_and_why(run: Mapping[str, Any], prefix: str = "") -> list[str]:
+    """For a run of a node's history, or with the `prefix` undo_ for its undo."""
+    by, reason = run.get(f"{prefix}by"), run.get(f"{prefix}reason")
+    return [text for text in (by and f"by {by}", reason and f"({reason})") if text]
 
 
 def published(node: Mapping[str, Any], task: str | None = None) -> dict[str, Any]:

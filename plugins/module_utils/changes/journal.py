@@ -74,10 +74,6 @@ class Journal:
         if run_started:
             self.document.setdefault("run_started", run_started)
 
-    def sign(self, by: str, reason: str | None) -> None:
-        """Note who started the run, and why."""
-        self.document.update({key: text for key, text in (("by", by), ("reason", reason)) if text})
-
     def add(self, entry: Entry) -> None:
         entry.update(boot_id=host.boot_id(self.node), monotonic=time.monotonic())
         self.entries.append(entry)

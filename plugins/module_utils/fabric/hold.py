@@ -38,7 +38,8 @@ def take(node: Node, run: lease.Run, budget: Budget, dead: Sequence[str]) -> lis
     lease.acquire(node, run, dead)
     try:
         with lease.held(node, run):
-            return hold.take(_plan(), f"fabric test (run {run.id})", budget, None, False)
+            why = run.signed(f"fabric test (run {run.id})", drain.REASON_LENGTH)
+            return hold.take(_plan(), why, budget, None, False)
     except drain.Withheld:
         give_back(node, run)
         raise

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .. import waiting
 from ..changes import atomic, store
 from ..changes.error import RepairError
+from ..changes.journal import Journal
 from ..formats.text import redacted
 from ..node import Node
 from ..policy import Policy
@@ -45,6 +46,16 @@ class Run(NamedTuple):
         if not signature:
             return text[:room]
         return f"{text[: max(room // 2, room - len(signature) - 2)]}, {signature}"[:room]
+
+    @property
+    def signature(self) -> dict[str, str]:
+        """Who started the run and why, as far as that is known."""
+        return {key: text for key, text in (("by", self.by), ("reason", self.policy.nodemend_reason)) if text}
+
+    def describe_in(self, journal: Journal) -> None:
+        journal.note(self.areas)
+        journal.date(self.started)
+        journal.document.update(self.signature)
 
     @classmethod
     def from_json(cls, run: Mapping[str, Any], private: Mapping[str, Any] | None = None) -> Run:

@@ -57,8 +57,7 @@ def start(node: Node, run: Run, items: Sequence[Item], check_mode: bool) -> str:
     summary = f"run the site's role {role}, which undo leaves in place"
     if not check_mode:
         writer = Writer(node, run.policy, run.id)
-        writer.journal.note(run.areas)
-        writer.journal.date(run.started)
+        run.describe_in(writer.journal)
         writer.record("command", summary, undo=None)
         _save(node, items, finished=False)
     return summary

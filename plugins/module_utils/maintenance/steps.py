@@ -165,6 +165,7 @@ class Maintenance:
         for item in self.plan.items:
             if item.writes:
                 restorer = undo.Restorer(self.node, self.policy, item.id, self.check_mode)
+                restorer.sign(self.run.signature)
                 try:
                     restorer.restore()
                 finally:

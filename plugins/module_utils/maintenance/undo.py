@@ -5,6 +5,7 @@ from __future__ import annotations
 import calendar
 import os
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from .. import disruption
@@ -44,6 +45,12 @@ def _age(node: Node, record: Journal) -> dict[str, Any]:
     return {"dated_by": "node", "age": time.time() - started}
 
 
+def _signatures(record: Journal) -> dict[str, str]:
+    """Who ran it and why, and the same of its undo. Older journals have neither."""
+    keys: tuple[str, ...] = ("by", "reason", "undo_by", "undo_reason")
+    return {key: redacted(str(record.document[key])) for key in keys if record.document.get(key)}
+
+
 def history(node: Node) -> list[dict[str, Any]]:
     """Every run that the node remembers, oldest first."""
     runs: list[dict[str, Any]] = []
@@ -60,9 +67,7 @@ def history(node: Node) -> list[dict[str, Any]]:
         else:
             changes = [redacted(entry["summary"]) for entry in record.entries]
             summary = {"run": record.run, "started": _started(record), "state": _state(record)}
-            document = record.document
-            signed: dict[str, str] = {key: redacted(str(document[key])) for key in ("by", "reason") if key in document}
-            runs.append({**summary, **signed, "changes": changes, **_age(node, record)})
+            runs.append({**summary, **_signatures(record), "changes": changes, **_age(node, record)})
     return runs
 
 
@@ -133,6 +138,9 @@ class Restorer:
         self.problems: list[str] = []
         #: In check mode, the state that a file would be in by now.
         self._would_be: dict[str, dict[str, Any] | None] = {}
+
+    def sign(self, signature: Mapping[str, str]) -> None:
+        self.record.document.update(undo_by=signature.get("by"), undo_reason=signature.get("reason"))
 
     def restore(self) -> None:
         steps = [] if self.check_mode else _activation_steps(self.node, self.policy, self.record)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import printable
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import run_order
+from ansible_collections.nodemend.gpu.plugins.plugin_utils.result import who_and_why
 from nodemend.report import Node
 from nodemend.report.words import fold
 
@@ -11,10 +12,10 @@ from nodemend.report.words import fold
 def _run(records: Sequence[tuple[str, Node]]) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for host, run in records:
-        groups.setdefault((run["state"], *dict.fromkeys(run["changes"])), []).append(host)
-    first = records[0][1]
-    signature = (first.get("by") and f"by {first['by']}", first.get("reason"))
-    yield "  ".join(filter(None, (first["run"], min(run["started"] for _, run in records), *signature)))
+        state = "  ".join([run["state"], *who_and_why(run, "undo_")])
+        groups.setdefault((state, *dict.fromkeys(run["changes"])), []).append(host)
+    first, started = records[0][1], min(run["started"] for _, run in records)
+    yield "  ".join([first["run"], started, *who_and_why(first)])
     for (state, *changes), hosts in groups.items():
         yield f"  {fold(hosts)}  {state}"
         yield from (f"      {change}" for change in changes)
