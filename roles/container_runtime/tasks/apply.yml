@@ -7,7 +7,8 @@
     at_least: "{{ maintenance_todo['container_runtime.security'].at_least | default(omit) }}"
     remove_old_lists: "{{ 'container_runtime.apt_lists' in maintenance_todo }}"
   vars:
-    __container_runtime_packages: "{{ maintenance_todo.values() | map(attribute='toolkit', default=[]) | flatten }}"
+    __container_runtime_packages: >-
+      {{ maintenance_todo.values() | map(attribute='toolkit', default=[]) | flatten | unique }}
   when: __container_runtime_packages | length > 0 or 'container_runtime.apt_lists' in maintenance_todo
 
 - name: Correct the toolkit's settings
