@@ -8,6 +8,7 @@ from lab import ContainerLab, Hardware, NodeSpec, images
 from support import provisioning
 
 TREE = "/cm/images/gpu"
+REASON = "ticket {{ 8 * 11 }}"
 #: Package scripts write these, and leave them when the package is purged.
 OF_PACKAGE_SCRIPTS = ("group", "gshadow", "passwd", "shadow", "ld.so.cache")
 GPU_NODE = {"variant": "docker", "privileged": True, "hardware": Hardware(gpus=2, adapters=2)}
@@ -54,7 +55,7 @@ def test_a_tree_is_repaired_booted_and_restored(lab, options):
     assert "+LimitMEMLOCK=8192K" in dry.stdout
     assert head.manifest(watched) == tree
 
-    repair = lab.nodemend("repair", *options, "--yes", "--reason", "ticket 88", "--format", "json")
+    repair = lab.nodemend("repair", *options, "--yes", "--reason", REASON, "--format", "json")
     assert (repair.rc, faults(repair)) == (0, set()), repair.stdout + repair.stderr
     assert "softwareimage use gpu" in repair.stdout
     assert head.manifest(["/etc", "/var/lib/dpkg/status"]) == own
@@ -70,7 +71,7 @@ def test_a_tree_is_repaired_booted_and_restored(lab, options):
                 faults(booted.nodemend("check", *options[-2:], "--only", provisioning.AREAS, "--format=json")) == set()
             )
 
-    assert "ticket 88" in lab.nodemend("undo", *options[:4], "--list").stdout
+    assert REASON in lab.nodemend("undo", *options[:4], "--list").stdout
     undo = lab.nodemend("undo", *options[:4], "--yes")
     assert undo.rc == 0, undo.stdout + undo.stderr
     now = head.manifest(watched[:3])

@@ -42,6 +42,15 @@ def _serve_through_fifo(pipe: Path, secret: str) -> None:
     threading.Thread(target=pipe.write_text, args=(secret,), daemon=True).start()
 
 
+def _literal(value: object) -> object:
+    """A flag's value in the form that Ansible does not take for a template."""
+    if isinstance(value, Mapping):
+        return {key: _literal(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_literal(each) for each in value]
+    return {"__ansible_unsafe": value} if isinstance(value, str) and "{" in value else value
+
+
 def _error_message(stderr: str) -> str:
     """Ansible's reason for giving up, on one line."""
     messages = [" ".join(block.split()) for block in re.split(r"(?m)^(?=\[[A-Z ]+\]:|ERROR!)", stderr) if block.strip()]
@@ -90,7 +99,8 @@ class Ansible:
     ) -> Iterator[tuple["subprocess.Popen[str]", IO[str]]]:
         with tempfile.TemporaryDirectory(prefix="nodemend-") as name, tempfile.TemporaryFile("w+") as stderr:
             private = Path(name)
-            (private / "flags.json").write_text(json.dumps({**self.target.connection_variables(), **variables}))
+            flags = {name: _literal(value) for name, value in variables.items()}
+            (private / "flags.json").write_text(json.dumps({**self.target.connection_variables(), **flags}))
             (private / "hosts").write_text("".join(f"{host}\n" for host in hosts or ()))
             limit = self._limit if hosts is None else f"@{private / 'hosts'}"
             argv = [*self.arguments, f"-e@{private / 'flags.json'}", *([f"--limit={limit}"] if limit else [])]

@@ -13,9 +13,7 @@ from nodemend.errors import BadInput
 _WORD = re.compile(r"[\w.,%+-]+", re.ASCII)
 
 
-def _for_ansible(path: str) -> str:
-    if not variables.is_inert(path):
-        raise BadInput(f"Ansible would take {path!r} for a template; give the plan another name")
+def _absolute(path: str) -> str:
     return os.path.abspath(os.path.expanduser(path))
 
 
@@ -25,7 +23,7 @@ def to_save(path: str, command_line: Policy) -> dict[str, object]:
         file.destination(path)
     except BadPlan as error:
         raise BadInput(str(error)) from None
-    return {"nodemend_save_plan": _for_ansible(path), "__nodemend_options": variables.options(command_line)}
+    return {"nodemend_save_plan": _absolute(path), "__nodemend_options": variables.options(command_line)}
 
 
 def read(path: str) -> SavedPlan:
@@ -48,4 +46,4 @@ def to_apply(path: str, plan: SavedPlan) -> dict[str, object]:
     narrower = {host: only for host, only in areas.items() if only != plan.options.get("nodemend_only", [])}
     if not variables.is_inert(narrower):
         raise BadInput(f"the plan {path} is damaged: a host or an area in it is a template")
-    return {"nodemend_plan": _for_ansible(path), "__nodemend_areas": narrower}
+    return {"nodemend_plan": _absolute(path), "__nodemend_areas": narrower}

@@ -94,3 +94,9 @@ def test_a_host_outside_the_plan_is_deferred_and_the_plans_text_is_not_evaluated
 def test_a_playbook_refuses_a_variable_that_it_cannot_honour(run, tmp_path, playbook, variable, cause):
     done = run("ansible-playbook", f"nodemend.gpu.{playbook}", "-e", f"{variable}={tmp_path}/p", answer=BROKEN)
     assert (done.returncode, cause in done.stdout, "Maintain the node" in done.stdout) == (2, True, False), done.stdout
+
+
+def test_a_flag_is_never_a_template(run, tmp_path):
+    path = tmp_path / "{{ 6 * 7 }}.json"
+    saved = run("nodemend", "repair", "--dry-run", "--save-plan", str(path), "--reason", "see {{ nothing }}")
+    assert (saved.returncode, path.exists()) == (0, True), saved.stderr
