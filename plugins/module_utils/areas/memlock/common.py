@@ -20,6 +20,11 @@ def counts(service: systemd.Service, policy: Policy) -> bool:
     return service.running or (policy.covers_installed and service.startable)
 
 
+def why_not(daemon: str, policy: Policy) -> str:
+    """Why a daemon does not count."""
+    return f"{daemon} is masked or not installed" if policy.covers_installed else f"{daemon} is not running"
+
+
 def skip(node: Node, policy: Policy) -> str | None:
     # Before the boot the hardware may be unknown, and a limit that someone has lowered is wrong on any.
     if not node.has_booted or (policy.covers_installed and systemd.service(node, "slurmd").startable):
