@@ -136,7 +136,7 @@ class ActionModule(NodemendAction):
     def _refuse_large_batch(self, limit: int) -> None:
         """A play without `serial` would take the whole fleet out at once."""
         hosts = self.vars["ansible_play_batch"]
-        if len(hosts) > limit and self._task.get_play().strategy.endswith("linear"):
+        if len(hosts) > limit and self._task.play.strategy.endswith("linear"):
             hosts = budget.draining_in_batch(self.vars)
         if len(hosts) > limit:
             raise RepairError(

@@ -59,7 +59,7 @@ def _tags(document: object) -> Iterator[str]:
 
 def _require_runnable(task: Any, located: str) -> None:
     """Load the role as Ansible will, which finds a missing dependency, bad YAML and an unknown module."""
-    play, loader = task.get_play(), task.get_loader()
+    play, loader = task.play, task.get_loader()
     role = Role.load(RoleInclude.load(located, play, None, None, task.get_variable_manager(), loader), play)
     if not role.get_task_blocks() and not role.get_direct_dependencies():
         raise PolicyError("it has no tasks in tasks/main.yml")

@@ -10,12 +10,18 @@ from pathlib import Path
 import pytest
 
 from lab import NodeSpec
+from lab.fleet import write_files
 from support import pythons
 from support.cluster import break_slurmd, live_limit
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 CHECK_THIS_MACHINE = ("-i", ROOT / "inventories/localhost.yml", "nodemend.gpu.check", "--tags", "memlock,shm")
+SITE = {
+    "site.yml": "nodemend_site_checks: [{id: scratch, command: test -e /run/mounted, role: scratch}]",
+    "roles/scratch/tasks/main.yml": "[{ansible.builtin.command: 'true', notify: Mount}]",
+    "roles/scratch/handlers/main.yml": "[{name: Mount, ansible.builtin.command: touch /run/mounted}]",
+}
 
 
 @pytest.fixture
@@ -91,6 +97,15 @@ def test_the_collection_alone_repairs_and_undoes(run, tmp_path, collection, lab,
     assert live_limit(lab["gpu01"]) == 8192
     run(*play, "nodemend.gpu.undo")
     assert live_limit(lab["gpu01"]) == 64
+
+    # A site's role and a saved plan lean most on Ansible's own behaviour.
+    write_files(tmp_path, SITE)
+    lab["gpu01"].run("rm -f /run/mounted")
+    site = (*play, "nodemend.gpu.repair", "-e", "@site.yml")
+    run(*site, "--check", "-e", "nodemend_save_plan=plan.json", codes=(2,))
+    assert not lab["gpu01"].succeeds("test -e /run/mounted")
+    run(*site, "-e", "nodemend_plan=plan.json")
+    assert (live_limit(lab["gpu01"]), lab["gpu01"].succeeds("test -e /run/mounted")) == (8192, True)
 
 
 def test_every_plugin_has_documentation_that_ansible_doc_reads(run):
