@@ -245,8 +245,8 @@ class ActionModule(NodemendAction):
             if each["status"] == "pending" or (each["id"] in waiting and each["remedy"])
         ]
         published = result.published(node, task)
-        verdict, not_done = self._verdict(node, published), list(left_alone.lines(node)) if task == "repair" else []
-        return {**published, "pending": earlier + now, "verdict": verdict, "not_done": not_done}
+        not_done = list(left_alone.lines(node, self.policy)) if task == "repair" else []
+        return {**published, "pending": earlier + now, "verdict": self._verdict(node, published), "not_done": not_done}
 
     def _verdict(self, node: Result, published: Result) -> Result:
         """The summary from which the playbooks choose the next canary, the batch size and the hosts to retry."""

@@ -219,8 +219,9 @@ class Area:
     under_traffic: Sequence[Check] = ()
     #: How those of its checks that files can answer judge an image, or a node that is being provisioned.
     next_boot: Mapping[Check, Judge] = field(default_factory=dict)
-    #: For a check that the role may leave alone, the setting that would have it act.
-    acts_with: Mapping[Check, str] = field(default_factory=dict)
+    #: The setting that would have the role act where a check is skipped: by the check's id, or by its summary if that
+    #: holds for only one of its reasons.
+    acts_with: Mapping[str, str] = field(default_factory=dict)
 
 
 def worst(statuses: Iterable[Status]) -> Status:

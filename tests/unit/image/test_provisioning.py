@@ -104,7 +104,7 @@ def test_provisioning_sets_the_kernel_arguments_and_asks_for_no_reboot(node):
 
 def said(node, area, **variables):
     policy = catalogue.policy_from({"nodemend_only": [area], **variables})
-    return "\n".join(left_alone.lines(survey(node, policy).to_json()))
+    return "\n".join(left_alone.lines(survey(node, policy).to_json(), policy))
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_warning_names_the_selection_that_has_the_role_repair_it(node):
     slurmd.healthy(node, settings="")
     memlock.stock(node)
     text = said(node, "memlock")
-    assert "memlock_manage_slurm_conf: true" in text
+    assert "memlock_manage_slurm_conf=true" in text
     assert "nodemend_only: [memlock, memlock.pam]" in text
     policy = catalogue.narrowed(catalogue.policy_from({"nodemend_only": ["memlock", "memlock.pam"]}), ["memlock"])
     assert [item["id"] for item in Steps(node, **policy.public())("begin")["plan"]["items"]] == ["memlock.pam"]
@@ -138,3 +138,27 @@ def test_a_role_with_nothing_left_says_nothing(node):
     slurmd.healthy(node)
     memlock.healthy(node)
     assert said(node, "memlock") == ""
+
+
+def test_a_role_that_the_selection_leaves_out_says_so(node):
+    policy = catalogue.narrowed(catalogue.policy_from({"nodemend_only": ["memlock"]}), ["nccl"])
+    (line,) = left_alone.lines(survey(node, policy).to_json(), policy)
+    assert "nodemend_only or nodemend_skip leaves out every check" in line
+
+
+def test_a_masked_daemon_is_named_and_an_absent_one_is_not(node):
+    node.gpu()
+    never_started(node, "slurmd", UnitFileState="masked")
+    text = said(node, "memlock", nodemend_configure_installed=True)
+    assert "slurmd is masked; it acts with `systemctl unmask slurmd`" in text
+    assert "docker" not in text
+
+
+def test_dockers_shared_memory_is_named_only_where_docker_is_installed(node):
+    assert "shm.docker" not in said(node, "shm")
+    container_runtime.docker(node)
+    assert "it acts with container_runtime_engines: [docker]" in said(node, "shm")
+
+
+def test_a_variable_that_is_set_already_is_not_suggested(node):
+    assert "it acts with" not in said(node, "driver", **PROVISIONING)

@@ -50,5 +50,5 @@ AREA = Area(
         daemonless.ENROOT: daemonless.enroot,
         **stub.CHECKS,
     },
-    acts_with={toolkit.TOOLKIT: "container_runtime_engines"},
+    acts_with={toolkit.TOOLKIT.id: "container_runtime_engines"},
 )

@@ -31,5 +31,5 @@ AREA = Area(
     breaks_most_jobs=True,
     capture=capture.RULES,
     next_boot={**at_boot.CHECKS, persistence.PERSISTENCE: persistence.at_boot},
-    acts_with={checks.LOADED: "nodemend_provisioning: true, once a driver is installed"},
+    acts_with={checks.LOADED.id: "nodemend_provisioning: true, once a driver is installed"},
 )

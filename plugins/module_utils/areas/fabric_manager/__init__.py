@@ -15,5 +15,5 @@ AREA = Area(
     role="Start Fabric Manager on nodes with NVSwitches, with the kernel modules that it needs",
     capture=capture.RULES,
     next_boot=checks.AT_BOOT,
-    acts_with={checks.SERVICE: "nodemend_provisioning: true, and a node with NVSwitches in nodemend_like"},
+    acts_with={checks.SERVICE.id: "nodemend_provisioning: true, and a node with NVSwitches in nodemend_like"},
 )

@@ -17,5 +17,5 @@ AREA = Area(
     role="Set the IOMMU kernel arguments, and clear ACS",
     capture=capture.RULES,
     next_boot={checks.MODE: next_boot.mode, acs.ACS: acs.at_boot},
-    acts_with={checks.MODE: "iommu_mode: passthrough", acs.ACS: "iommu_acs: disable"},
+    acts_with={checks.MODE.id: "iommu_mode: passthrough", acs.ACS.id: "iommu_acs: disable"},
 )

@@ -24,5 +24,8 @@ AREA = Area(
     role="Raise the locked-memory limit that logins, Slurm jobs and containers get",
     capture=capture.RULES,
     next_boot=_FROM_FILES,
-    acts_with={logins.PAM: "rdma_required: true", propagation.PROPAGATION: "memlock_manage_slurm_conf: true"},
+    acts_with={
+        logins.PAM.id: "rdma_required: true",
+        **{common.masked(unit): f"`systemctl unmask {unit}`" for unit in ("slurmd", "docker", "containerd")},
+    },
 )

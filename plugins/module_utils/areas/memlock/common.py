@@ -20,9 +20,15 @@ def counts(service: systemd.Service, policy: Policy) -> bool:
     return service.running or (policy.covers_installed and service.startable)
 
 
-def why_not(daemon: str, policy: Policy) -> str:
+def masked(unit: str) -> str:
+    return f"{unit} is masked"
+
+
+def why_not(daemon: str, service: systemd.Service, policy: Policy) -> str:
     """Why a daemon does not count."""
-    return f"{daemon} is masked or not installed" if policy.covers_installed else f"{daemon} is not running"
+    if not policy.covers_installed:
+        return f"{daemon} is not running"
+    return masked(service.name) if service.masked else f"{daemon} is not installed"
 
 
 def skip(node: Node, policy: Policy) -> str | None:

@@ -121,7 +121,7 @@ def slurmd_limit(node: Node, policy: Policy) -> Finding:
         return SLURMD.fault(f"slurmd may lock only {live}; jobs inherit it{ceiling}", evidence, advice)
     # A slurmd that is about to be started must not come up with a low limit.
     if not common.counts(service, policy) and not (service.enabled and slurm.is_compute(node)):
-        return SLURMD.skipped(common.why_not("slurmd", policy))
+        return SLURMD.skipped(common.why_not("slurmd", service, policy))
     return _unit_limit(node, policy, SLURMD, service, "jobs")
 
 
@@ -173,8 +173,9 @@ def _default_ulimit(node: Node, policy: Policy, default: Limit) -> Finding:
 
 
 def docker_limit(node: Node, policy: Policy) -> Finding:
-    if not common.counts(systemd.service(node, docker.UNIT), policy):
-        return DOCKER.skipped(common.why_not("dockerd", policy))
+    service = systemd.service(node, docker.UNIT)
+    if not common.counts(service, policy):
+        return DOCKER.skipped(common.why_not("dockerd", service, policy))
     default = _docker_default(node)
     if default:
         return _default_ulimit(node, policy, default)
@@ -185,8 +186,9 @@ def docker_limit(node: Node, policy: Policy) -> Finding:
 
 
 def containerd_limit(node: Node, policy: Policy) -> Finding:
-    if not common.counts(systemd.service(node, "containerd"), policy):
-        return CONTAINERD.skipped(common.why_not("containerd", policy))
+    service = systemd.service(node, "containerd")
+    if not common.counts(service, policy):
+        return CONTAINERD.skipped(common.why_not("containerd", service, policy))
     pods, has_docker = (common.counts(systemd.service(node, unit), policy) for unit in ("kubelet", docker.UNIT))
     if not pods and has_docker and _docker_default(node) and not limits.on_disk(node, "containerd").limit:
         return CONTAINERD.skipped(f"Docker's default-ulimits decides for its containers; see {DOCKER.id}")

@@ -25,5 +25,5 @@ AREA = Area(
     role="Pin the NCCL release, and manage /etc/nccl.conf",
     capture=capture.RULES,
     next_boot=_FROM_FILES,
-    acts_with={releases.PIN: "nccl_version", settings.CONF_FILE: "nccl_settings"},
+    acts_with={releases.PIN.id: "nccl_version", settings.CONF_FILE.id: "nccl_settings"},
 )

@@ -15,5 +15,5 @@ AREA = Area(
     role="Drop a stale GID index from /etc/nccl.conf, and on request end ARP flux",
     capture=capture.RULES,
     next_boot={**gid_index.CHECKS, arp.ARP: arp.at_boot},
-    acts_with={arp.ARP: "network_manage_arp: true"},
+    acts_with={arp.ARP.id: "network_manage_arp: true"},
 )

@@ -14,5 +14,5 @@ AREA = Area(
     role="Load nvidia-peermem where GPUDirect RDMA needs it",
     capture=capture.RULES,
     next_boot={checks.GPUDIRECT: checks.served},
-    acts_with={checks.GPUDIRECT: "rdma_required: true, on a node that has the NVIDIA driver"},
+    acts_with={checks.GPUDIRECT.id: "rdma_required: true, on a node that has the NVIDIA driver"},
 )

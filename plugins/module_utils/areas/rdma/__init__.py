@@ -18,5 +18,5 @@ AREA = Area(
     breaks_most_jobs=True,
     capture=capture.RULES,
     next_boot=next_boot.CHECKS,
-    acts_with={checks.LIBRARY: "rdma_required: true"},
+    acts_with={checks.LIBRARY.id: "rdma_required: true"},
 )

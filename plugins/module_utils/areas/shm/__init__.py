@@ -13,4 +13,8 @@ AREA = Area(
     role="Give jobs enough shared memory, and keep logind from removing it",
     capture=capture.RULES,
     next_boot=next_boot.CHECKS,
+    acts_with={
+        checks.NO_GPU_CONTAINERS: "container_runtime_engines: [docker]",
+        checks.NO_JOBS: "nodemend_provisioning: true",
+    },
 )

@@ -50,6 +50,8 @@ DOCKER = Check(
 )
 _MIB = KIB**2
 RECOMMENDED, TOO_SMALL = Size(1024 * _MIB), Size(512 * _MIB)
+NO_GPU_CONTAINERS = "Docker runs no GPU containers here"
+NO_JOBS = "this node has no GPU and runs no slurmd, so logind's default does no harm"
 _ABSENT = f"there is no {shm.PATH}"
 
 
@@ -159,7 +161,7 @@ def mode(node: Node, policy: Policy) -> Finding:
 def remove_ipc(node: Node, policy: Policy) -> Finding:
     slurmd, line = systemd.service(node, "slurmd"), logind.setting(node)
     if not (hardware.gpus(node) or slurmd.running or slurmd.enabled or line):
-        return REMOVE_IPC.skipped("this node has no GPU and runs no slurmd, so logind's default does no harm")
+        return REMOVE_IPC.skipped(NO_JOBS)
     if not systemd.service(node, logind.UNIT).running:
         return REMOVE_IPC.skipped("systemd-logind is not running")
     evidence = [str(line) if line else "no file sets RemoveIPC, so logind's own default applies"]
@@ -191,7 +193,7 @@ def docker_default(node: Node, policy: Policy) -> Finding:
         return DOCKER.skipped("Docker is not installed")
     engines = policy.container_runtime_engines
     if not (hardware.gpus(node) if isinstance(engines, str) else "docker" in engines):
-        return DOCKER.skipped("Docker runs no GPU containers here")
+        return DOCKER.skipped(NO_GPU_CONTAINERS)
     config = docker.config(node)
     if config.error:
         return DOCKER.unknown(f"{config.path} is not valid JSON", [config.error])

@@ -57,7 +57,7 @@ def remove_ipc(node: Node, policy: Policy) -> Finding:
     if not systemd.service(node, logind.UNIT).startable:
         return REMOVE_IPC.skipped("systemd-logind is not installed")
     if not (gpus or runs_jobs or line):
-        return REMOVE_IPC.skipped("this node has no GPU and no slurmd, so logind's default does no harm")
+        return REMOVE_IPC.skipped(checks.NO_JOBS)
     evidence = [str(line) if line else "no file sets RemoveIPC, so logind's own default applies"]
     if logind.is_off(line):
         return REMOVE_IPC.ok("logind will keep a user's shared memory after logout", evidence)

@@ -15,5 +15,5 @@ AREA = Area(
     skip=checks.skip,
     role="Start or restart slurmd when it needs it, and after the GPUs' device files",
     next_boot={checks.SERVICE: checks.service_at_boot, order.ORDER: order.at_boot},
-    acts_with={checks.SERVICE: "slurmd installed and enabled, which is left to the site"},
+    acts_with={checks.SERVICE.id: "slurmd installed and enabled, which is left to the site"},
 )
