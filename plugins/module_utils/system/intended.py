@@ -63,8 +63,12 @@ def require_image(machine: Node, directory: str) -> str:
     where = f"--root (nodemend_root): {directory}"
     if found is None:
         raise NotAnImage(f"{where} does not exist")
-    if own and (found.st_dev, found.st_ino) == (own.st_dev, own.st_ino):
+    if own and os.path.samestat(found, own):
         raise NotAnImage(f"{where} is the running system; for its next boot, set nodemend_provisioning")
+    # A container's /proc/PID/root opens its tree, but reads as a link to `/`.
+    by_real_path = machine.stat(real)
+    if not (by_real_path and os.path.samestat(found, by_real_path)):
+        raise NotAnImage(f"{where} is in another mount namespace; give the tree's own path on this host")
     if not _is_system(machine, real):
         below = [path for path in (os.path.join(real, name) for name in _TREES_BELOW) if _is_system(machine, path)]
         hint = f"; did you mean {below[0]}?" if below else ""

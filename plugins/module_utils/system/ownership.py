@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import re
 
+from ..formats import fstab
 from ..node import Node, recorded
 from ..policy import Policy
 from . import docker, docker_snap, file_kind, host
@@ -64,4 +65,7 @@ def objection(node: Node, policy: Policy, path: str) -> str | None:
         return f"{path} is on a read-only file system"
     if mount and mount.shared:
         return f"{path} is on a shared file system ({mount.type}), where other nodes would get the change too"
+    is_lent_to_image = node.image and mount and mount.point != "/"
+    if mount and is_lent_to_image and not fstab.entry(node.read("/etc/fstab") or "", mount.point):
+        return f"{path} is on a file system that is mounted at {mount.point}, and is no part of the image"
     return None

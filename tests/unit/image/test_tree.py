@@ -295,3 +295,20 @@ def test_a_capture_is_of_the_running_node_whatever_the_inventory_says(node, tree
     memlock.stock(node)
     memlock.limits(node, "* - memlock 64")
     assert "memlock 64" in json.dumps(take(node, catalogue.policy_from({"nodemend_root": IMAGE})))
+
+
+def test_a_containers_root_in_proc_is_not_taken_for_the_host(node, tree, monkeypatch):
+    node.symlink("/proc/7/root", "/")
+    stat = node.stat
+    monkeypatch.setattr(node, "stat", lambda path: stat(IMAGE if path == "/proc/7/root" else path))
+    with pytest.raises(CannotLook, match="another mount namespace"):
+        image(node, "/proc/7/root")
+
+
+@pytest.mark.parametrize(("fstab", "role"), [("", None), ("/dev/vda2 /etc/security ext4 defaults 0 2\n", "memlock")])
+def test_a_directory_of_the_host_that_is_mounted_in_the_tree_is_not_written(node, tree, fstab, role):
+    memlock.stock(tree)
+    memlock.limits(tree, "* - memlock 64")
+    tree.put("/etc/fstab", fstab)
+    node.put("/proc/mounts", f"/dev/sda1 / ext4 rw 0 0\n/dev/sda1 {IMAGE}/etc/security ext4 rw 0 0\n")
+    assert judged(node, "memlock.pam")["memlock.pam"].remedy.role == role
