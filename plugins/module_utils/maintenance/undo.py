@@ -202,7 +202,10 @@ class Restorer:
     def _command(self, entry: Entry) -> None:
         if entry["undo"] is None:
             self.notes.append(redacted(f"This cannot be taken back: {entry['summary']}"))
-        elif entry["undo"] and self.node.has_booted:
+        elif entry["undo"] and not self.node.has_booted:
+            if entry["boot_id"] == host.boot_id(self.node):
+                raise RepairError(f"`{entry['summary']}` changed the running node; undo it without provisioning")
+        elif entry["undo"]:
             if not self.check_mode:
                 writer.must(self.node, entry["undo"])
             self.changes.append({"summary": redacted(f"take back: {entry['summary']}")})

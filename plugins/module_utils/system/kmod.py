@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..formats import cmdline
 from ..node import NOT_FOUND, Node, remembered
-from . import systemd
+from . import boot, systemd
 
 _TOPS = ("/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib")
 
@@ -38,10 +38,19 @@ def _lines(node: Node, paths: list[str]) -> Iterator[tuple[str, list[str]]]:
                 yield f"{path}:{number} {line.strip()}", line.split()
 
 
+def _kernel_arguments(node: Node) -> tuple[str, Sequence[str]]:
+    """Their source, and the words. Those of a builder or an installer are not the ones that its product boots with."""
+    if node.has_booted or node.image:
+        return "/proc/cmdline", boot.running_arguments(node)
+    loader = boot.loader(node)
+    return "the boot entry has", loader.default.arguments if loader and loader.default else []
+
+
 def _on_command_line(node: Node, name: str, *parameters: str) -> str | None:
-    for setting in cmdline.settings(cmdline.split(node.value("/proc/cmdline"))):
+    source, arguments = _kernel_arguments(node)
+    for setting in cmdline.settings(arguments):
         if setting.name in parameters and name in normal(setting.value or "").split(","):
-            return f"/proc/cmdline {setting}"
+            return f"{source} {setting}"
     return None
 
 

@@ -5,8 +5,10 @@ import pytest
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.disruption import DAEMON_RELOAD
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import undo
 from ansible_collections.nodemend.gpu.plugins.module_utils.policy import VARIABLES
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import intended, kmod
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import left_alone
 from support import container_runtime, images, iommu, memlock, rdma, shm, slurmd
 from support.steps import Steps
@@ -162,3 +164,26 @@ def test_dockers_shared_memory_is_named_only_where_docker_is_installed(node):
 
 def test_a_variable_that_is_set_already_is_not_suggested(node):
     assert "it acts with" not in said(node, "driver", **PROVISIONING)
+
+
+def test_an_undo_while_provisioning_leaves_a_live_change_for_a_later_undo(node):
+    node.answer("sysctl")
+    with node.writer() as writer:
+        writer.run(["sysctl", "-w", "a=1"], "set a", undo=["sysctl", "-w", "a=0"])
+    for variables, state, ran in ((PROVISIONING, "partly undone", False), ({}, "undone", True)):
+        steps = Steps(node, "undo", nodemend_only=["shm"], **variables)
+        for step in ("begin", "restore", "activate", "verify", "release"):
+            steps(step)
+        assert (undo.history(node)[0]["state"], "sysctl -w a=0" in node.ran) == (state, ran)
+
+
+def test_the_builders_own_kernel_arguments_ban_no_module(node):
+    node.put("/proc/cmdline", "ro modprobe.blacklist=nouveau\n")
+    assert kmod.ban(node, "nouveau")
+    assert kmod.ban(intended.node_for(node, catalogue.policy_from(PROVISIONING)), "nouveau") is None
+
+
+def test_the_boot_loaders_arguments_do(node):
+    iommu.grub(node)
+    node.put("/boot/grub/grub.cfg", node.read("/boot/grub/grub.cfg").replace(" ro", " modprobe.blacklist=nouveau ro"))
+    assert kmod.ban(intended.node_for(node, catalogue.policy_from(PROVISIONING)), "nouveau")
