@@ -23,6 +23,7 @@ def lab(start_module_lab):
     provisioning.offer_packages(head)
     head.run(f"mkdir -p {TREE} && tar -C / --one-file-system --exclude=./cm -c . | tar -C {TREE} -x")
     head.run(f"cd {TREE} && : >etc/machine-id && rm -rf stand-in run/* tmp/* var/lib/docker var/lib/containerd")
+    head.run(f"rm -f {TREE}/etc/resolv.conf")
     provisioning.plant(head, TREE)
     return lab
 
@@ -61,7 +62,7 @@ def test_a_tree_is_repaired_booted_and_restored(lab, options):
     assert head.manifest(["/etc", "/var/lib/dpkg/status"]) == own
     assert head.read("/proc/mounts") == mounts
     assert not head.succeeds(f"ls {TREE}{provisioning.STARTED} || ls {TREE}/var/lib/nodemend")
-    assert not head.succeeds(f"ls {TREE}/usr/sbin/policy-rc.d")
+    assert not head.succeeds(f"ls {TREE}/usr/sbin/policy-rc.d || ls {TREE}/etc/resolv.conf")
 
     with images.imported([*head.ssh(), f"tar -C {TREE} -c ."]) as tag:
         spec = NodeSpec("gpu01", image=tag, slurm=["controller", "compute"], **GPU_NODE)

@@ -86,11 +86,18 @@ class Manager(abc.ABC):
         pids, machine = {path: self._locker(path) for path in self.lock_files}, self.node.machine
         for path in self.pid_files:
             text = self.node.value(path)
-            pids[path] = int(text) if text.isdigit() and machine.exists(f"/proc/{text}") else None
+            pids[path] = int(text) if text.isdigit() and self._is_alive(text) else None
         for path, pid in pids.items():
             if pid is not None:
                 return f"{machine.value(f'/proc/{pid}/comm') or 'a process'} (pid {pid}) holds the package lock {path}"
         return None
+
+    def _is_alive(self, pid: str) -> bool:
+        """A program in an image has process ids of its own, so on the host the number may be anyone's."""
+        machine = self.node.machine
+        if self.node.image:
+            return any(name in machine.value(f"/proc/{pid}/cmdline") for name in ("dnf", "yum"))
+        return machine.exists(f"/proc/{pid}")
 
     def _locker(self, path: str) -> int | None:
         file = self.node.stream(path)

@@ -27,7 +27,7 @@ def _restore(node: Node) -> None:
 
 @contextlib.contextmanager
 def denying_starts(node: Node) -> Iterator[None]:
-    """The system's own policy is back afterwards. If the run is killed, the next one puts it back."""
+    """The system's own policy is back afterwards. After a kill, the next installation or purge puts it back."""
     _restore(node)
     path = node.locate(PATH, follow=False)
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Iterator
 
@@ -61,6 +62,17 @@ _NHC = """{header}function check_nodemend() {{
 _NHC_DIE = """said=$(<$last); die 1 "$FUNCNAME: ${said//\\'/}"; return 1"""
 
 
+def _python(node: Node) -> str:
+    """On a machine, the one that runs us. An image's is judged by name, since this host may be unable to run it."""
+    if not node.image:
+        return node.python
+    for path in ("/usr/bin/python3", *node.glob("/usr/bin/python3.*"), "/usr/libexec/platform-python"):
+        minor = re.search(r"python3\.(\d+)$", node.realpath(path))
+        if minor and int(minor[1]) >= 8 and node.is_program(path):
+            return path
+    raise RepairError("the image has no Python 3.8 or later in /usr/bin, which the health program needs")
+
+
 def _install_program(writer: Writer, code: str, options: list[str]) -> None:
     commands = site_checks.commands(writer.policy.to_json())
     if commands:
@@ -69,7 +81,7 @@ def _install_program(writer: Writer, code: str, options: list[str]) -> None:
         writer.remove(site_commands.PATH, "remove the site's commands")
     writer.write(CODE, code, "install the checks with this node's policy")
     # Slurm gives its health check neither arguments nor a PATH.
-    command = shlex.join([writer.node.python, "-I", CODE, *options])
+    command = shlex.join([_python(writer.node), "-I", CODE, *options])
     writer.write(PROGRAM, f"#!/bin/sh\n{HEADER}exec {command}\n", "install the health program", mode=0o755)
 
 

@@ -18,14 +18,14 @@ _HARMLESS = ("setpriv", "--bounding-set=-sys_module,-sys_time,-sys_boot,-sys_raw
 #: It runs in namespaces of its own, so its mounts are invisible outside and end with the program, as does any daemon.
 _ENTER = r"""
 set -e
-root=$1 keep=$2 resolver=$3
+root=$1 keep=$2 may_write=$2 resolver=$3
 shift 3
 if [ -z "$keep" ]; then
     # What the program writes goes to memory. Not every file system can lie under an overlay.
     cd "$root"
     mount -t tmpfs scratch run
     mkdir run/upper run/work
-    mount -t overlay overlay -o lowerdir=.,upperdir=run/upper,workdir=run/work "$root" 2>/dev/null || true
+    mount -t overlay overlay -o lowerdir=.,upperdir=run/upper,workdir=run/work "$root" 2>/dev/null && may_write=yes
     cd /
 fi
 mount -t proc -o ro proc "$root/proc"
@@ -43,10 +43,13 @@ ln -s fd/1 "$root/dev/stdout"
 ln -s fd/2 "$root/dev/stderr"
 # The image's name servers are those of the compute network, or a stub that runs only once it has booted.
 case $resolver in /run/*) install -D -m 644 /dev/null "$root$resolver" ;; esac
-if [ -f "$root$resolver" ] && [ -f /etc/resolv.conf ]; then
-    mount --bind -o ro /etc/resolv.conf "$root$resolver"
+if [ -f /etc/resolv.conf ]; then
+    if [ -n "$may_write" ] && [ ! -e "$root$resolver" ] && touch "$root$resolver" 2>/dev/null; then
+        trap 'set +e; umount "$root$resolver"; rm -f "$root$resolver"' EXIT
+    fi
+    [ ! -f "$root$resolver" ] || mount --bind -o ro /etc/resolv.conf "$root$resolver"
 fi
-exec "$@"
+"$@"
 """
 
 
@@ -58,7 +61,7 @@ class ImageNode(NextBootNode):
         self.image, self.root, self._writable = image, machine.locate(image), writable
         proxies = {name: value for name, value in machine.environ.items() if _PROXY.fullmatch(name)}
         self.environ = {**proxies, "HOME": "/root", "SYSTEMD_OFFLINE": "1"}
-        self.hostname, self.kernel, self.python = "localhost", "", "/usr/bin/python3"
+        self.hostname, self.kernel, self.python = "localhost", "", "python3"
         self._sources = [((*HARDWARE, "/proc/cmdline"), hardware), (VOLATILE, blank({"/proc/mounts": mounts}))]
 
     def name_for_programs(self, located: str) -> str:

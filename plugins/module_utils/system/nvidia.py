@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ..formats import smi as smi_format
 from ..formats.smi import Gpu as Gpu
 from ..formats.smi import Report
-from ..node import NOT_FOUND, Node, Result, remembered, unless_refused
+from ..node import NOT_FOUND, CannotLook, Node, Result, remembered, unless_refused
 from . import driver_files, hardware, host, loader
 
 VERSION_FILE = "/proc/driver/nvidia/version"
@@ -51,7 +51,10 @@ def driver_version(node: Node) -> str | None:
 def is_open_module(node: Node) -> bool:
     module = None if node.has_booted else driver_files.module(node, node.kernel)
     if module:
-        return "MIT" in node.run("modinfo", "-F", "license", module).out
+        licence = node.run("modinfo", "-F", "license", module)
+        if not licence.ok:
+            raise CannotLook(f"cannot read the licence of {module}: {licence.complaint}")
+        return "MIT" in licence.out
     return "Open Kernel Module" in _banner(node)
 
 

@@ -1,5 +1,6 @@
 """An image's tree: what counts as one, where its hardware comes from, and that nothing leads out of it."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -9,12 +10,13 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.capture.take import take
-from ansible_collections.nodemend.gpu.plugins.module_utils.changes import service_policy
+from ansible_collections.nodemend.gpu.plugins.module_utils.changes import package_manager, service_policy
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.error import RepairError
 from ansible_collections.nodemend.gpu.plugins.module_utils.changes.writer import Writer
 from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
-from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook
-from ansible_collections.nodemend.gpu.plugins.module_utils.system import intended, systemd
+from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import healthcheck
+from ansible_collections.nodemend.gpu.plugins.module_utils.node import CannotLook, Result
+from ansible_collections.nodemend.gpu.plugins.module_utils.system import intended, nvidia, systemd
 from support import captures, container_runtime, driver, images, iommu, memlock, rdma, slurmd
 from support.fake_node import FakeNode
 from support.images import IMAGE
@@ -312,3 +314,38 @@ def test_a_directory_of_the_host_that_is_mounted_in_the_tree_is_not_written(node
     tree.put("/etc/fstab", fstab)
     node.put("/proc/mounts", f"/dev/sda1 / ext4 rw 0 0\n/dev/sda1 {IMAGE}/etc/security ext4 rw 0 0\n")
     assert judged(node, "memlock.pam")["memlock.pam"].remedy.role == role
+
+
+@pytest.mark.parametrize(
+    ("default", "others", "chosen"),
+    [("3.11", [], "python3"), ("3.6", ["3.9"], "python3.9"), (None, ["3.12"], "python3.12"), ("3.6", [], None)],
+)
+def test_the_health_program_gets_a_python_that_the_image_has(node, tree, default, others, chosen):
+    for version in filter(None, (default, *others)):
+        tree.put(f"/usr/bin/python{version}", mode=0o755)
+    if default:
+        tree.symlink("/usr/bin/python3", f"python{default}")
+    with contextlib.nullcontext() if chosen else pytest.raises(RepairError, match="has no Python"):
+        with Writer(image(node), catalogue.policy_from({}), "r1") as writer:
+            healthcheck._install_program(writer, "", [])
+        assert f"exec /usr/bin/{chosen} -I" in tree.read(healthcheck.PROGRAM)
+
+
+@pytest.mark.parametrize(("command", "waits"), [("/sbin/init", False), ("/usr/bin/python3\0/usr/bin/dnf", True)])
+def test_a_pid_file_in_the_tree_holds_only_for_a_package_manager(node, tree, command, waits):
+    node.put("/proc/12/cmdline", command)
+    tree.put("/var/cache/dnf/metadata_lock.pid", "12")
+    assert bool(package_manager.Dnf(image(node))._holder()) == waits
+
+
+def test_a_module_that_cannot_be_read_is_not_taken_for_the_proprietary_one(node, tree):
+    driver.on_disk(tree)
+    tree.answer("modinfo -F license", Result(126, err="Exec format error"))
+    with pytest.raises(CannotLook, match="Exec format error"):
+        nvidia.is_open_module(image(node))
+
+
+@pytest.mark.parametrize(("expected", "status"), [({}, Status.WARN), ({"gpus": 1}, Status.SKIPPED)])
+def test_an_image_for_an_unknown_number_of_gpus_gets_the_advice_on_the_iommu(node, tree, expected, status):
+    driver.on_disk(tree)
+    assert judged(node, "iommu.mode", hardware_expected=expected)["iommu.mode"].status == status

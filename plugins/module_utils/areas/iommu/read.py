@@ -87,7 +87,10 @@ def why_not_advised(node: Node, policy: Policy) -> str | None:
     if not gpus:
         return "NVIDIA's driver has none of the graphics cards, so there is no peer traffic"
     if len(gpus) == 1 and not rdma.demand(node, policy).adapters:
-        return "one GPU and no RDMA adapter, so there is no peer traffic"
+        if gpus[0] in hardware.pci_devices(node) or "gpus" in policy.hardware_expected:
+            return "one GPU and no RDMA adapter, so there is no peer traffic"
+        # The GPU is only assumed. That is enough for advice on an image, and too little to edit a boot loader.
+        return None if node.image else "nothing says that it will have several GPUs or an RDMA adapter"
     return None
 
 
