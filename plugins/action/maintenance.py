@@ -94,7 +94,9 @@ class ActionModule(NodemendAction):
         """A role that disrupts is due only once the drain has ended with an empty node."""
         checks, is_empty = self.policy.site_checks, self.state["plan"]["empty"]
         ids = [it for it in self.args["ids"] if is_empty or Disruption.named(checks[it].disruption) < Disruption.DRAIN]
-        return {"due": bool(ids and self._step(ids=ids).get("due"))}
+        is_due = bool(ids and self._step(ids=ids).get("due"))
+        # Never in a dry run, where a task with `check_mode: false` would change a node that is not drained.
+        return {"due": is_due and not self._task.check_mode}
 
     def _ask(self, **args: Any) -> Result:
         after = {"run": self._with_commands(self.state["run"]), "plan": self.state["plan"]}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from ..module_utils import catalogue
 from ..module_utils.finding import Disruption
 from ..module_utils.formats.text import error_line
 from ..module_utils.policy import Policy, PolicyError
+from . import role_files
 
 _OUR_ROLES = Path(__file__).resolve().parents[2] / "roles"
 INCLUDES_OURS = "it uses a role of nodemend.gpu, which cannot run inside a repair; name a role of your own by its path"
@@ -48,34 +49,49 @@ def _locate(name: str, task_vars: Mapping[str, Any]) -> str:
     raise PolicyError(f"it is in none of {', '.join(map(str, folders))}")
 
 
-def _tags(document: object) -> Iterator[str]:
-    for task in document if isinstance(document, list) else ():
-        if isinstance(task, Mapping):
-            tags = task.get("tags") or []
-            yield from (str(tag).strip() for tag in (tags if isinstance(tags, list) else str(tags).split(",")))
-            for part in ("block", "rescue", "always"):
-                yield from _tags(task.get(part))
+def _load(task: Any, located: str) -> Any:
+    """As Ansible will, which finds a missing dependency, bad YAML and an unknown module."""
+    include = RoleInclude.load(located, task.play, None, None, task.get_variable_manager(), task.get_loader())
+    return Role.load(include, task.play)
 
 
-def _require_runnable(task: Any, located: str) -> None:
-    """Load the role as Ansible will, which finds a missing dependency, bad YAML and an unknown module."""
-    play, loader = task.play, task.get_loader()
-    role = Role.load(RoleInclude.load(located, play, None, None, task.get_variable_manager(), loader), play)
+def _with_dependencies(role: Any) -> list[Path]:
+    return [Path(each._role_path).resolve() for each in (role, *role.get_all_dependencies())]
+
+
+def _reached(task: Any, folders: list[Path]) -> list[Path]:
+    """These roles, and those of the site's that they include."""
+    found = list(folders)
+    for folder in found:
+        for name in role_files.included_roles(folder, task.get_loader()):
+            # One that does not load fails by itself, if the role ever gets to it.
+            with contextlib.suppress(AnsibleError):
+                beside = folder.parent / name
+                more = _with_dependencies(_load(task, str(beside) if beside.is_dir() else name))
+                found += [each for each in more if each not in found and each.parent != _OUR_ROLES]
+    return found
+
+
+def _require_runnable(task: Any, located: str, task_vars: Mapping[str, Any]) -> list[Path]:
+    """The folders of the role and of those that it uses."""
+    role = _load(task, located)
     if not role.get_task_blocks() and not role.get_direct_dependencies():
         raise PolicyError("it has no tasks in tasks/main.yml")
-    if any(Path(each._role_path).resolve().parent == _OUR_ROLES for each in role.get_all_dependencies()):
+    if any(folder.parent == _OUR_ROLES for folder in _with_dependencies(role)):
         raise PolicyError(INCLUDES_OURS)
     # Our playbooks' plays are tagged `always`. Every task inherits that, and it outranks `never`.
-    for each in (role, *role.get_all_dependencies()) if "always" in task.tags else ():
-        for path in sorted(Path(each._role_path, "tasks").rglob("*.y*ml")):
-            if "never" in _tags(loader.load_from_file(str(path))):
-                raise PolicyError(f"{path} has a task tagged `never`, which a rollout would run; guard it with `when`")
+    runs_never = "always" in task.tags and "never" not in task_vars.get("ansible_skip_tags", ())
+    folders = _reached(task, _with_dependencies(role))
+    for folder in folders:
+        for hazard in role_files.hazards(folder, task.get_loader(), runs_never):
+            raise PolicyError(hazard)
+    return folders
 
 
 def permitted(
     task: Any, policy: Policy, task_vars: Mapping[str, Any], approved: Mapping[str, Any] | None = None
 ) -> list[dict[str, Any]]:
-    """Each `role` that this run may apply on the host, with the `ids` that it repairs.
+    """Each `role` that this run may apply on the host, with the `ids` that it repairs and its files' `digest`.
 
     Raises `PolicyError` if the role of any selected check cannot be run, whether or not this host needs it.
     """
@@ -85,6 +101,7 @@ def permitted(
     if approved:
         allowed = min(allowed, max(Disruption.named(approved["disruption"]), Disruption.RESTART))
     located: dict[str, str] = {}
+    digests: dict[str, str] = {}
     ids: dict[str, list[str]] = {}
     for name, check in policy.site_checks.items():
         if not check.role or not catalogue.selects(policy, name) or name in policy.nodemend_ignore:
@@ -92,10 +109,11 @@ def permitted(
         try:
             if check.role not in located:
                 located[check.role] = _locate(check.role, task_vars)
-                _require_runnable(task, located[check.role])
-        except (AnsibleError, PolicyError) as error:
+                folders = _require_runnable(task, located[check.role], task_vars)
+                digests[located[check.role]] = role_files.digest(folders)
+        except (AnsibleError, PolicyError, OSError) as error:
             why = error_line(" ".join(str(error).split()))
             raise PolicyError(f"nodemend_site_checks: the role {check.role} of {name} cannot be run: {why}") from None
         if Disruption.named(check.disruption) <= allowed and (not approved or name in approved["ids"]):
             ids.setdefault(located[check.role], []).append(name)
-    return [{"role": role, "ids": names} for role, names in ids.items()]
+    return [{"role": role, "ids": names, "digest": digests[role]} for role, names in ids.items()]

@@ -23,6 +23,7 @@ PROJECT = {
         """,
     "roles/firmware/tasks/main.yml": """
         - ansible.builtin.shell: rm /root/stale-firmware; echo firmware >>/root/upgrades
+        - {ansible.builtin.shell: echo wiped >>/root/upgrades, tags: [never, wipe]}
         """,
     "roles/driver/tasks/main.yml": """
         - name: Note what a job would suffer
@@ -35,6 +36,12 @@ PROJECT = {
         - name: Include a role of nodemend's
           ansible.builtin.include_role: {name: nodemend.gpu.shm}
           when: side_effect.stdout == 'nest'
+        - name: Leave the play, from a file that lies outside the role
+          ansible.builtin.include_tasks: "{{ role_path }}/../../leave.yml"
+          when: side_effect.stdout == 'leave'
+        """,
+    "leave.yml": """
+        - ansible.builtin.meta: end_host
         """,
     "roles/driver/handlers/main.yml": """
         - name: Load the driver
@@ -128,6 +135,22 @@ def test_a_canary_that_the_role_breaks_stops_the_rollout(lab):
     assert (undone.rc, drained(lab)) == (1, ["gpu01"])
 
 
+def test_a_canary_that_the_role_takes_out_of_the_play_stops_the_rollout(lab):
+    for node in lab:
+        node.put("/root/side-effect", "echo leave\n")
+    nodes, _ = repair(lab, "--yes", "--allow", "drain")
+    assert outcomes(nodes) == ["failed", "not_reached", "not_reached"]
+    assert (upgrades(lab), drained(lab)) == (["gpu01 jobs=0"], ["gpu01"])
+
+
+def test_a_play_in_check_mode_does_not_run_the_role(lab, tmp_path):
+    role = {"role": "nodemend.gpu.maintenance", "maintenance_areas": ["site"], "nodemend_allow": "drain"}
+    play = {"hosts": "gpu02", "gather_facts": False, "check_mode": True, "roles": [role]}
+    write_files(tmp_path, {"dry.yml": json.dumps([play])})
+    assert "run the site's role driver" in lab.playbook("dry.yml", "--diff").stdout
+    assert upgrades(lab) == []
+
+
 @pytest.mark.parametrize(
     ("planted", "script", "said"),
     [
@@ -139,12 +162,18 @@ def test_a_canary_that_the_role_breaks_stops_the_rollout(lab):
 )
 def test_a_role_that_fails_under_the_playbook_leaves_its_node_drained_and_unlocked(lab, planted, script, said):
     lab["gpu02"].put(f"/root/{planted}", script)
-    result = lab.playbook("nodemend.gpu.repair", "--tags=site", "-lgpu02", "-enodemend_allow=drain", check=False)
+    options = ("--tags=site.driver", "-lgpu02", "-enodemend_allow=drain")
+    result = lab.playbook("nodemend.gpu.repair", *options, check=False)
     assert result.rc == 2, result.stdout
     state, reason = slurm_state(lab["gpu01"], "gpu02")
     assert state == "drained"
     assert f"the site's role driver failed at {said}" in reason, result.stdout
     assert not lab["gpu02"].succeeds("test -e /var/lib/nodemend/lock.json")
+
+
+def test_the_playbook_refuses_a_role_whose_task_tagged_never_would_run(lab):
+    result = lab.playbook("nodemend.gpu.repair", "--tags=site.firmware,site.driver", "-lgpu02", check=False)
+    assert (result.rc, "run the playbook with --skip-tags never" in result.stdout) == (2, True), result.stdout
 
 
 def test_a_missing_role_is_bad_input_and_nothing_is_drained(lab):

@@ -110,7 +110,8 @@ def _step_lock(node: Node) -> Iterator[None]:
 
 def _renew(node: Node, run: Run) -> None:
     policy = run.policy
-    waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if policy.nodemend_allow else 0
+    may_take_long = policy.nodemend_allow or any(check.role for check in policy.site_checks.values())
+    waits = policy.nodemend_drain_timeout + policy.nodemend_reboot_timeout if may_take_long else 0
     lease = {"run": run.id, "controller": run.controller, "pid": run.pid, "host": run.host}
     store.save(node, PATH, {**lease, "expires": int(time.time()) + GRACE + waits})
 

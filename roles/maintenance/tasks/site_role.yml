@@ -8,10 +8,14 @@
   register: __maintenance_site_start
   when: __maintenance_site.ids | select('in', maintenance_todo) | list | length > 0
 
-# Never in a dry run, where a task with `check_mode: false` would change a node that is not drained.
 - name: Apply the site's role
-  when: __maintenance_site_start.due | default(false) and not ansible_check_mode
+  when: __maintenance_site_start.due | default(false)
   block:
+    - name: Note the host, in case the role takes it out of the play
+      ansible.builtin.group_by:
+        key: nodemend_site_role_begun
+      changed_when: false
+
     - name: Run the site's role to its end
       # Otherwise the role would skip a task whose connection fails, and go on with the next.
       ignore_unreachable: false
@@ -30,7 +34,8 @@
         - name: Keep the failure of the site's role
           ansible.builtin.set_fact:
             __maintenance_site_failure: >-
-              the site's role {{ __maintenance_site.role | basename }} failed at `{{ ansible_failed_task.name }}`
+              the site's role {{ __maintenance_site.role | basename }} failed at
+              `{{ ansible_failed_task.name or ansible_failed_task.action }}`
               {{- '' if ansible_failed_task.no_log else ': ' ~ __maintenance_said | join(': ') }}
           vars:
             __maintenance_said: >-

@@ -148,7 +148,8 @@ class Ansible:
         self, playbook: str, variables: Mapping[str, object], hosts: Sequence[str] | None = None, dry_run: bool = False
     ) -> Generator[Event, None, None]:
         """`hosts` replaces the target's limit."""
-        arguments = [f"nodemend.gpu.{playbook}", *(["--check"] if dry_run else [])]
+        # A site's role inherits the plays' tag `always`, which outranks its own `never`.
+        arguments = [f"nodemend.gpu.{playbook}", "--skip-tags=never", *(["--check"] if dry_run else [])]
         self.cut_short, answered = None, False
         program = ["nodemend.run.ansible_playbook", str(self._project)] if self._project else ["ansible.cli.playbook"]
         with self._start(program, arguments, {**variables, "__nodemend_reported": True}, hosts) as (process, stderr):
