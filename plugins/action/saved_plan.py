@@ -83,10 +83,14 @@ class ActionModule(NodemendAction):
             planned, asked = variables.subject(plan.work[host]["policy"]), variables.subject(checks[host]["policy"])
             if planned != asked:
                 raise BadPlan(f"on {host}, the plan {path} is for {planned}, and this run is for {asked}")
+        done = [host for host in hosts if _why_no_work(checks[host]) == _NOTHING_TO_DO]
+        for host in done:
+            # Without the variable that asked for the work, the host only seems to be done.
+            for name in variables.unset_since(plan.work[host]["policy"], checks[host]["policy"]):
+                raise BadPlan(f"on {host}, the plan {path} was made with {name}, which this run does not set")
         scratch.put(scratch.SALT, plan.salt)
         for host in checks:
             scratch.put(scratch.WORK, plan.work.get(host, plan.no_work.get(host, "it was not in the dry run")), host)
-        done = [host for host in hosts if _why_no_work(checks[host]) == _NOTHING_TO_DO]
         remarks = {
             "the plan also has work for {}, which this run leaves out": missing,
             "this run finds nothing left to do on {}": done,
@@ -104,7 +108,9 @@ class ActionModule(NodemendAction):
             raise RepairError(state["error"])
         secret = {name: it for name, it in self.host_policy(self.vars).to_json().items() if name in variables.SECRET}
         policy = Policy({**begin["run"]["policy"], **secret})
-        return work.of_dry_run(begin["plan"], changes, state, policy, salt), state["in_place"]
+        now = work.of_dry_run(begin["plan"], changes, state, policy, salt)
+        now["policy"].update(work.site_roles(begin["site_roles"], begin["plan"], salt))
+        return now, state["in_place"]
 
     def _record(self) -> Result:
         begin, node = self._task.args["after"], self.vars["nodemend_result"]

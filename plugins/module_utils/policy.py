@@ -181,6 +181,8 @@ class Policy:
     )
 
     def __init__(self, variables: Mapping[str, object] | None = None) -> None:
+        #: The variables that were set, if only to their defaults.
+        self.given = {name for name, value in (variables or {}).items() if value not in (None, "")}
         self.values = {name: variable.parse((variables or {}).get(name)) for name, variable in VARIABLES.items()}
 
     @property

@@ -143,6 +143,14 @@ def test_a_canary_that_the_role_takes_out_of_the_play_stops_the_rollout(lab):
     assert (upgrades(lab), drained(lab)) == (["gpu01 jobs=0"], ["gpu01"])
 
 
+def test_a_role_that_is_edited_after_the_plan_was_saved_does_not_run(lab):
+    repair(lab, "--allow", "drain", "-l", "gpu02", "--dry-run", "--save-plan", "plan.json")
+    write_files(lab.inventory.parent, {"roles/driver/defaults/main.yml": "driver_version: 3"})
+    (node,), _ = repair(lab, "-l", "gpu02", "--plan", "plan.json")
+    assert (node["outcome"], upgrades(lab), drained(lab)) == ("deferred", [], [])
+    assert "the role of site.driver has changed" in node["deferred"][0]["reason"]
+
+
 def test_a_play_in_check_mode_does_not_run_the_role(lab, tmp_path):
     role = {"role": "nodemend.gpu.maintenance", "maintenance_areas": ["site"], "nodemend_allow": "drain"}
     play = {"hosts": "gpu02", "gather_facts": False, "check_mode": True, "roles": [role]}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from ...module_utils.formats.fingerprint import fingerprint
@@ -43,13 +43,13 @@ def kept(value: object, salt: str, may_show: bool = True) -> object:
     return value if may_show and _has_no_secret(value) else fingerprint(value, salt)
 
 
-def _set_for_repair(policy: Policy) -> dict[str, Any]:
+def _set_for_repair(policy: Policy, also: Container[str] = ()) -> dict[str, Any]:
     """Without the defaults, so that a plan stays short, and outlives a release that adds a variable."""
     defaults = Policy().to_json()
     return {
         name: value
         for name, value in policy.to_json().items()
-        if value != defaults[name] and name not in PLAN_FILES and not name.startswith(_OF_OTHER_COMMANDS)
+        if (value != defaults[name] or name in also) and not name.startswith((*PLAN_FILES, *_OF_OTHER_COMMANDS))
     }
 
 
@@ -65,13 +65,20 @@ def binding(policy: Policy, salt: str) -> dict[str, object]:
 def options(policy: Policy) -> dict[str, Any]:
     """Those of a command line's variables that the plan may give again, so that the user need not.
 
-    The subject is not among them: like the hosts, it is for the user to name.
+    The subject is not among them: like the hosts, it is for the user to name. One that is given its default is, since
+    it outranks the inventory.
     """
     return {
         name: value
-        for name, value in _set_for_repair(policy).items()
+        for name, value in _set_for_repair(policy, policy.given).items()
         if name not in (*_NEVER_SHOWN, *SUBJECT) and _has_no_secret(value) and is_inert(value)
     }
+
+
+def unset_since(planned: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """The variables of a `binding` that the policy `now`, as a task's result has it, leaves at their defaults."""
+    defaults = Policy().public()
+    return [name for name in planned if name in defaults and now[name] == defaults[name]]
 
 
 def subject(variables: Mapping[str, Any]) -> str:

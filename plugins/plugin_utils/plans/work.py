@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Dict
 
 from ...module_utils.finding import Disruption
+from ...module_utils.formats.fingerprint import fingerprint
 from ...module_utils.policy import Policy
 from .. import shape
 from . import variables
@@ -51,6 +52,13 @@ def of_dry_run(
         **writes(changes, state),
         "policy": variables.binding(policy, salt),
     }
+
+
+def site_roles(roles: Iterable[Mapping[str, Any]], plan: Mapping[str, Any], salt: str) -> dict[str, str]:
+    """The files of those of the site's roles that the plan runs, to be compared like its variables."""
+    planned = {item["id"] for item in plan["items"]}
+    digests = {name: role["digest"] for role in roles for name in role["ids"] if name in planned}
+    return {f"the role of {name}": fingerprint(digest, salt) for name, digest in digests.items()}
 
 
 def approval(work: Work) -> dict[str, object]:

@@ -100,3 +100,14 @@ def test_a_flag_is_never_a_template(run, tmp_path):
     path = tmp_path / "{{ 6 * 7 }}.json"
     saved = run("nodemend", "repair", "--dry-run", "--save-plan", str(path), "--reason", "see {{ nothing }}")
     assert (saved.returncode, path.exists()) == (0, True), saved.stderr
+
+
+def test_a_flag_that_is_given_its_default_is_saved_since_it_outranks_the_inventory(run, tmp_path):
+    run("nodemend", "repair", "--dry-run", "--save-plan", tmp_path / "p", "--max-failures", "1")
+    assert file.read(str(tmp_path / "p")).options == {"nodemend_max_failures": 1}
+
+
+def test_a_host_is_not_done_because_the_variable_that_asked_for_its_work_is_missing(run, plan_of, node):
+    checks = [{"id": "driver", "command": "false", "role": "driver"}]
+    done = run("nodemend", "repair", "--plan", plan_of({"a": dry_run(node, nodemend_site_checks=checks)[0]}))
+    assert (done.returncode, "made with nodemend_site_checks, which this run does not" in done.stderr) == (2, True)
