@@ -7,6 +7,7 @@ from typing import Any
 from ansible_collections.nodemend.gpu.plugins.module_utils import catalogue
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance.unfinished import UNFINISHED
 from nodemend.report import Node
+from nodemend.report.drift import with_drift
 
 #: The id of a change in the node as a whole: it is new, or one of the two results has no findings.
 WHOLE_NODE = "node"
@@ -78,4 +79,8 @@ def changes(old: Node | None, new: Node) -> list[Change]:
 
 
 def with_since(nodes: Sequence[Node], baseline: Baseline) -> list[Node]:
-    return [{**node, "since": changes(baseline.nodes.get(node["name"]), node)} for node in nodes]
+    """A drift depends on the company that a node keeps, so both sides are compared among the nodes that both have."""
+    shared = [node for node in nodes if node["name"] in baseline.nodes]
+    pairs = zip(with_drift([baseline.nodes[node["name"]] for node in shared]), with_drift(shared), strict=True)
+    found = {new["name"]: changes(old, new) for old, new in pairs}
+    return [{**node, "since": found[node["name"]] if node["name"] in found else changes(None, node)} for node in nodes]

@@ -227,3 +227,13 @@ def test_text_from_a_node_stays_text(report):
 def test_the_changes_in_a_saved_report_are_not_passed_off_as_new(report):
     saved = nodes_of(report([result("a", gpus=7)], "--since", [result("a")], "--format", "json"))
     assert "since" not in nodes_of(report(saved, "--format", "json"))[0]
+
+
+def test_the_odd_node_out_is_not_mended_by_being_checked_alone(report):
+    def node(name, nccl):
+        return at(TUESDAY, {**result(name), "facts": {"nccl": nccl}})
+
+    fleet = [node("gpu1", "2.18.1"), node("gpu2", "2.21.5"), node("gpu3", "2.21.5")]
+    assert "nccl.drift" in report(fleet).stdout
+    (alone,) = json.loads(report(fleet[:1], "--since", fleet, "--format", "json").stdout)["nodes"]
+    assert alone["since"] == []
