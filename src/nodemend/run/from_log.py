@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas import AREAS
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import site_checks
 from nodemend.diagnose import diagnose
-from nodemend.diagnose.model import Suspect
+from nodemend.diagnose.model import Cause, Suspect
 
 
 @dataclass
@@ -40,6 +41,11 @@ class HostNames:
         return near[0] if len(near) == 1 and not near[0].replace(".", "").isdigit() else None
 
 
+def _selection(cause: Cause) -> list[str]:
+    """The site's checks have nothing in common, so a log points only to those with its signatures' ids."""
+    return list(filter(site_checks.is_finding, cause.signatures)) if cause.area == site_checks.AREA else [cause.area]
+
+
 def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool) -> Suspects:
     """A cause that names no host applies to the whole target only if the user chose that target."""
     diagnosis, known = diagnose(list(logs)), HostNames(inventory)
@@ -57,6 +63,9 @@ def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool
         if cause.in_job:
             hosts = []
             found.notes.append(f"  No host repair can fix this. {cause.advice}")
+        elif not _selection(cause):
+            hosts = []
+            found.notes.append("  No site check can have the id of its signature, so nothing is checked for it.")
         elif unmatched or not hosts:
             who = (
                 f"Not in the target, perhaps containers or pods: {', '.join(unmatched)}"
@@ -67,11 +76,11 @@ def suspects(logs: Iterable[str], inventory: Sequence[str], chosen_by_user: bool
             found.notes.append(f"  {who}. Choose the nodes yourself: {command}")
         found.unplaced = found.unplaced or (cause.firm and not hosts)
         for host in hosts:
-            found.areas.setdefault(host, []).append(cause.area)
+            found.areas.setdefault(host, []).extend(_selection(cause))
     # A fault in the job's image shows on some host first, and no repair of that host would help.
     in_job = {cause.area for cause in diagnosis.causes if cause.in_job}
     for suspect in diagnosis.suspects:
-        if areas := [area for area in suspect.areas if area not in in_job]:
+        if areas := [area for area in suspect.areas if area not in (*in_job, site_checks.AREA)]:
             _add_suspect(found, suspect, areas, known.find(suspect.host) if suspect.host else None)
     return found
 

@@ -8,6 +8,7 @@ from nodemend.diagnose import catalogue, diagnose, reasoning
 from nodemend.diagnose.scanner import Scanner
 from nodemend.diagnose.tally import Tally
 from nodemend.errors import BadInput
+from nodemend.run import from_log
 
 SIGNATURES = [each for path in sorted(catalogue.BUILT_IN.glob("*.yml")) for each in catalogue.read(path, site=False)]
 SITE_SIGNATURE = {
@@ -139,3 +140,12 @@ def test_no_phrase_of_a_fault_occurs_in_a_healthy_log(logs):
     """Such a phrase is never sampled, so it would slow down every large log."""
     healthy = "".join(path.read_text() for path in logs.glob("h200/healthy-*.log")).lower()
     assert [text for each in SIGNATURES if not each.routine for text in each.text if text.lower() in healthy] == []
+
+
+def test_a_log_selects_only_the_site_check_with_its_signatures_id(tmp_path, monkeypatch):
+    signature = {"id": "site.scratch", "text": ["scratch is gone"], "summary": "No /scratch", "advice": "Mount it."}
+    (tmp_path / "site.yml").write_text(yaml.safe_dump([signature]))
+    (tmp_path / "job.log").write_text("error: scratch is gone\n")
+    monkeypatch.setenv("NODEMEND_SIGNATURES", str(tmp_path))
+    found = from_log.suspects([str(tmp_path / "job.log")], ["gpu01"], chosen_by_user=True)
+    assert found.areas == {"gpu01": ["site.scratch"]}
