@@ -182,7 +182,8 @@ class Hold:
             states = self.states()
             if marker.condemned and any(state.ours for state in states):
                 return drain.hand_over_to_admin(self.node, states, marker.condemned), []
-            why = self.run.signed(failure, drain.REASON_LENGTH)
+            # Sites match on the cause, so it stands alone unless they have asked for a reason.
+            why = self.run.signed(failure, drain.REASON_LENGTH) if self.run.policy.nodemend_reason else failure
             return [], drain.keep(self.node, self._to_keep(marker, states), why)
         return [], []
 

@@ -45,6 +45,12 @@ def test_a_long_failure_and_a_long_reason_both_keep_their_beginning(node, slurm)
     assert len(slurm.reason) == len("nodemend: ") + 200
 
 
+@pytest.mark.usefixtures("invented")
+def test_without_a_reason_a_failure_stands_alone(node, slurm):
+    drained(node, None)("release", failure="it broke")
+    assert slurm.reason == "nodemend: it broke"
+
+
 def test_the_history_says_who_repaired_and_who_took_it_back(node):
     run = lease.Run.from_json({"id": "r1", "by": "admin@head", "policy": {"nodemend_reason": "ticket 88"}})
     with node.writer("r1") as writer:
