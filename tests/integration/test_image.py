@@ -63,6 +63,7 @@ def test_a_tree_is_repaired_booted_and_restored(lab, options):
     assert head.read("/proc/mounts") == mounts
     assert not head.succeeds(f"ls {TREE}{provisioning.STARTED} || ls {TREE}/var/lib/nodemend")
     assert not head.succeeds(f"ls {TREE}/usr/sbin/policy-rc.d || ls {TREE}/etc/resolv.conf")
+    assert head.read(TREE + provisioning.RESOLVER) == head.read("/etc/resolv.conf") != ""
 
     with images.imported([*head.ssh(), f"tar -C {TREE} -c ."]) as tag:
         spec = NodeSpec("gpu01", image=tag, slurm=["controller", "compute"], **GPU_NODE)

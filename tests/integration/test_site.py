@@ -155,7 +155,7 @@ def test_a_play_in_check_mode_does_not_run_the_role(lab, tmp_path):
     role = {"role": "nodemend.gpu.maintenance", "maintenance_areas": ["site"], "nodemend_allow": "drain"}
     play = {"hosts": "gpu02", "gather_facts": False, "check_mode": True, "roles": [role]}
     write_files(tmp_path, {"dry.yml": json.dumps([play])})
-    assert "run the site's role driver" in lab.playbook("dry.yml", "--diff").stdout
+    assert "run the site's role driver" in lab.playbook("dry.yml", "-v").stdout
     assert upgrades(lab) == []
 
 
@@ -180,8 +180,9 @@ def test_a_role_that_fails_under_the_playbook_leaves_its_node_drained_and_unlock
 
 
 def test_the_playbook_refuses_a_role_whose_task_tagged_never_would_run(lab):
-    result = lab.playbook("nodemend.gpu.repair", "--tags=site.firmware,site.driver", "-lgpu02", check=False)
+    result = lab.playbook("nodemend.gpu.repair", "--tags=site", "-lgpu02", "-enodemend_allow=drain", check=False)
     assert (result.rc, "run the playbook with --skip-tags never" in result.stdout) == (2, True), result.stdout
+    assert (upgrades(lab), drained(lab)) == ([], [])
 
 
 def test_a_missing_role_is_bad_input_and_nothing_is_drained(lab):

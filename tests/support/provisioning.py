@@ -20,6 +20,8 @@ PLANTED = {
 }
 #: A service that the stand-in NCCL package asks to have started leaves this file.
 STARTED = "/var/tmp/started"
+#: The name servers that its script had.
+RESOLVER = "/var/tmp/resolver"
 _SERVICE = f"""#!/bin/sh
 touch {STARTED}
 """
@@ -33,7 +35,7 @@ _FAULTS = {
 
 def offer_packages(node):
     """Stand-ins for NCCL and the toolkit, beside Debian's own repositories."""
-    script = "invoke-rc.d stand-in force-reload || true"
+    script = f"cat /etc/resolv.conf >{RESOLVER}; invoke-rc.d stand-in force-reload || true"
     stand_ins = [
         {"name": "libnccl2", "versions": [NCCL], "library": "libnccl.so.2", "script": script},
         {"name": "libnccl-dev", "versions": [NCCL], "depends": "libnccl2 (= @)"},
