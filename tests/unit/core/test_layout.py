@@ -45,7 +45,7 @@ PURE = {
     *("statistics", "string", "struct", "textwrap", "typing", "zlib"),
     *("ast.literal_eval", "contextlib.contextmanager", "contextlib.suppress", "io.BytesIO", "io.StringIO"),
     *("lzma.LZMAError", "os.stat_result", "os.statvfs_result", "pathlib.PurePosixPath", "posixpath.normpath"),
-    *("signal.SIGALRM", "signal.SIGKILL", "signal.strsignal"),
+    *("os.path.samestat", "signal.SIGALRM", "signal.SIGKILL", "signal.strsignal"),
     *(f"os.path.{name}" for name in ("basename", "dirname", "isabs", "join", "normpath", "split", "splitext")),
 }
 IMPURE_BUILTINS = {"open", "input", "eval", "exec", "__import__"}
