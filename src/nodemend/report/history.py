@@ -12,8 +12,8 @@ from nodemend.report.words import fold
 def _run(records: Sequence[tuple[str, Node]]) -> Iterator[str]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for host, run in records:
-        state = "  ".join([run["state"], *who_and_why(run, "undo_")])
-        groups.setdefault((state, *dict.fromkeys(run["changes"])), []).append(host)
+        undone = [" ".join(["undone", *who_and_why(run, "undo_")])] if who_and_why(run, "undo_") else []
+        groups.setdefault((run["state"], *dict.fromkeys(run["changes"]), *undone), []).append(host)
     first, started = records[0][1], min(run["started"] for _, run in records)
     yield "  ".join([first["run"], started, *who_and_why(first)])
     for (state, *changes), hosts in groups.items():

@@ -61,9 +61,9 @@ def test_the_history_says_who_repaired_and_who_took_it_back(node):
         steps(step)
 
     listed = {"name": "gpu1", "status": "ok", "findings": [], "history": undo.history(node)}
-    heading, state, _ = history_text([listed]).splitlines()
+    heading, state, _, undone = history_text([listed]).splitlines()
     assert heading.endswith("  by admin@head  (ticket 88)")
-    assert state == "  gpu1  undone  by oncall@login  (it broke MPI)"
+    assert (state, undone) == ("  gpu1  undone", "      undone by oncall@login (it broke MPI)")
     (in_a_playbook,) = result.published(listed)["report"]
     assert in_a_playbook.endswith("by admin@head (ticket 88) undone by oncall@login (it broke MPI): add it")
 
