@@ -30,12 +30,12 @@
 
 - name: Roll over the rest in batches
   hosts: "{{ __nodemend_hosts if __nodemend_group in groups else '!all' }}"
-  serial: "{{ __nodemend_room if __nodemend_canaries else '100%' }}"
+  serial: "{{ '100%' if ansible_check_mode else __nodemend_room if __nodemend_canaries else 1 }}"
   gather_facts: false
   tags: [always]
   vars:
     __nodemend_group: nodemend_{{ __nodemend_task | default('repair') }}_{{ __nodemend_queue | default('idle') }}
-    # There are none in a dry run.
+    # There are none in a dry run, or if a site's role has ended their play.
     __nodemend_canaries: "{{ groups[__nodemend_group ~ '_canaries'] | default([]) }}"
     __nodemend_hosts: "{{ __nodemend_group ~ (':!' ~ __nodemend_group ~ '_canaries' if __nodemend_canaries else '') }}"
     # The budget, less the nodes that the last canary found out of service.

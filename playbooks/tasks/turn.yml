@@ -10,9 +10,11 @@
 - name: Work on the node, unless too many have failed
   become: "{{ __nodemend_check.become }}"
   # Not max_fail_percentage: it counts within one batch, and a failed host would end the playbook before its report.
-  when: >-
-    groups.nodemend_failures | default([]) | union(__nodemend_dropped | default([])) | length
-    < __nodemend_check.policy.nodemend_max_failures
+  when:
+    - inventory_hostname not in __nodemend_dropped | default([])
+    - >-
+      groups.nodemend_failures | default([]) | union(__nodemend_dropped | default([])) | length
+      < __nodemend_check.policy.nodemend_max_failures
   block:
     - name: Maintain the node
       ansible.builtin.include_role:
@@ -35,11 +37,11 @@
       ansible.builtin.include_tasks: "{{ __nodemend_opened.playbooks }}/tasks/planned_turn.yml"
       when: __nodemend_check.policy.nodemend_plan is not none
 
-- name: Note that the host has outlasted the site's role
-  ansible.builtin.group_by:
-    key: nodemend_site_role_ended
-  changed_when: false
-  when: "'nodemend_site_role_begun' in group_names"
+    - name: Note that the host has outlasted the site's role
+      ansible.builtin.group_by:
+        key: nodemend_site_role_ended
+      changed_when: false
+      when: "'nodemend_site_role_begun' in group_names"
 
 # A node that had failed before is out already. The budget counts it, so it need not stop the run as well.
 - name: Count the failure

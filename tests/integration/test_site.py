@@ -41,6 +41,8 @@ PROJECT = {
           when: side_effect.stdout == 'leave'
         """,
     "leave.yml": """
+        - ansible.builtin.meta: end_play
+          when: ends_the_play | default(false)
         - ansible.builtin.meta: end_host
         """,
     "roles/driver/handlers/main.yml": """
@@ -141,6 +143,15 @@ def test_a_canary_that_the_role_takes_out_of_the_play_stops_the_rollout(lab):
     nodes, _ = repair(lab, "--yes", "--allow", "drain")
     assert outcomes(nodes) == ["failed", "not_reached", "not_reached"]
     assert (upgrades(lab), drained(lab)) == (["gpu01 jobs=0"], ["gpu01"])
+
+
+def test_a_role_that_ends_the_canaries_play_is_not_given_the_rest_at_once(lab):
+    for node in lab:
+        node.put("/root/side-effect", "echo leave\n")
+    limits = ("--max-failures", "2", "--batch", "3", "-e", json.dumps({"ends_the_play": True}))
+    nodes, _ = repair(lab, "--yes", "--allow", "drain", *limits)
+    assert outcomes(nodes) == ["failed", "failed", "not_reached"]
+    assert upgrades(lab) == ["gpu01 jobs=0", "gpu02 jobs=0"]
 
 
 def test_a_role_that_is_edited_after_the_plan_was_saved_does_not_run(lab):
