@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from ...disruption import REBOOT
 from ...finding import Check, Disruption, Finding, Remedy
 from ...formats.text import distinct
 from ...node import CannotLook, Node
-from ...system import host
+from ...system import host, own_state
 from . import read
 
 #: For each PCI address, the boot and the time in which nodemend set out to reset it.
@@ -22,16 +21,9 @@ SERVICE = "Drain the node, run `dcgmi diag -r 3`, and give the vendor the output
 
 
 def earlier(node: Node) -> dict[str, Any]:
-    text = node.read(RECORD)
-    if text is None:
-        return {}
-    try:
-        document = json.loads(text)
-        if document["format"] > FORMAT:
-            raise CannotLook(f"{RECORD} is from a newer nodemend")
-        return {name: {"boot_id": it["boot_id"], "time": float(it["time"])} for name, it in document["gpus"].items()}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise CannotLook(f"{RECORD} is damaged; mend it or move it away") from None
+    return own_state.entries(
+        node, RECORD, FORMAT, "gpus", lambda it: {"boot_id": it["boot_id"], "time": float(it["time"])}
+    )
 
 
 def is_arranged(node: Node, address: str) -> bool:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from typing import NamedTuple
 
-from ...node import CannotLook, Node
-from ...system import host
+from ...node import Node
+from ...system import host, own_state
 
 PATH = "/var/lib/nodemend/site-roles.json"
 FORMAT = 1
@@ -25,13 +24,4 @@ class Progress(NamedTuple):
 
 def read(node: Node) -> dict[str, Progress]:
     """By finding id."""
-    text = node.read(PATH)
-    if text is None:
-        return {}
-    try:
-        document = json.loads(text)
-        if document["format"] > FORMAT:
-            raise CannotLook(f"{PATH} is from a newer nodemend")
-        return {name: Progress(*(it[key] for key in Progress._fields)) for name, it in document["roles"].items()}
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise CannotLook(f"{PATH} is damaged; mend it or move it away") from None
+    return own_state.entries(node, PATH, FORMAT, "roles", lambda it: Progress(*(it[key] for key in Progress._fields)))
