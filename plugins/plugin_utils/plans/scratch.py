@@ -31,7 +31,8 @@ def _path(topic: str, host: str) -> str:
 
 def reset() -> None:
     """One playbook may import the repair twice."""
-    shutil.rmtree(_directory(), ignore_errors=True)
+    with contextlib.suppress(FileNotFoundError):
+        shutil.rmtree(_directory())
     os.mkdir(_directory(), 0o700)
 
 
