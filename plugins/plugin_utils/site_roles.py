@@ -91,7 +91,7 @@ def _require_runnable(task: Any, located: str, task_vars: Mapping[str, Any]) -> 
 def permitted(
     task: Any, policy: Policy, task_vars: Mapping[str, Any], approved: Mapping[str, Any] | None = None
 ) -> list[dict[str, Any]]:
-    """Each `role` that this run may apply on the host, with the `ids` that it repairs and its files' `digest`.
+    """Each `role` that this run may apply on the host, with the `ids` that it repairs, and for a plan its `digest`.
 
     Raises `PolicyError` if the role of any selected check cannot be run, whether or not this host needs it.
     """
@@ -100,20 +100,20 @@ def permitted(
     allowed = policy.allowed
     if approved:
         allowed = min(allowed, max(Disruption.named(approved["disruption"]), Disruption.RESTART))
-    located: dict[str, str] = {}
-    digests: dict[str, str] = {}
+    has_plan = policy.nodemend_plan or policy.nodemend_save_plan
+    found: dict[str, dict[str, str]] = {}
     ids: dict[str, list[str]] = {}
     for name, check in policy.site_checks.items():
         if not check.role or not catalogue.selects(policy, name) or name in policy.nodemend_ignore:
             continue
         try:
-            if check.role not in located:
-                located[check.role] = _locate(check.role, task_vars)
-                folders = _require_runnable(task, located[check.role], task_vars)
-                digests[located[check.role]] = role_files.digest(folders)
+            role = _locate(check.role, task_vars)
+            if role not in found:
+                folders = _require_runnable(task, role, task_vars)
+                found[role] = {"digest": role_files.digest(folders)} if has_plan else {}
         except (AnsibleError, PolicyError, OSError) as error:
             why = error_line(" ".join(str(error).split()))
             raise PolicyError(f"nodemend_site_checks: the role {check.role} of {name} cannot be run: {why}") from None
         if Disruption.named(check.disruption) <= allowed and (not approved or name in approved["ids"]):
-            ids.setdefault(located[check.role], []).append(name)
-    return [{"role": role, "ids": names, "digest": digests[role]} for role, names in ids.items()]
+            ids.setdefault(role, []).append(name)
+    return [{"role": role, "ids": names, **found[role]} for role, names in ids.items()]

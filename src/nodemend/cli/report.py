@@ -62,7 +62,7 @@ def _baseline(files: Sequence[str]) -> Baseline:
         raise BadInput(error_line(f"--since: {reader.damage[0]}"))
     if reader.damage:
         warn(f"--since: {first_few(reader.damage, 3)}")
-    return Baseline({node["name"]: node for node in with_drift(nodes)})
+    return Baseline({node["name"]: node for node in nodes})
 
 
 def _warn_if_not_older(baseline: Baseline, nodes: Sequence[Node]) -> None:
