@@ -109,14 +109,15 @@ def policy_for_captures(options: Mapping[str, Any]) -> Policy:
     return policy
 
 
-def _require_sound_image(policy: Policy, is_local: bool) -> None:
-    """A host would only report these mistakes as its result, one by one."""
+def with_like_hardware(policy: Policy, is_for_this_machine: bool = False) -> Policy:
+    """Refuse a wrong capture or tree now. A host would only report these mistakes as its result, one by one."""
     try:
         with_hardware = like.resolved(policy)
-        if is_local:
+        if is_for_this_machine:
             intended.node_for(LiveNode(), with_hardware)
     except (PolicyError, CannotLook) as error:
         raise BadInput(str(error)) from None
+    return with_hardware
 
 
 class Invocation:
@@ -160,8 +161,8 @@ class Invocation:
         self._selection.update({f"--{name}": str(given[name]) for name in ("root", "like") if given[name]})
         if given["like"] and not self.policy.for_next_boot:
             warn("--like counts only with --root or nodemend_provisioning; a running node has hardware of its own")
-        if self.policy.for_next_boot:
-            _require_sound_image(self.policy, self.target.is_local)
+        #: The policy as a node takes it.
+        self.node_policy = with_like_hardware(self.policy, self.target.is_local)
         if self.target.is_local and (hint := project.unused_inventory()):
             warn(hint)
 

@@ -8,7 +8,6 @@ import click
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.node import Node
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
-from ansible_collections.nodemend.gpu.plugins.plugin_utils import like
 from nodemend.cli import _options
 from nodemend.report import Report
 from nodemend.report.drift import with_drift
@@ -39,7 +38,7 @@ def command(captures: Sequence[str], **options: Any) -> None:
     through_ansible = bool(options["inventory"]) or project.applies_to_this_machine()
     asked = _options.Invocation(options, through_ansible)
     if not through_ansible:
-        asked.conclude([{"name": this_host(), **survey(Node(), like.resolved(asked.policy)).to_json()}], "check")
+        asked.conclude([{"name": this_host(), **survey(Node(), asked.node_policy).to_json()}], "check")
 
     # Imported late, so that a check of this machine does not wait for them.
     from nodemend.run.ansible import Ansible

@@ -5,12 +5,9 @@ from typing import Any
 
 import click
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.policy import PolicyError
 from ansible_collections.nodemend.gpu.plugins.module_utils.probe import CAPTURE, FABRIC, FABRIC_STANDS_ALONE, FORMATS
-from ansible_collections.nodemend.gpu.plugins.plugin_utils import like
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.probe import build
 from nodemend.cli import _options
-from nodemend.errors import BadInput
 from nodemend.variables import read_policy
 
 
@@ -50,9 +47,5 @@ def command(
     if fabric and (flags or capture):
         raise click.UsageError(FABRIC_STANDS_ALONE)
     flags |= {"nodemend_fabric_transport": fabric_transport} if fabric_transport else {}
-    policy = read_policy(extra_vars, flags, through_ansible=False)
-    try:
-        policy = like.resolved(policy)
-    except PolicyError as error:
-        raise BadInput(str(error)) from None
+    policy = _options.with_like_hardware(read_policy(extra_vars, flags, through_ansible=False))
     sys.stdout.buffer.write(build(policy, CAPTURE if capture else FABRIC + output if fabric else output).encode())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.prometheus import _gauge, _sample, exposition
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.prometheus import exposition, gauge, sample
 from nodemend.report import Report
 from nodemend.report.since import WHOLE_NODE
 
@@ -13,8 +13,8 @@ def _changes(report: Report) -> Iterator[str]:
         return
     changed = [(node["name"], change["id"]) for node in report.nodes for change in node["since"]]
     changed += [(node["name"], WHOLE_NODE) for node in report.baseline.vanished(report.nodes)]
-    yield from _gauge("nodemend_changed", "1 for each finding or fact that differs from the older report.")
-    yield from dict.fromkeys(_sample("nodemend_changed", node=name, id=subject) for name, subject in changed)
+    yield from gauge("nodemend_changed", "1 for each finding or fact that differs from the older report.")
+    yield from dict.fromkeys(sample("nodemend_changed", node=name, id=subject) for name, subject in changed)
 
 
 def render(report: Report) -> str:
