@@ -37,11 +37,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import set_docker_default
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {"size": {"type": "str", "required": True}}
 
 
 def main() -> None:
-    serve_writer({"size": {"type": "str", "required": True}}, set_docker_default)
+    serve_writer(SPEC, set_docker_default)
 
 
 if __name__ == "__main__":

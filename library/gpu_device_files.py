@@ -32,11 +32,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.driver.repair_devices import provide
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {}
 
 
 def main() -> None:
-    serve_writer({}, provide)
+    serve_writer(SPEC, provide)
 
 
 if __name__ == "__main__":

@@ -32,11 +32,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.driver.repair_persistence import enable
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {}
 
 
 def main() -> None:
-    serve_writer({}, enable)
+    serve_writer(SPEC, enable)
 
 
 if __name__ == "__main__":

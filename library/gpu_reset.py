@@ -38,11 +38,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.hardware.repair import record_reset
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {"gpus": {"type": "list", "elements": "str", "required": True}}
 
 
 def main() -> None:
-    serve_writer({"gpus": {"type": "list", "elements": "str", "required": True}}, record_reset)
+    serve_writer(SPEC, record_reset)
 
 
 if __name__ == "__main__":

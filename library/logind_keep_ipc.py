@@ -31,11 +31,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import keep_ipc
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {}
 
 
 def main() -> None:
-    serve_writer({}, keep_ipc)
+    serve_writer(SPEC, keep_ipc)
 
 
 if __name__ == "__main__":

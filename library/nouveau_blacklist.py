@@ -31,11 +31,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.driver.repair import blacklist
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {}
 
 
 def main() -> None:
-    serve_writer({}, blacklist)
+    serve_writer(SPEC, blacklist)
 
 
 if __name__ == "__main__":

@@ -30,11 +30,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import open_to_all
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {}
 
 
 def main() -> None:
-    serve_writer({}, open_to_all)
+    serve_writer(SPEC, open_to_all)
 
 
 if __name__ == "__main__":

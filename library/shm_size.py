@@ -37,11 +37,13 @@ changes:
 """
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.areas.shm.repair import grow
-from ansible_collections.nodemend.gpu.plugins.module_utils.entry import serve_writer
+from ansible_collections.nodemend.gpu.plugins.module_utils.entry import Spec, serve_writer
+
+SPEC: Spec = {"size": {"type": "str", "required": True}}
 
 
 def main() -> None:
-    serve_writer({"size": {"type": "str", "required": True}}, grow)
+    serve_writer(SPEC, grow)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import signal
@@ -11,9 +10,7 @@ import typing
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from ansible.module_utils.basic import AnsibleModule
-
-from . import supervisor, zipped  # noqa: F401
+from . import supervisor
 from .changes.error import RepairError
 from .formats.text import redacted
 from .node import CannotLook, Node
@@ -24,9 +21,12 @@ Spec = typing.Mapping[str, typing.Mapping[str, Any]]  # Python 3.8 cannot subscr
 PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
 RUN: Spec = {"run": {"type": "dict", "required": True}, **PRIVATE}
 _EXPECTED = (RepairError, CannotLook, PolicyError, OSError)
+Work = Callable[[Node, typing.Dict[str, Any], bool], typing.Dict[str, Any]]
+#: In a bundle: the JSON of the validated `params`, `check_mode` and `diff`. Otherwise AnsibleModule has those.
+bundled_request: str | None = None
 
 
-def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
+def serve(spec: Spec, work: Work) -> None:
     """Exit with the result of `work(node, params, check_mode)`, or with one clear line."""
     if sys.version_info < (3, 8):  # noqa: UP036  Python 3.7 gets this far, and would fail in the middle of a step.
         sys.exit("nodemend needs Python 3.8 or later")
@@ -34,27 +34,43 @@ def serve(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     # A hardened root's umask would reach the tools that we run, and hide what they write from users' jobs.
     os.umask(0o022)
-    gc.freeze()  # Python would go through every object once more as it exits.
+    request = bundled_request
     try:
-        sys.exit(supervisor.run(lambda: _answer(spec, work)))
+        sys.exit(supervisor.run(lambda: _in_bundle(request, work) if request else _in_ansible(spec, work)))
     except CannotLook as error:
         print(json.dumps({"failed": True, "msg": redacted(str(error))}))
         sys.exit(1)
 
 
-def _answer(spec: Spec, work: Callable[[Node, dict[str, Any], bool], dict[str, Any]]) -> None:
-    module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
+def _result(work: Work, params: dict[str, Any], check_mode: bool, diff: bool) -> dict[str, Any]:
     try:
-        result = work(Node(), module.params, module.check_mode)
+        result = work(Node(), params, check_mode)
     except _EXPECTED as error:
         made = list(error.changes) if isinstance(error, RepairError) else []
-        module.fail_json(msg=redacted(str(error)), changed=bool(made), changes=made)
+        return {"failed": True, "msg": redacted(str(error)), "changed": bool(made), "changes": made}
     changes = result.get("changes")
     if changes is not None:
         result["changed"] = bool(changes)
-        if module._diff:
+        if diff:
             result["diff"] = [{"prepared": change.get("diff") or f"{change['summary']}\n"} for change in changes]
-    module.exit_json(**result)
+    return result
+
+
+def _in_bundle(request: str, work: Work) -> int:
+    # As AnsibleModule does. A home on NFS is often closed to root, and the tools that we run would fail in it.
+    if not os.access(".", os.R_OK):
+        os.chdir("/")
+    result = _result(work, **json.loads(request))
+    print(json.dumps(result))
+    return int("failed" in result)
+
+
+def _in_ansible(spec: Spec, work: Work) -> None:
+    from ansible.module_utils.basic import AnsibleModule
+
+    module = AnsibleModule(argument_spec=dict(spec), supports_check_mode=True)
+    result = _result(work, module.params, module.check_mode, module._diff)
+    (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
 
 
 def serve_writer(spec: Spec, apply: Callable[..., Mapping[str, Any] | None]) -> None:

@@ -114,6 +114,9 @@ class Policy:
     nodemend_prove = Variable(values.boolean, False, "Whether to also register memory, start CUDA and run NCCL.")
     nodemend_protected_paths = Variable(values.paths, [], "Files, directories or globs that are never written.")
     nodemend_command_timeout = Variable(values.at_least(1, 86400), 15, "Seconds that a check waits for one command.")
+    nodemend_bundle = Variable(
+        values.boolean, True, "Whether modules go to the node as one bundle under pipelining, or as Ansible packs them."
+    )
 
     nodemend_configure_installed = Variable(
         values.auto_or_boolean,

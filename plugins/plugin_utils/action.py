@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -13,9 +12,9 @@ from ..module_utils import catalogue
 from ..module_utils.formats.text import redacted
 from ..module_utils.policy import VARIABLES, Policy, PolicyError
 from . import controller, interpreter, like, unlogged
+from .piping import DISCOVERED
 from .remote import RemoteAction
 
-_INTERPRETER = "discovered_interpreter_python"
 _NO_SUDO = re.compile(r"sudo: (command )?not found|root is not in the sudoers")
 _SPECIAL_TAGS = ("all", "always", "never", "tagged", "untagged")
 
@@ -61,8 +60,6 @@ class NodemendAction(RemoteAction):
 
     def call(self, module: str, args: Mapping[str, Any], task_vars: Mapping[str, Any]) -> dict[str, Any]:
         """The module's result. If there is none, `error` says why, and `lost` whether the host is unreachable."""
-        # Garbage collection would double the time to pack the module, and this worker exits after the task anyway.
-        gc.disable()
         try:
             result: dict[str, Any] = self._execute_module(
                 module_name=f"nodemend.gpu.{module}",
@@ -74,8 +71,6 @@ class NodemendAction(RemoteAction):
         except AnsibleError as error:
             return {"error": _one_line(error)}
         finally:
-            gc.freeze()  # Otherwise the next collection would scan everything that was just allocated.
-            gc.enable()
             self._remove_temporary_files()
         if result.get("failed"):
             output = f"{result.get('module_stdout', '')} {result.get('module_stderr', '')}".strip()
@@ -85,7 +80,7 @@ class NodemendAction(RemoteAction):
                 "error": _one_line(output[-300:] or result.get("msg") or getattr(crash, "msg", "the module failed"))
             }
         # Keep only the facts that name the Python interpreter, so that later tasks need not search for it.
-        pythons = {_INTERPRETER: result.pop("ansible_facts", {}).get(_INTERPRETER), interpreter.FACT: self.found_python}
+        pythons = {DISCOVERED: result.pop("ansible_facts", {}).get(DISCOVERED), interpreter.FACT: self.found_python}
         facts = {name: path for name, path in pythons.items() if path}
         return {**result, **({"ansible_facts": facts} if facts else {})}
 

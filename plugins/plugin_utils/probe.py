@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import pprint
-from collections.abc import Iterator
-from pathlib import Path
 
 from ..module_utils.policy import Policy
-
-_ROOT = Path(__file__).parent.parent / "module_utils"
+from . import imports
 
 # _HEAD and _TAIL are also valid Python 2, so an old interpreter prints the version message and not a SyntaxError.
 _HEAD = '''\
@@ -76,27 +72,9 @@ if __name__ == "__main__":
 '''
 
 
-def _imports(name: str, source: str) -> Iterator[str]:
-    """The files that a module's relative imports may stand for, with the packages around them."""
-    for statement in ast.walk(ast.parse(source)):
-        if isinstance(statement, ast.ImportFrom) and statement.level:
-            base = [*name.split("/")[: -statement.level], *filter(None, (statement.module or "").split("."))]
-            for alias in statement.names:
-                parts = [*base, alias.name]
-                for stem in ("/".join(parts[:depth]) for depth in range(1, len(parts) + 1)):
-                    yield from (f"{stem}.py", f"{stem}/__init__.py")
-
-
 def sources(main: str = "probe") -> dict[str, str]:
     """Only what the checks import, by its path below module_utils."""
-    found: dict[str, str] = {}
-    due = [f"{main}.py"]
-    while due:
-        name = due.pop()
-        if name not in found and (_ROOT / name).is_file():
-            found[name] = (_ROOT / name).read_text(encoding="utf-8")
-            due += _imports(name, found[name])
-    return dict(sorted(found.items()))
+    return {name.partition("/")[2]: text for name, text in imports.needed_by(f"module_utils/{main}.py").items()}
 
 
 def literal(source: str) -> str:

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure
-from ansible.plugins.action import ActionBase
 
 from . import deadlines, interpreter, ssh, watchdog
+from .piping import PipingAction
 
 
-class RemoteAction(ActionBase):  # type: ignore[misc]
+class RemoteAction(PipingAction):
     _watched = False
     #: The Python that this task found, for the next task to start with.
     found_python: str | None = None
@@ -57,14 +57,14 @@ class RemoteAction(ActionBase):  # type: ignore[misc]
         task_vars: Mapping[str, Any] | None = None,
         **more: Any,
     ) -> dict[str, Any]:
-        variables, execute = task_vars or {}, super()._execute_module
-        seconds = self.module_deadline(module_name or self._task.action, module_args or self._task.args)
+        variables, name = task_vars or {}, module_name or self._task.resolved_action or self._task.action
+        args = self._task.args if module_args is None else module_args
+        seconds = self.module_deadline(name, args)
 
         def attempt(python: str | None) -> dict[str, Any]:
             with self.within(seconds):
                 chosen = self._with_python(variables, python) if python else variables
-                result: dict[str, Any] = execute(module_name, module_args, task_vars=chosen, **more)
-            return result
+                return self.run_module(name, args, chosen, **more)
 
         known = self.found_python or self._remembered_python(variables)
         result = attempt(known)

@@ -22,7 +22,7 @@ _CHOICE = ("nodemend_only", "nodemend_skip", "nodemend_ignore", "nodemend_prove"
 #: These say how fast and why, and not what is done.
 _PACE = (
     *("nodemend_batch", "nodemend_max_failures", "nodemend_reason", "nodemend_command_timeout"),
-    *("nodemend_drain_timeout", "nodemend_reboot_timeout", "nodemend_settle_timeout"),
+    *("nodemend_drain_timeout", "nodemend_reboot_timeout", "nodemend_settle_timeout", "nodemend_bundle"),
 )
 _OF_OTHER_COMMANDS = ("nodemend_undo_", "nodemend_fabric_", "nodemend_capture_dir", "nodemend_anonymise")
 #: What Ansible would evaluate or decrypt in the value of `-e`.

@@ -52,6 +52,11 @@ argument_specs:
         type: raw
         default: 15
         description: Seconds that a check waits for one command.
+      nodemend_bundle:
+        type: raw
+        default: true
+        description: Whether modules go to the node as one bundle under pipelining, or as Ansible packs
+          them.
       nodemend_configure_installed:
         type: raw
         default: auto

@@ -1,0 +1,109 @@
+"""Run one of our modules from a bundle, and give the result that Ansible's own way of running it would give."""
+
+from __future__ import annotations
+
+import fcntl
+import importlib
+import json
+import os
+from collections.abc import Mapping
+from typing import Any, Callable
+
+from ansible import constants
+from ansible.executor.interpreter_discovery import discover_interpreter
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.parameters import remove_values
+from ansible.plugins.action import ActionBase
+from ansible.release import __version__ as ansible_version
+from ansible.vars.clean import remove_internal_keys
+
+from ..module_utils import entry
+from ..module_utils.policy import VARIABLES
+from . import bundle, imports
+
+COLLECTION = "nodemend.gpu."
+DISCOVERED = "discovered_interpreter_python"
+_BUNDLE = VARIABLES["nodemend_bundle"]
+
+
+def _of_this_run(name: str) -> str:
+    """Each task has a worker of its own, so they share what they learn in files that Ansible removes as it ends."""
+    return os.path.join(constants.DEFAULT_LOCAL_TMP, f"nodemend-{name}")
+
+
+def _once_a_run(name: str, build: Callable[[], bytes]) -> bytes:
+    path = _of_this_run(name)
+    with open(f"{path}.lock", "wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not os.path.exists(path):
+            with open(f"{path}.part", "wb") as file:
+                file.write(build())
+            os.rename(file.name, path)
+    with open(path, "rb") as built:
+        return built.read()
+
+
+def argument_spec(module: str) -> dict[str, Any]:
+    loaded = importlib.import_module(f"{imports.PACKAGE}.modules.{module}")
+    return {**loaded.SPEC, **(entry.RUN if hasattr(loaded, "serve_writer") else {})}
+
+
+def _untrusted(result: dict[str, Any]) -> dict[str, Any]:
+    """Before ansible-core 2.19, text that is not marked is taken for a template."""
+    remove_internal_keys(result)
+    if tuple(map(int, ansible_version.split(".")[:2])) >= (2, 19):
+        return result
+    from ansible.utils.unsafe_proxy import wrap_var
+
+    return dict(wrap_var(result))
+
+
+class PipingAction(ActionBase):  # type: ignore[misc]
+    def _can_pipe(self, name: str, variables: Mapping[str, Any]) -> bool:
+        """A bundle needs what pipelining needs: a connection and a become method that pass standard input on."""
+        is_plain_call = name.startswith(COLLECTION) and not (self._task.async_val or self._task.delegate_to)
+        if not (is_plain_call and self._is_pipelining_enabled("new")):
+            return False
+        return bool(_BUNDLE.parse(self._templar.template(variables.get(_BUNDLE.name))))
+
+    def run_module(
+        self, name: str, args: Mapping[str, Any], variables: Mapping[str, Any], **more: Any
+    ) -> dict[str, Any]:
+        if self._can_pipe(name, variables):
+            module = name[len(COLLECTION) :]
+            spec = json.loads(_once_a_run(f"{module}.spec", lambda: json.dumps(argument_spec(module)).encode()))
+            validated = ArgumentSpecValidator(spec).validate(dict(args))
+            # For wrong arguments, the module itself has Ansible's usual message.
+            if not validated.error_messages:
+                result = self._pipe(module, validated.validated_parameters, variables)
+                secrets = validated._no_log_values
+                return _untrusted(remove_values(result, secrets) if secrets else result)
+        return dict(super()._execute_module(name, dict(args), task_vars=variables, **more))
+
+    def _python(self, variables: Mapping[str, Any]) -> tuple[str, bool]:
+        """The node's interpreter, as Ansible chooses it, and whether it had to be discovered."""
+        chosen = self._templar.template(constants.config.get_config_value("INTERPRETER_PYTHON", variables=variables))
+        if chosen and not chosen.startswith("auto"):
+            return chosen, False
+        known = variables.get("ansible_facts", {}).get(DISCOVERED)
+        return known or discover_interpreter(self, "python", chosen or "auto", variables), not known
+
+    def _pipe(self, module: str, params: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        python, is_discovered = self._python(variables)
+        command = self._connection._shell.build_module_command(self._compute_environment_string(), f"#!{python}", "")
+        modes = {"check_mode": bool(self._task.check_mode), "diff": bool(self._task.diff)}
+
+        def send(form: str, build: Callable[[str], bytes]) -> dict[str, Any]:
+            code = _once_a_run(f"{module}.{form}", lambda: build(module))
+            script = bundle.script(module, params, **{form: code}, **modes)
+            done = self._low_level_execute_command(command.strip(), in_data=script)
+            printed = {"module_stdout": done["stdout"], "module_stderr": done["stderr"], "rc": done["rc"]}
+            return bundle.answer(done["stdout"]) or {"failed": True, "msg": "the module gave no result", **printed}
+
+        # Bytecode comes only from the controller: what one node has compiled is not to be run on another.
+        other_python = _of_this_run("other-python")
+        result = bundle.WANTS_SOURCES if os.path.exists(other_python) else send("bytecode", bundle.bytecode)
+        if result == bundle.WANTS_SOURCES:
+            open(other_python, "wb").close()
+            result = send("sources", bundle.sources)
+        return {**result, **({"ansible_facts": {DISCOVERED: python}} if is_discovered else {})}
