@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-import signal
 import sys
 import typing
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from . import supervisor
+from . import launch
 from .changes.error import RepairError
 from .formats.text import redacted
 from .node import CannotLook, Node
@@ -22,24 +21,13 @@ PRIVATE: Spec = {"private": {"type": "dict", "no_log": True}}
 RUN: Spec = {"run": {"type": "dict", "required": True}, **PRIVATE}
 _EXPECTED = (RepairError, CannotLook, PolicyError, OSError)
 Work = Callable[[Node, typing.Dict[str, Any], bool], typing.Dict[str, Any]]
-#: In a bundle: the JSON of the validated `params`, `check_mode` and `diff`. Otherwise AnsibleModule has those.
-bundled_request: str | None = None
 
 
 def serve(spec: Spec, work: Work) -> None:
     """Exit with the result of `work(node, params, check_mode)`, or with one clear line."""
-    if sys.version_info < (3, 8):  # noqa: UP036  Python 3.7 gets this far, and would fail in the middle of a step.
-        sys.exit("nodemend needs Python 3.8 or later")
-    # A lost connection must not stop a step half-way.
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    # A hardened root's umask would reach the tools that we run, and hide what they write from users' jobs.
-    os.umask(0o022)
-    request = bundled_request
-    try:
-        sys.exit(supervisor.run(lambda: _in_bundle(request, work) if request else _in_ansible(spec, work)))
-    except CannotLook as error:
-        print(json.dumps({"failed": True, "msg": redacted(str(error))}))
-        sys.exit(1)
+    if launch.request:
+        sys.exit(_in_bundle(launch.request, work))
+    launch.supervised(lambda: _in_ansible(spec, work))
 
 
 def _result(work: Work, params: dict[str, Any], check_mode: bool, diff: bool) -> dict[str, Any]:

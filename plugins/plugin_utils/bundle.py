@@ -1,11 +1,10 @@
-"""One of our modules as a script for a node's standard input. It runs from memory, and needs nothing of Ansible's.
+"""One of our modules, packed for the standard input of a node's Python. It runs from memory, without Ansible's code.
 
-Compiling is most of a check's cost on a node, so the script holds the controller's bytecode, the sources, or both.
+Compiling is most of a check's cost on a node, so a bundle holds the controller's bytecode, the sources, or both.
 """
 
 from __future__ import annotations
 
-import base64
 import json
 import marshal
 import zlib
@@ -22,29 +21,27 @@ WANTS_SOURCES = {"wants_sources": True}
 _MARSHAL_VERSION = 4
 
 # This is also valid Python 2, so an old interpreter prints the version message and not a SyntaxError.
-_SCRIPT = b"""\
-import sys
-
+_LOADER = b"""\
+packed = stdin.read()
 if sys.version_info < (3, 8):
     sys.exit("nodemend needs Python 3.8 or later")
 # Python looks first in the working directory, where a user's own `json.py` may lie.
 sys.path[:] = filter(None, sys.path)
 sys.dont_write_bytecode = True
 
-import binascii, importlib.util, marshal, zlib
+import importlib.util, marshal, zlib
 
-is_bytecode = importlib.util.MAGIC_NUMBER == %(magic)r and %(has_bytecode)r
-packed = b"%(bytecode)s" if is_bytecode else b"%(sources)s"
-if not packed:
-    print(%(wants_sources)r)
+bundle = marshal.loads(packed)
+is_bytecode = bundle["bytecode"] and bundle["magic"] == importlib.util.MAGIC_NUMBER
+if not (is_bytecode or bundle["sources"]):
+    print(bundle["wants_sources"])
     sys.exit()
-files = marshal.loads(binascii.a2b_base64(packed))
-del packed
+files, package = marshal.loads(bundle["bytecode" if is_bytecode else "sources"]), bundle["package"]
 
 
 class Importer:
     def file(self, name):
-        stem = name.replace(%(package)r + ".", "").replace(".", "/")
+        stem = name.replace(package, "").replace(".", "/")
         return stem + ".py" if stem + ".py" in files else stem + "/__init__.py"
 
     def find_spec(self, name, path=None, target=None):
@@ -62,29 +59,33 @@ class Importer:
 
 
 sys.meta_path.insert(0, Importer())
-importlib.import_module(%(package)r + ".module_utils.entry").bundled_request = %(request)r
-importlib.import_module(%(package)r + ".modules." + %(module)r).main()
+launch = importlib.import_module(package + "module_utils.launch")
+launch.from_bundle(bundle["module"], bundle["request"])
 """
+#: For the node's Python. A bundle starts with its loader, which reads the rest.
+ARGUMENTS = ("-c", f'import sys; stdin = getattr(sys.stdin, "buffer", sys.stdin); exec(stdin.read({len(_LOADER)}))')
 
 
 def _packed(files: Mapping[str, bytes]) -> bytes:
     """Each file is compressed alone, so that a node unpacks only those that it comes to import."""
-    compressed = {name: zlib.compress(data, 3) for name, data in files.items()}
-    return base64.b64encode(marshal.dumps(compressed, _MARSHAL_VERSION))
+    return marshal.dumps({name: zlib.compress(data) for name, data in files.items()}, _MARSHAL_VERSION)
 
 
 def sources(module: str) -> bytes:
-    return _packed({name: text.encode() for name, text in imports.needed_by(f"modules/{module}.py").items()})
+    return _packed({name: text.encode() for name, text in _files(module).items()})
 
 
 def bytecode(module: str) -> bytes:
     """From the controller's __pycache__, where that is up to date."""
-    names = imports.needed_by(f"modules/{module}.py")
-    loaders = {name: SourceFileLoader(name, str(imports.PLUGINS / name)) for name in names}
+    loaders = {name: SourceFileLoader(name, str(imports.PLUGINS / name)) for name in _files(module)}
     return _packed({name: marshal.dumps(loader.get_code(name)) for name, loader in loaders.items()})
 
 
-def script(
+def _files(module: str) -> dict[str, str]:
+    return imports.needed_by(f"modules/{module}.py")
+
+
+def build(
     module: str,
     params: Mapping[str, Any],
     *,
@@ -94,27 +95,25 @@ def script(
     diff: bool = False,
 ) -> bytes:
     """`params` are the module's arguments, validated and with their defaults."""
-    # A value from a vault gives its plain text to `str`.
-    request = json.dumps({"params": params, "check_mode": check_mode, "diff": diff}, default=str)
-    return _SCRIPT % {
-        b"magic": MAGIC_NUMBER,
-        b"has_bytecode": bool(bytecode),
-        b"bytecode": bytecode,
-        b"sources": sources,
-        b"wants_sources": json.dumps(WANTS_SOURCES),
-        b"package": imports.PACKAGE,
-        b"module": str(module),
-        b"request": request,
+    contents = {
+        "package": f"{imports.PACKAGE}.",
+        "module": f"{imports.PACKAGE}.modules.{module}",
+        # A value from a vault gives its plain text to `str`.
+        "request": json.dumps({"params": params, "check_mode": check_mode, "diff": diff}, default=str),
+        "magic": MAGIC_NUMBER,
+        "bytecode": bytecode,
+        "sources": sources,
+        "wants_sources": json.dumps(WANTS_SOURCES),
     }
+    return _LOADER + marshal.dumps(contents, _MARSHAL_VERSION)
 
 
 def answer(printed: str) -> dict[str, Any] | None:
-    """The script's result, among whatever else the login has printed."""
+    """The module's result, among whatever else the login has printed."""
     for line in reversed(printed.split("\n")):
         try:
             # A greeting need not end its line.
-            found = json.loads(line[line.index("{") :])
+            return dict(json.loads(line[line.index("{") :]))
         except (ValueError, RecursionError):
             continue
-        return dict(found)
     return None

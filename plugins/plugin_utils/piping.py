@@ -6,6 +6,7 @@ import fcntl
 import importlib
 import json
 import os
+import shlex
 from collections.abc import Mapping
 from typing import Any, Callable
 
@@ -90,13 +91,13 @@ class PipingAction(ActionBase):  # type: ignore[misc]
 
     def _pipe(self, module: str, params: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         python, is_discovered = self._python(variables)
-        command = self._connection._shell.build_module_command(self._compute_environment_string(), f"#!{python}", "")
+        start = self._connection._shell.build_module_command(self._compute_environment_string(), f"#!{python}", "")
+        command = f"{start.strip()} {shlex.join(bundle.ARGUMENTS)}"
         modes = {"check_mode": bool(self._task.check_mode), "diff": bool(self._task.diff)}
 
         def send(form: str, build: Callable[[str], bytes]) -> dict[str, Any]:
             code = _once_a_run(f"{module}.{form}", lambda: build(module))
-            script = bundle.script(module, params, **{form: code}, **modes)
-            done = self._low_level_execute_command(command.strip(), in_data=script)
+            done = self._low_level_execute_command(command, in_data=bundle.build(module, params, **{form: code}, **modes))
             printed = {"module_stdout": done["stdout"], "module_stderr": done["stderr"], "rc": done["rc"]}
             return bundle.answer(done["stdout"]) or {"failed": True, "msg": "the module gave no result", **printed}
 

@@ -67,6 +67,7 @@ def is_efa(device: Device) -> bool:
     return device.vendor == AMAZON and device.device >> 4 == 0xEFA
 
 
+@remembered
 def is_virtual_function(node: Node, device: Device) -> bool:
     """As its host sees it. In a guest it looks like a whole device."""
     return node.readlink(f"{device.path}/physfn") is not None

@@ -79,6 +79,7 @@ def program_of(service: Service) -> str:
     return start[1] if start else ""
 
 
+@remembered
 def booted(node: Node) -> bool:
     return node.exists("/run/systemd/system")
 

@@ -24,7 +24,7 @@ LAYERS = {
     "maintenance": ("maintenance", "maintenance.*"),
     "fabric": ("fabric", "fabric.*"),
     "capture": ("capture", "capture.*"),
-    "programs": ("entry", "health", "health_program", "inspection", "probe", "supervisor"),
+    "programs": ("entry", "health", "health_program", "inspection", "launch", "probe", "supervisor"),
 }
 #: The only imports that go up. Each asks whether a run has left the node out of service.
 UPWARD = {
