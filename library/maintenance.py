@@ -51,6 +51,13 @@ options:
     type: list
     elements: str
     default: []
+  finish:
+    description:
+      - Lets V(activate) go on to V(verify) and V(release) in the same call. It then returns RV(node).
+      - It does not before a reboot, in Kubernetes, or with a C(nodemend_site_command).
+    type: bool
+    default: false
+    version_added: 0.2.0
   failure:
     description: For V(release), what went wrong.
     type: str
@@ -106,7 +113,7 @@ changes:
   elements: dict
 node:
   description: The node as in C(nodemend repair --format json).
-  returned: from V(begin) and V(release)
+  returned: from V(begin) and V(release), and see O(finish)
   type: dict
 """
 
@@ -135,6 +142,7 @@ SPEC: Spec = {
     "approved": {"type": "dict"},
     "after": {"type": "dict"},
     "ids": {"type": "list", "elements": "str", "default": []},
+    "finish": {"type": "bool", "default": False},
     "failure": {"type": "str"},
     **PRIVATE,
     "dead": {"type": "list", "elements": "str", "default": []},

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any, Dict
 
 from ..module_utils.changes.error import RepairError
@@ -42,7 +43,7 @@ class ActionModule(NodemendAction):
         self.policy = Policy(self.state["run"]["policy"])
         self.changes: list[dict[str, str]] = []
         try:
-            own = {"drain": self._drain, "verify": self._verify, "release": self._release}
+            own = {"drain": self._drain, "activate": self._activate, "verify": self._verify, "release": self._release}
             answer = {**own, "start_role": self._role_step, "finish_role": self._role_step}.get(step, self._step)()
         except (RepairError, CannotLook, PolicyError) as error:
             answer = {"failed": True, "msg": str(error)}
@@ -107,11 +108,19 @@ class ActionModule(NodemendAction):
         return answer
 
     def _step(self, **args: Any) -> Result:
-        answer = self._ask(**args)
+        return self._accepted(self._ask(**args))
+
+    def _accepted(self, answer: Result) -> Result:
         if "error" in answer:
             raise RepairError(answer["error"])
         kept = ("reboot", "occupants", "remaining", "why", "disrupted", "due")
         return {key: answer[key] for key in kept if key in answer}
+
+    def _activate(self) -> Result:
+        """The site's test has a call of its own, because Ansible masks its command wherever the answer has it."""
+        needs_controller = self.state["kubernetes"] or self.host_policy(self.vars).nodemend_site_command
+        answer = self._ask(finish=bool(self.args.get("finish") and not needs_controller))
+        return self._concluded(answer) if "node" in answer else self._accepted(answer)
 
     def _verify(self) -> Result:
         private = {"nodemend_site_command": self.host_policy(self.vars).nodemend_site_command}
@@ -226,6 +235,10 @@ class ActionModule(NodemendAction):
                 notes = cluster.keep(failure) if cluster else []
             if "error" in answer:
                 notes.append(f"It could not be released, and may still be locked and drained: {answer['error']}")
+        return self._concluded(answer, failure, notes)
+
+    def _concluded(self, answer: Result, failure: str | None = None, notes: Sequence[str] = ()) -> Result:
+        """The result for a node that has been released."""
         if failure or answer["left_alone"]:
             answer["error"] = failure or "; ".join(answer["left_alone"])
 
@@ -252,7 +265,7 @@ class ActionModule(NodemendAction):
 
     def _verdict(self, node: Result, published: Result) -> Result:
         """The summary from which the playbooks choose the next canary, the batch size and the hosts to retry."""
-        has_worked = self.args["step"] == "release" and node["outcome"] != "failed"
+        has_worked = self.args["step"] != "begin" and node["outcome"] != "failed"
         return {
             "passed": published["passed"],
             "report": published["report"],

@@ -152,10 +152,12 @@ def longest_site_check(policy: Policy) -> float:
     return max((site_command.seconds(check, policy.nodemend_command_timeout) for check in ordinary), default=0)
 
 
-def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = True) -> Survey:
+def survey(
+    node: Node, policy: Policy, everything: bool = False, prove: bool = True, earlier: Survey | None = None
+) -> Survey:
     """Run the checks that the policy selects, or with `everything` all of them.
 
-    Areas run side by side, so one that hangs holds up no other.
+    Areas run side by side, so one that hangs holds up no other. The proofs of an `earlier` survey are not run again.
     """
     node = intended.node_for(node, policy)
     policy.configure(node)
@@ -202,10 +204,12 @@ def survey(node: Node, policy: Policy, everything: bool = False, prove: bool = T
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]
     unfinished = found.get(maintenance.UNFINISHED.id) or maintenance.UNFINISHED.unknown(hung)
     if prove and policy.nodemend_prove and not policy.for_next_boot:
+        proved = {finding.id: finding for finding in earlier.findings} if earlier else {}
         # One at a time, because they share the GPUs.
         for check, judge in chosen(Scope.PROOF, *areas).items():
-            hung = side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
-            findings.append(found.get(check.id) or check.unknown(hung))
+            if check.id not in proved:
+                hung = side_by_side(node, [functools.partial(work, {check: judge}, None)], PROOF_TIMEOUT_FACTOR)
+            findings.append(proved.get(check.id) or found.get(check.id) or check.unknown(hung))
     # A repair surveys `everything` many times, and its gate runs the expensive checks once.
     asked_for = prove and policy.nodemend_prove and not everything
     for entry in (each for each in of_the_site if each.expensive):

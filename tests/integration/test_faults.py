@@ -16,7 +16,7 @@ from support.cluster import break_slurmd, live_limit, slurm_state
 POLICY = ("-e", "memlock_limit=8192", "--format", "json")
 REPAIR = ("repair", "--yes", "--allow", "drain", "--only", "memlock,slurmd", *POLICY)
 DROP_IN = "/etc/systemd/system/slurmd.service.d/zz-nodemend-memlock.conf"
-ACTIVATE = "Reload and restart what needs it"
+ACTIVATE = "Reload and restart what needs it, check again and give the node back"
 #: NODEMEND_KILL_POINTS=all tries every task boundary.
 SAMPLE, SEED = 4, 20261225
 

@@ -291,12 +291,14 @@ class Run:
         if last["plan"]["roles"] and not last.get("failed"):
             node.write(self.name)
             yield "apply"
+        # Every other run finishes in one call. The rest take the steps apart, as they do with a test of the site's.
         for step in ("activate", "verify", "release"):
             if last.get("failed"):
                 return last
-            last = self._step(node, variables, step, after=last)
-            if step != "release" or last.get("failed"):
-                yield step
+            last = self._step(node, variables, step, after=last, finish=self.cluster.runs % 2 == 1)
+            if "node" in last:
+                return last
+            yield step
             if last.get("reboot"):
                 last = self._step(node, variables, "confirm", after=last)
                 if not last.get("failed"):

@@ -43,14 +43,16 @@ class Maintenance:
         #: The controller sets these two. `cordon` says who has cordoned the node in Kubernetes: `ours` or `theirs`.
         self.budget = Budget.standalone(self.policy)
         self.cordon: str | None = None
+        #: The survey that `verify` has accepted in this call.
+        self._verified: Survey | None = None
         self.policy.configure(node)
 
     def _record_changes(self, *summaries: str) -> None:
         self.changes += [{"summary": redacted(summary)} for summary in summaries]
 
-    def _survey(self, everything: bool = False, prove: bool = True) -> Survey:
+    def _survey(self, everything: bool = False, prove: bool = True, earlier: Survey | None = None) -> Survey:
         self.node.forget()
-        return survey(self.node, self.policy, everything, prove)
+        return survey(self.node, self.policy, everything, prove, earlier)
 
     def begin(self, approved: Mapping[str, Any] | None, dead: list[str]) -> dict[str, Any]:
         """Check and plan. Only a node with work is locked, so a healthy one is not written to at all."""
@@ -69,8 +71,8 @@ class Maintenance:
                 return {"node": found.to_json(), "try_later": True}
             self.hold.clear_stale_marker()
             # Plan again, because another run may have changed the node before we got the lease. Check every area,
-            # because `verify` compares all of them with this baseline.
-            whole = self._survey(everything=True)
+            # because `verify` compares all of them with this baseline. The proofs of a moment ago still stand.
+            whole = self._survey(everything=True, earlier=found)
             self._make_plan(whole, approved)
             self.plan.baseline = self._baseline(whole)
             if not self.plan.work:
@@ -274,7 +276,7 @@ class Maintenance:
         disrupted = marker if marker and marker.disrupted else None
         required = gate.must_be_repaired(self.plan, disrupted)
         while True:
-            now = self._survey(everything=True)
+            now = self._verified = self._survey(everything=True)
             problems = gate.problems(self.plan, now, required, disrupted is not None)
             problems += [it for it in site_roles.problems(self.node, self.plan, now, disrupted) if it not in problems]
             objections = self.hold.objections(self.plan)
@@ -317,10 +319,14 @@ class Maintenance:
             done, notes = self.hold.keep(failure)
             self._record_changes(*done)
             self.plan.notes += notes
+            found = self._survey(everything=True)
         else:
+            # Giving a node back changes what the checks see only if it was held, or if an undo is concluded.
+            still_true = self._verified if self.hold.marker is None and self.plan.task == REPAIR else None
             self._record_changes(*self.hold.give_back(self.plan))
             left_alone = self._conclude_undo()
-        found = self._survey(everything=True) if failure else self._lift_health_drain(repaired)
+            found = still_true or self._survey(everything=True, earlier=self._verified)
+            found = self._lift_health_drain(repaired, found)
         states = planning.cached_slurm_states(self.node, self.policy)
         self.plan.notes += map(redacted, drain.foreign_holds(states))
         journal.prune(self.node)
@@ -333,18 +339,17 @@ class Maintenance:
             "left_out": self.hold.left_out(states),
         }
 
-    def _lift_health_drain(self, repaired: set[str]) -> Survey:
+    def _lift_health_drain(self, repaired: set[str], found: Survey) -> Survey:
         """Lift the health check's drain if this run repaired its cause, and return the final survey.
 
         A drain for any other finding stays, because the health check may have a stricter policy than this run.
         """
-        found = self._survey(everything=True)
         drained_for = {health_drain.cause(state) for state in planning.cached_slurm_states(self.node, self.policy)}
         if not drained_for & repaired or not health_drain.is_well(found):
             return found
         with contextlib.suppress(CannotLook):
             self._record_changes(*health_drain.give_back(self.node, self.hold.states()))
-        return self._survey(everything=True)
+        return self._survey(everything=True, earlier=found)
 
     def _conclude_undo(self) -> list[str]:
         """Mark the run as undone, and return what could not be restored.
@@ -386,6 +391,11 @@ def take_step(node: Node, params: dict[str, Any], check_mode: bool) -> dict[str,
         else:
             with lease.held(node, run, check_mode):
                 result = getattr(work, step)(*arguments)
+        if step == "activate" and params.get("finish") and not (result["reboot"] or work.hold.cordoned_as()):
+            with lease.held(node, run, check_mode):
+                work.verify()
+            with lease.held(node, run, check_mode):
+                result = work.release(None)
     except (RepairError, CannotLook, OSError) as error:
         result = {"error": redacted(str(error))}
         if step == "begin" and not check_mode:

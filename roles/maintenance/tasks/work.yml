@@ -37,30 +37,16 @@
       register: __maintenance_restore
       when: maintenance_task == 'undo'
 
-    - name: Reload and restart what needs it
+    - name: Reload and restart what needs it, check again and give the node back
       nodemend.gpu.maintenance:
         step: activate
+        finish: true
         after: "{{ __maintenance_written }}"
-      register: __maintenance_activate
+      register: __maintenance_latest
 
-    - name: Reboot
-      nodemend.gpu.reboot:
-        after: "{{ __maintenance_activate }}"
-        msg: nodemend is rebooting this drained node
-        reboot_timeout: "{{ maintenance_run.policy.nodemend_reboot_timeout }}"
-      when: __maintenance_activate.reboot
-
-    - name: Check the node again
-      nodemend.gpu.maintenance:
-        step: verify
-        after: "{{ __maintenance_activate }}"
-      register: __maintenance_verify
-
-    - name: Give the node back and unlock it
-      nodemend.gpu.maintenance:
-        step: release
-        after: "{{ __maintenance_verify }}"
-      register: __maintenance_release
+    - name: Finish step by step
+      ansible.builtin.include_tasks: finish.yml
+      when: "'node' not in __maintenance_latest"
 
   rescue:
     - name: Record the failure and unlock the node
@@ -68,4 +54,4 @@
         step: release
         after: "{{ ansible_failed_result if 'plan' in ansible_failed_result else __maintenance_ready }}"
         failure: "{{ __maintenance_failure }}"
-      register: __maintenance_release
+      register: __maintenance_latest

@@ -2,7 +2,7 @@
 # A skipped task registers no plan, so each of these picks the result of the latest step that did run.
 __maintenance_ready: "{{ __maintenance_drain if 'plan' in __maintenance_drain else __maintenance_begin }}"
 __maintenance_written: "{{ __maintenance_restore if 'plan' in __maintenance_restore else __maintenance_ready }}"
-__maintenance_end: "{{ __maintenance_release if __maintenance_begin.plan.work else __maintenance_begin }}"
+__maintenance_end: "{{ __maintenance_latest if __maintenance_begin.plan.work else __maintenance_begin }}"
 # The message of the task that failed. A task with a loop has it in its items.
 __maintenance_failure: >-
   {{ ansible_failed_result.results | default([]) | selectattr('failed', 'defined') | selectattr('failed')

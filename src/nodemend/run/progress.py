@@ -67,7 +67,7 @@ class Progress:
                 self.say(f"Checked {self.checked} of {hosts} hosts")
         elif event["node"].get("error", "").startswith(OUTDATED):
             self._note(host, event["node"]["error"])  # Its outcome follows, once it has been given back.
-        elif event["step"] == "release" or not event["plan"]["work"]:
+        elif event["step"] in ("activate", "release") or not event["plan"]["work"]:
             self.finished.add(host)
             outcome = outcome_text(event["node"]["outcome"], self.playbook)
             self._note(host, f"{outcome} ({len(self.finished)} of {planned})")
