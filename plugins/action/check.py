@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from ..module_utils.policy import PolicyError
@@ -51,4 +52,9 @@ class ActionModule(NodemendAction):
         if "queue" in answer:
             work = ", ".join(item["id"] for item in answer["plan"]["items"] if item["writes"])
             kept["planned"] = f"{node['name']} ({answer['queue']}): {work or 'finish'} [{answer['plan']['disruption']}]"
-        return {**kept, **result.published(node, args["plan"]), "policy": policy, "become": become, "changed": False}
+        published = result.published(node, args["plan"])
+        if "__nodemend_reported" in task_vars:
+            # Ansible goes through a result several times, and most of one is findings that only the command reads.
+            brief = {**node, "findings": []}
+            published.update(node=brief, whole_node=json.dumps(node))
+        return {**kept, **published, "policy": policy, "become": become, "changed": False}

@@ -29,7 +29,10 @@ from ansible.plugins.callback.default import CallbackModule as DefaultCallback
 
 from ..module_utils.formats.text import redacted
 
-_PUBLIC = ("node", "plan", "queue", "changes", "occupants", "bad_input", "capture", "testing", "job", "saved_plan")
+_PUBLIC = (
+    *("node", "plan", "queue", "changes", "occupants", "bad_input"),
+    *("capture", "testing", "job", "saved_plan", "logins"),
+)
 
 
 class CallbackModule(DefaultCallback):  # type: ignore[misc]
@@ -61,6 +64,8 @@ class CallbackModule(DefaultCallback):  # type: ignore[misc]
             return  # It only serves the comparison with a saved plan, which reports for itself.
         ours = task.action.startswith("nodemend.gpu.")
         public = {key: data[key] for key in _PUBLIC if ours and key in data}
+        if ours and "whole_node" in data:
+            public["node"] = json.loads(data["whole_node"])
         if event == "failed":
             public["msg"] = data.get("msg", "")
         if public:

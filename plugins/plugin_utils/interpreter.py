@@ -57,6 +57,12 @@ def search_command(least: tuple[int, int]) -> str:
     )
 
 
+def first_installed_as_arguments() -> str:
+    """A shell command that puts the newest Python in "$@", and starts none to ask for its version."""
+    search = f"for name in {' '.join(_CANDIDATES)}; do command -v $name && break; done"
+    return f'python=$(PATH=/usr/bin:/usr/local/bin; {search}); set -- "${{python:-python3}}"'
+
+
 def plain_path(text: object) -> str | None:
     """The path comes from the node, and Ansible would evaluate it as a template and put it into a shell command."""
     return str(text) if _PATH.fullmatch(str(text)) else None

@@ -97,7 +97,9 @@ class PipingAction(ActionBase):  # type: ignore[misc]
 
         def send(form: str, build: Callable[[str], bytes]) -> dict[str, Any]:
             code = _once_a_run(f"{module}.{form}", lambda: build(module))
-            done = self._low_level_execute_command(command, in_data=bundle.build(module, params, **{form: code}, **modes))
+            done = self._low_level_execute_command(
+                command, in_data=bundle.build(module, params, **{form: code}, **modes)
+            )
             printed = {"module_stdout": done["stdout"], "module_stderr": done["stderr"], "rc": done["rc"]}
             return bundle.answer(done["stdout"]) or {"failed": True, "msg": "the module gave no result", **printed}
 

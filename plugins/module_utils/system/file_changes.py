@@ -6,10 +6,12 @@ and which no program can set back. A file that was removed shows only in the cti
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from typing import Callable, Optional
 
 from ..formats.text import first_few
 from ..node import MAX_LINKS, Node
@@ -18,6 +20,7 @@ from . import edits, host
 #: What is below these changes by itself, and is no configuration.
 _VOLATILE = ("/proc/", "/sys/", "/dev/", "/run/", "/var/run/", "/var/lock/", "/var/log/")
 _NAMED = 3
+_Lstat = Callable[[str], Optional[os.stat_result]]
 
 
 def is_file(node: Node, path: str) -> bool:
@@ -43,12 +46,12 @@ def matches(node: Node, pattern: str) -> list[str]:
     return [*node.glob(pattern), *node.glob(os.path.dirname(pattern))]
 
 
-def _route(node: Node, path: str) -> Iterator[tuple[str, os.stat_result]]:
+def _route(node: Node, path: str, lstat: _Lstat) -> Iterator[tuple[str, os.stat_result]]:
     """Each directory and link that the kernel passes on its way to `path`, as far as they exist."""
     here, parts, links = "/", path.split("/"), 0
     while parts and links < MAX_LINKS:
         step = os.path.normpath(os.path.join(here, parts.pop(0)))
-        status = node.lstat(step)
+        status = lstat(step)
         if status is None:
             return
         yield step, status
@@ -69,10 +72,10 @@ def _was_moved_here(node: Node, directory: str, status: os.stat_result, moment: 
     return parent is not None and parent.st_mtime > moment and not is_overlay
 
 
-def _change(node: Node, path: str, moment: float) -> tuple[str, str] | None:
+def _change(node: Node, path: str, moment: float, lstat: _Lstat) -> tuple[str, str] | None:
     """What happened after `moment`, as a sentence with a gap, and the path that goes in the gap."""
     real, last = node.realpath(path), "/"
-    for step, status in _route(node, path):
+    for step, status in _route(node, path, lstat):
         if stat.S_ISLNK(status.st_mode):
             if status.st_ctime > moment:
                 return "the link {} was made or retargeted", step
@@ -90,16 +93,18 @@ def _change(node: Node, path: str, moment: float) -> tuple[str, str] | None:
 
 
 def has_changed(node: Node, path: str, moment: float) -> bool:
-    return _change(node, path, moment) is not None
+    return _change(node, path, moment, node.lstat) is not None
 
 
 def since(node: Node, paths: Iterable[str], moment: float, daemon: str) -> list[str]:
     """What others have done to these files and directories since `daemon` started at `moment`, a line for each kind."""
     found: dict[str, list[str]] = {}
     explained = set()
+    # A daemon's hundreds of libraries lie in a few directories.
+    lstat = functools.lru_cache(maxsize=None)(node.lstat)
     # Files first: one that is named says more than the change of its directory.
     for path in sorted(dict.fromkeys(paths), key=lambda path: not is_file(node, path)):
-        change = None if path in explained else _change(node, path, moment)
+        change = None if path in explained else _change(node, path, moment, lstat)
         if change:
             sentence, subject = change
             explained.add(os.path.dirname(subject))
