@@ -10,6 +10,14 @@ import click
 
 from nodemend.errors import warn
 
+#: The sections of `--help`, in its order.
+GROUPS = {
+    "Find what is wrong with nodes": ("check", "fabric", "baseline"),
+    "Find why a job failed": ("diagnose", "probe"),
+    "Change nodes": ("repair", "undo"),
+    "Keep and understand results": ("capture", "report", "explain"),
+}
+
 
 class Commands(click.Group):
     """Imports a subcommand only when it runs, so that none pays for another's libraries."""
@@ -22,6 +30,15 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.list_commands(ctx)))
+        for purpose, names in GROUPS.items():
+            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            # The formatter wraps a long summary, where Click would cut it short.
+            rows = [(name.ljust(width), command.get_short_help_str(sys.maxsize)) for name, command in commands.items()]
+            with formatter.section(purpose):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -38,7 +55,11 @@ class Commands(click.Group):
             sys.exit(3)
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Start with `nodemend check -i INVENTORY`. Each command has its own --help.",
+)
 @click.version_option(package_name="nodemend", message="nodemend %(version)s")
 def nodemend() -> None:
     """Find and repair the node configuration that breaks multi-GPU jobs.
