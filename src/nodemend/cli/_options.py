@@ -76,7 +76,7 @@ def selection(function: F) -> F:
 
 def image(function: F) -> F:
     return together(
-        click.option("--root", metavar="DIR", help="Work on the node image in this directory of the target."),
+        click.option("--root", metavar="DIR", help="Work on the node image in DIR, on the host that keeps it."),
         click.option("--like", metavar="CAPTURE", help="The capture of a node whose hardware the image is for."),
     )(function)
 

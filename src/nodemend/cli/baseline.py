@@ -49,6 +49,10 @@ def command(**options: Any) -> None:
 
     Save it in the group_vars of the nodes that are built alike. It changes nothing on the node. If the node has a
     hardware fault, the YAML is still printed, and the exit code is 1.
+
+    \b
+    Example:
+      nodemend baseline -i hosts.ini -l gpu03 > hardware.yml
     """
     sources: Sequence[str] = options["captures"]
     through_ansible = not sources and (bool(options["inventory"]) or project.applies_to_this_machine())

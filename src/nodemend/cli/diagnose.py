@@ -1,5 +1,7 @@
 """`nodemend diagnose`."""
 
+import os
+import re
 import shutil
 import sys
 from typing import Any
@@ -8,6 +10,8 @@ import click
 
 from nodemend.cli._target import connection
 from nodemend.diagnose import Diagnosis, diagnose, render
+
+_LIKE_A_JOB_ID = re.compile(r"[0-9]+([_+.][0-9]+)?")
 
 
 def _of_job(job: str, logs: tuple[str, ...], signatures: tuple[str, ...], options: dict[str, Any]) -> Diagnosis:
@@ -22,9 +26,13 @@ def _of_job(job: str, logs: tuple[str, ...], signatures: tuple[str, ...], option
 def _require_only_files(ctx: click.Context, logs: tuple[str, ...], options: dict[str, Any]) -> None:
     if not logs:
         raise click.UsageError("Missing argument 'FILE|DIR|- ...', or --job ID.")
+    if len(logs) == 1 and _LIKE_A_JOB_ID.fullmatch(logs[0]) and not os.path.lexists(logs[0]):
+        raise click.UsageError(f"there is no file {logs[0]}; for the Slurm job of that id, use --job {logs[0]}")
     for option in ctx.command.params:
         if option.name in options and ctx.get_parameter_source(option.name) is click.core.ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"{option.opts[0]} needs --job; to check the hosts of a log, use repair --from-log")
+            raise click.UsageError(
+                f"{option.opts[0]} needs --job; to check the hosts of a log, use repair --from-log LOG --dry-run"
+            )
 
 
 @click.command("diagnose", short_help="Name the cause of a failed job from its logs, or from its Slurm id.")

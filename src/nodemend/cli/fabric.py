@@ -20,7 +20,8 @@ from nodemend.run.rollout import require_consent
 def command(dry_run: bool, yes: bool, **options: Any) -> None:
     """Find the slow node, port or cable, by sending traffic between the nodes.
 
-    Says what it will send and asks first. Nodes with jobs are left out.
+    Says what it will send and asks first. Nodes with jobs are left out as skipped, which does not change the exit
+    code. Over RDMA the nodes need perftest, which `repair --only rdma.perftest -e rdma_install_perftest=true` installs.
     """
     asked = _options.Invocation(options)
     ansible = Ansible(asked.target)

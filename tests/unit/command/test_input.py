@@ -47,6 +47,9 @@ def nodemend(*args, **options):
         ("check -i bom.ini", "byte order mark"),
         ("check --only nccl.proof", "only with --prove"),
         ("check --only shm --skip shm", "nothing to check"),
+        ("diagnose 4711", "use --job 4711"),
+        ("diagnose 4711_3 -i hosts.ini", "use --job 4711_3"),
+        ("diagnose hosts.ini -i hosts.ini", "repair --from-log LOG --dry-run"),
         ("explain nothing", "not an area or a finding id"),
     ],
 )
@@ -61,6 +64,11 @@ def test_bad_input(tmp_path, args, cause):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1), done.stderr
     assert cause in done.stderr
     assert "hunter2" not in done.stderr
+
+
+def test_a_log_may_be_named_like_a_job(tmp_path):
+    (tmp_path / "4711").write_text("NCCL WARN Call to ibv_reg_mr failed with error Cannot allocate memory\n")
+    assert "Cause: memlock" in nodemend("diagnose", "4711", cwd=tmp_path).stdout
 
 
 @pytest.mark.parametrize(
