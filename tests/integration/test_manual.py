@@ -12,7 +12,7 @@ import pytest
 from lab import NodeSpec
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
 #: These need more than one Slurm node, or a job. test_engines.py, test_probe.py and test_job.py run their like.
 ELSEWHERE = re.compile(r"\b(docker|kubectl|srun|apptainer|clush|slurm\.yml|diagnose --job)\b")
 
@@ -53,5 +53,6 @@ def test_the_commands_run(start_lab, tmp_path):
 def test_links_lead_to_a_file_and_a_heading(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / name if name else page
-        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+        assert target.is_file(), name
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
