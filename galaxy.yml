@@ -1,7 +1,7 @@
 ---
 namespace: nodemend
 name: gpu
-version: 0.1.0
+version: 0.2.0
 description: Find and repair the node configuration that breaks multi-GPU (NCCL) jobs
 readme: README.md
 authors:
@@ -15,6 +15,7 @@ build_ignore:
   - benchmarks
   - constraints.txt
   - dist
+  - docs/report.png
   - Makefile
   - molecule
   - pyproject.toml

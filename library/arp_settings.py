@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: arp_settings
 short_description: End ARP flux among interfaces in one subnet
-version_added: 0.1.0
+version_added: 0.2.0
 description:
   - Sets C(arp_ignore) and C(arp_announce) on each interface, in the running kernel and in /etc/sysctl.d.
   - First makes its C(rp_filter) loose, unless a source rule lets it stay strict. Otherwise it would become unreachable.

@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: capture
 short_description: Save a node's state in a file on the controller
-version_added: 0.1.0
+version_added: 0.2.0
 author: The nodemend maintainers (!UNKNOWN)
 description:
   - Writes C(NAME.json) in C(nodemend_capture_dir), for C(nodemend check --from) or a bug report.

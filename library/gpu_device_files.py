@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: gpu_device_files
 short_description: Load nvidia_uvm and make the GPUs' device files, now and at every boot
-version_added: 0.1.0
+version_added: 0.2.0
 description:
   - Installs a script and a unit that runs it before slurmd, the kubelet and the container engines, which start even if
     it fails. Runs the script now if something is missing. Reloads and restarts nothing.

@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: gpu_persistence
 short_description: Turn the GPUs' persistence mode on, now and at every boot
-version_added: 0.1.0
+version_added: 0.2.0
 description:
   - Enables and starts nvidia-persistenced, and runs C(nvidia-smi -pm 1). Where that daemon has no unit, or one that
     leaves the mode off, a unit of nodemend's runs the command at boot.

@@ -34,6 +34,7 @@ options:
     description: How many nodes the health check may have drained at once, or a percentage.
     type: raw
     default: 10%
+    version_added: 0.2.0
   interval:
     description: Seconds between two runs of the timer, and for Slurm if it has no C(HealthCheckInterval).
     type: int

@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: job
 short_description: Tell the nodemend command what a host knows about a Slurm job
-version_added: 0.1.0
+version_added: 0.2.0
 author: The nodemend maintainers (!UNKNOWN)
 description:
   - This is the part of C(nodemend diagnose --job) that runs on a host. It is of no use in other playbooks.

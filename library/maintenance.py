@@ -51,6 +51,7 @@ options:
     type: list
     elements: str
     default: []
+    version_added: 0.2.0
   failure:
     description: For V(release), what went wrong.
     type: str
@@ -65,13 +66,16 @@ options:
   budget:
     description: The C(size) of the budget, and the nodes C(known_out) of service. The action plugin fills this in.
     type: dict
+    version_added: 0.2.0
   cordon:
     description: Whose cordon the node has in Kubernetes, V(ours) or V(theirs). The action plugin fills this in.
     type: str
+    version_added: 0.2.0
   wait:
     description: Whether V(drain) waits a while for jobs. The action plugin fills this in.
     type: bool
     default: true
+    version_added: 0.2.0
   controller_boot:
     description: The boot id of the controller, which is never rebooted. The action plugin fills this in.
     type: str

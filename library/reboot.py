@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: reboot
 short_description: Reboot a drained node, and wait for it even if a connection freezes
-version_added: 0.1.0
+version_added: 0.2.0
 author: The nodemend maintainers (!UNKNOWN)
 description:
   - M(ansible.builtin.reboot) with a time limit on each question to the node. One that freezes as the node goes down

@@ -8,7 +8,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: saved_plan
 short_description: Save the plan of a dry run, or hold a repair to a saved one
-version_added: 0.1.0
+version_added: 0.2.0
 author: The nodemend maintainers (!UNKNOWN)
 description:
   - The steps behind C(nodemend_save_plan) and C(nodemend_plan) in the playbook C(nodemend.gpu.repair), which is the

@@ -5,7 +5,7 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 name: run_to_undo
 short_description: The run that a plain undo takes back
-version_added: 0.1.0
+version_added: 0.2.0
 author: The nodemend maintainers (!UNKNOWN)
 description:
   - The newest run that some host has not undone. While a host's history is unknown, the choice never goes further

@@ -32,6 +32,7 @@ options:
     description: Whether to leave out the nodes that are powered down, powering down or powering up.
     type: bool
     default: false
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""
