@@ -12,7 +12,12 @@ import pytest
 from lab import NodeSpec
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/**/*.md")),
+    *sorted(ROOT.glob("roles/*/README.md")),
+]
 #: These need more than one Slurm node, or a job. test_engines.py, test_probe.py and test_job.py run their like.
 ELSEWHERE = re.compile(r"\b(docker|kubectl|srun|apptainer|clush|slurm\.yml|diagnose --job)\b")
 
