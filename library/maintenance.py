@@ -51,6 +51,7 @@ options:
     type: list
     elements: str
     default: []
+    version_added: 0.2.0
   finish:
     description:
       - Lets V(activate) go on to V(verify) and V(release) in the same call. It then returns RV(node).

@@ -138,6 +138,14 @@ def is_taken(node: Node) -> bool:
     return holder is not None and holder["expires"] > time.time()
 
 
+def last_use(node: Node) -> int | None:
+    """A value that changes whenever a run takes the node or gives it up. None while one has it."""
+    if node.machine.exists(store.place(node, PATH)):
+        return None
+    status = node.machine.stat(store.place(node, store.DIRECTORY))
+    return status.st_mtime_ns if status else 0
+
+
 def is_ours(node: Node, run: Run) -> bool:
     holder = holder_of(node)
     return holder is not None and holder["run"] == run.id and holder.get("host", run.host) == run.host

@@ -56,11 +56,13 @@ class Maintenance:
 
     def begin(self, approved: Mapping[str, Any] | None, dead: list[str]) -> dict[str, Any]:
         """Check and plan. Only a node with work is locked, so a healthy one is not written to at all."""
+        last_use = lease.last_use(self.node) if self.node.is_root else None
         found = self._survey()
         self._make_plan(found, approved)
         if self.plan.work and not self.check_mode:
             if not self.node.is_root:
                 raise RepairError(f"a {self.plan.task} needs root; set `become: true`")
+            is_as_surveyed = last_use is not None and last_use == lease.last_use(self.node) and not self.hold.marker
             try:
                 lease.acquire(self.node, self.run, dead)
             except lease.Locked as locked:
@@ -70,9 +72,8 @@ class Maintenance:
                 self.plan.leave_alone(Disruption.NONE, str(other))
                 return {"node": found.to_json(), "try_later": True}
             self.hold.clear_stale_marker()
-            # Plan again, because another run may have changed the node before we got the lease. Check every area,
-            # because `verify` compares all of them with this baseline. The proofs of a moment ago still stand.
-            whole = self._survey(everything=True, earlier=found)
+            # If another run may have changed the node before we got the lease, look and plan again.
+            whole = self._completed(found) if is_as_surveyed else self._survey(everything=True)
             self._make_plan(whole, approved)
             self.plan.baseline = self._baseline(whole)
             if not self.plan.work:
@@ -86,6 +87,12 @@ class Maintenance:
             "scheduled": scheduled,
             "left_out": self.hold.left_out(),
         }
+
+    def _completed(self, found: Survey) -> Survey:
+        """With the areas that the policy leaves out, because `verify` compares all of them with this baseline."""
+        if not (self.policy.nodemend_only or self.policy.nodemend_skip or self.policy.nodemend_prove):
+            return found
+        return survey(self.node, self.policy, everything=True, earlier=found)
 
     def _make_plan(self, found: Survey, approved: Mapping[str, Any] | None) -> None:
         self.plan = planning.make(self.node, self.policy, self.plan.task, found, self.controller_boot, approved)
