@@ -9,6 +9,9 @@ from ..module_utils.policy import Policy, PolicyError
 from ..plugin_utils import controller, probe, unlogged
 from ..plugin_utils.action import NodemendAction
 
+#: Compiling takes longer than the checks. This place is writable on a diskless node too, and a boot empties it.
+BYTECODE = "/run/nodemend-health.bytecode"
+
 
 class ActionModule(NodemendAction):
     knows_next_boot = True
@@ -29,7 +32,7 @@ class ActionModule(NodemendAction):
             return {"failed": True, "msg": f"healthcheck_max_drained: {error}"}
         if args.get("state") != "live":
             installed = Policy(site_checks.without_commands(policy.once_booted().public()))
-            args["code"] = probe.build(installed, main="health_program")
+            args["code"] = probe.build(installed, main="health_program", cache=BYTECODE)
         run = controller.run()
         args["run"] = {"id": run["id"], "started": run["started"], "by": run["by"], "policy": policy.public()}
         task_vars = unlogged.variables(task_vars or {})

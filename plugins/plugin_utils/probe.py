@@ -55,20 +55,62 @@ class Importer:
     def get_source(self, name):
         return SOURCES.get(self.file(name), "")
 
-    def exec_module(self, module):
-        name = module.__name__
-        exec(compile(self.get_source(name), "nodemend_probe/" + self.file(name), "exec"), vars(module))
+    def get_code(self, name):
+        return compile(self.get_source(name), "nodemend_probe/" + self.file(name), "exec")
 
+    def exec_module(self, module):
+        exec(self.get_code(module.__name__), vars(module))
+
+    def load_program(self):
+        sys.meta_path.insert(0, self)
+        from nodemend_probe.{main} import main
+
+        return main
+{keeping}
 
 if __name__ == "__main__":
     # Python looks first in the working directory, or in this file's, where a job's own `json.py` may lie.
     if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
         del sys.path[0]
     sys.dont_write_bytecode = True
-    sys.meta_path.insert(0, Importer())
-    from nodemend_probe.{main} import main
+    sys.exit({importer}().load_program()(sys.argv[1:], DEFAULTS, FORMAT))
+'''
 
-    sys.exit(main(sys.argv[1:], DEFAULTS, FORMAT))
+_KEEPING = '''
+
+class KeepingImporter(Importer):
+    """Keeps the bytecode until the next boot, or until this file or Python changes. Only root can write there."""
+
+    CACHE = {cache!r}
+
+    def get_code(self, name):
+        if name not in self.compiled:
+            self.compiled[name] = Importer.get_code(self, name)
+        return self.compiled[name]
+
+    def load_program(self):
+        import marshal, os
+
+        status = os.stat(__file__)
+        key = ("%r\\n" % [sys.version, status.st_ino, status.st_ctime_ns]).encode()
+        try:
+            with open(self.CACHE, "rb") as file:
+                self.compiled = marshal.loads(file.read()) if file.readline() == key else {{}}
+        except (OSError, EOFError, ValueError):
+            self.compiled = {{}}
+        was_kept, main = bool(self.compiled), Importer.load_program(self)
+        if not was_kept:
+            self.keep(key + marshal.dumps(self.compiled))
+        return main
+
+    def keep(self, data):
+        import contextlib, os, tempfile
+
+        # Without the rights or the room, the next run compiles again.
+        with contextlib.suppress(OSError), tempfile.TemporaryDirectory(dir=os.path.dirname(self.CACHE)) as scratch:
+            with open(os.open(scratch + "/new", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+                file.write(data)
+            os.rename(scratch + "/new", self.CACHE)
 '''
 
 
@@ -84,13 +126,17 @@ def literal(source: str) -> str:
     return "'''" + source.replace("\\", "\\\\").replace("'", "\\'") + "'''"
 
 
-def build(policy: Policy | None = None, output: str = "table", main: str = "probe") -> str:
-    """The probe's text, with `policy` and the format `output` as its defaults. `main` is the module that runs."""
+def build(policy: Policy | None = None, output: str = "table", main: str = "probe", cache: str | None = None) -> str:
+    """The probe's text, with `policy` and the format `output` as its defaults. `main` is the module that runs.
+
+    A program that is installed as a file may keep its bytecode in `cache`, a path that only root may write.
+    """
+    keeping, importer = (_KEEPING.format(cache=cache), "KeepingImporter") if cache else ("", "Importer")
     usual, given = Policy().public(), (policy or Policy()).public()
     defaults = {name: value for name, value in given.items() if value != usual[name]}
     modules = (f'\n# {"-" * 118}\nSOURCES["{name}"] = {literal(source)}\n' for name, source in sources(main).items())
     return (
         _HEAD.format(defaults=pprint.pformat(defaults, width=100), output=output)
         + "".join(modules)
-        + _TAIL.format(main=main)
+        + _TAIL.format(main=main, keeping=keeping, importer=importer)
     )

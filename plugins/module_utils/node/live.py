@@ -287,8 +287,8 @@ class Node:
 
     def glob(self, pattern: str) -> list[str]:
         """Like the shell's, but a directory that cannot be listed is not taken for an empty one."""
-        found = ["/"]
-        for part in filter(None, pattern.split("/")):
+        found, parts = ["/"], list(filter(None, pattern.split("/")))
+        for depth, part in enumerate(parts, 1):
             if any(magic in part for magic in "*?["):
                 found = [
                     os.path.join(parent, name)
@@ -297,7 +297,9 @@ class Node:
                     if part.startswith(".") or not name.startswith(".")
                 ]
             else:
-                found = [os.path.join(parent, part) for parent in found if self.exists(os.path.join(parent, part))]
+                # Whether a directory on the way exists shows in the next step.
+                paths = (os.path.join(parent, part) for parent in found)
+                found = [path for path in paths if depth < len(parts) or self.exists(path)]
         return found
 
     @property
