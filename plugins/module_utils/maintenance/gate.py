@@ -61,6 +61,12 @@ def _is_expected_of_an_undo(plan: Plan, finding: Finding, drained: bool) -> bool
     return not drained or finding.area in undone_areas or finding.status <= Status.WARN
 
 
+def _may_predate_the_work(baseline: Mapping[str, Any], finding: Finding) -> bool:
+    """Whether it is only a warning, from a check that the release which took the baseline may not have had."""
+    taken_by_0_1 = "rejected" not in baseline  # Every later release records this key.
+    return taken_by_0_1 and finding.status == Status.WARN and finding.id not in baseline["statuses"]
+
+
 def _subject(finding_id: str) -> str:
     """Its area. The site's checks have nothing in common, so each stands alone."""
     return finding_id if site_checks.is_finding(finding_id) else finding_id.partition(".")[0]
@@ -83,7 +89,7 @@ def _worse_than_before(plan: Plan, findings: Iterable[Finding], drained: bool) -
             continue
         if plan.task == UNDO and _is_expected_of_an_undo(plan, finding, drained):
             continue
-        if _got_worse(finding, before, drained):
+        if _got_worse(finding, before, drained) and not _may_predate_the_work(plan.baseline, finding):
             yield f"{finding.id} is worse than before: {finding.summary}"
 
 

@@ -12,7 +12,7 @@ from ansible_collections.nodemend.gpu.plugins.module_utils.finding import Status
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import activation, health_drain, marker, undo
 from ansible_collections.nodemend.gpu.plugins.module_utils.maintenance import steps as maintenance
 from ansible_collections.nodemend.gpu.plugins.module_utils.survey import survey
-from support import released, shm, slurmd
+from support import driver, network, released, shm, slurmd
 from support.released import CODE, LOCK, LOGIN_DROP_IN, MARKER, SLURMD_DROP_IN, SSHD
 from support.steps import StandInSlurm, Steps
 
@@ -151,6 +151,29 @@ class TestAnUnfinishedRun:
         node.file("/dev/shm").chmod(0o755)
         assert "shm.mode is worse than before" in run(node, "repair", nodemend_only=["memlock"])["error"]
         assert "DRAIN" in slurm.state
+
+    def test_a_warning_from_a_check_that_the_old_release_lacked_does_not_keep_the_node_out(self, node, slurm):
+        driver.healthy(node)
+        network.healthy(node)
+        driver.persistence_off(node)
+        assert node.finding("driver.persistence").status == Status.WARN
+        assert run(node, "repair").get("error") is None
+        assert slurm.state == "IDLE"
+
+    def test_a_fault_from_such_a_check_does(self, node, slurm):
+        driver.healthy(node)
+        network.healthy(node)
+        node.file("/dev/nvidia-uvm").unlink()
+        assert "driver.devices" in run(node, "repair", nodemend_only=["memlock"])["error"]
+        assert "DRAIN" in slurm.state
+
+    def test_so_does_a_warning_from_a_check_that_had_passed(self, node, slurm):
+        document = json.loads(node.read(MARKER))
+        document["baseline"]["statuses"]["shm.remove_ipc"] = "ok"
+        node.put(MARKER, json.dumps(document))
+        shm.logind(node, removes_ipc=True)
+        node.file("/etc/systemd/logind.conf").unlink()
+        assert "shm.remove_ipc is worse than before" in run(node, "repair")["error"]
 
 
 @pytest.fixture
