@@ -60,7 +60,20 @@ def environment(run, python, tmp_path, *requirements):
     return tmp_path / "venv/bin"
 
 
-def assert_it_checks(run, programs):
+def assert_the_command_finds_and_repairs(run, programs, lab):
+    def statuses(code):
+        report = run(programs / "nodemend", "check", *target, "--format", "json", codes=(code,))
+        return {finding["id"]: finding["status"] for finding in json.loads(report)["nodes"][0]["findings"]}
+
+    target = ("-i", lab.inventory, "-e", "memlock_limit=8192")
+    break_slurmd(lab["gpu01"], needs_drain=False)
+    assert statuses(1)["memlock.slurmd"] == "fault"
+    run(programs / "nodemend", "repair", *target, "--yes")
+    assert live_limit(lab["gpu01"]) == 8192
+    assert statuses(0)["memlock.slurmd"] == "ok"
+
+
+def assert_it_checks_this_machine(run, programs):
     report = json.loads(run(programs / "nodemend", "check", "--format", "json", codes=(0, 1, 3)))
     assert "memlock.slurmd" in {finding["id"] for finding in report["nodes"][0]["findings"]}
     played = run(programs / "ansible-playbook", *CHECK_THIS_MACHINE, "-e", "ansible_become=false", "-v", codes=(0, 2))
@@ -68,17 +81,19 @@ def assert_it_checks(run, programs):
 
 
 @pytest.mark.full
-def test_the_wheel_and_a_git_url(run, tmp_path):
+def test_the_wheel_and_a_git_url_find_and_repair(run, tmp_path, lab):
     run(sys.executable, "-m", "build", "--outdir", "dist", ROOT)
     programs = environment(run, sys.executable, tmp_path, "-c", ROOT / "constraints.txt", *tmp_path.glob("dist/*.whl"))
-    assert_it_checks(run, programs)
+    assert_it_checks_this_machine(run, programs)
+    assert_the_command_finds_and_repairs(run, programs, lab)
     log = ROOT / "tests/fixtures/logs"
     assert "container_runtime" in run(programs / "nodemend", "diagnose", log, codes=(1,))
     assert "<table>" in run(programs / "nodemend", "check", "--format", "html", codes=(0, 1, 3))
 
     run(programs / "pip", "uninstall", "--yes", "nodemend")
-    run(programs / "pip", "install", "--quiet", f"git+{ROOT.as_uri()}")
-    assert_it_checks(run, programs)
+    run(programs / "pip", "install", "--quiet", "--no-compile", f"git+{ROOT.as_uri()}")
+    assert_it_checks_this_machine(run, programs)
+    assert_the_command_finds_and_repairs(run, programs, lab)
 
 
 @pytest.mark.full
@@ -87,14 +102,16 @@ def test_the_wheel_and_a_git_url(run, tmp_path):
     [(lambda: pythons.exactly(3, 9), "ansible-core==2.14.*"), (pythons.newest, "ansible-core")],
     ids=["oldest", "newest"],
 )
-def test_the_collection_alone_repairs_and_undoes(run, tmp_path, collection, lab, python, core):
+def test_the_collection_alone_finds_repairs_and_undoes(run, tmp_path, collection, lab, python, core):
     programs = environment(run, python(), tmp_path, core)
     # One from the built file, as on a machine without a network, and one from the clone.
     run(programs / "ansible-galaxy", "collection", "install", "--offline", collection if "==" in core else ROOT)
     play = (programs / "ansible-playbook", "-i", lab.inventory, "-e", "memlock_limit=8192 nodemend_allow=drain")
     break_slurmd(lab["gpu01"])
+    assert "slurmd may lock only 64 KiB" in run(*play, "nodemend.gpu.check", codes=(2,))
     run(*play, "nodemend.gpu.repair")
     assert live_limit(lab["gpu01"]) == 8192
+    run(*play, "nodemend.gpu.check")
     run(*play, "nodemend.gpu.undo")
     assert live_limit(lab["gpu01"]) == 64
 
