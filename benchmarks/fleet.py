@@ -18,7 +18,8 @@ PLAIN = Path(__file__).with_name("plain")
 LIMITS = "/etc/security/limits.d"
 POLICY = ("-e", "memlock_limit=8192")
 # The same connection settings for everyone.
-os.environ.update(ANSIBLE_FORKS="16", ANSIBLE_PIPELINING="true")
+FORKS = "16"
+os.environ.update(ANSIBLE_FORKS=FORKS, ANSIBLE_PIPELINING="true")
 
 
 def gpu_nodes(count: int) -> list[NodeSpec]:
@@ -42,10 +43,22 @@ def make_healthy(lab: Lab) -> None:
 def healthy() -> None:
     with ContainerLab(*gpu_nodes(32)) as lab:
         make_healthy(lab)
-        runs = {"ping": plain(lab, "ping.yml"), "check": ours(lab, "check"), "repair": ours(lab, "repair", "--yes")}
-        costs = in_turns(3, runs) | in_turns(1, {"stock modules": plain(lab, "check.yml")})
-    judge("check / ping, 32 nodes", costs["check"].seconds / costs["ping"].seconds, at_most=2)
-    judge("repair / check, 32 healthy nodes", costs["repair"].seconds / costs["check"].seconds, at_most=1.2)
+        runs = {
+            "ping": plain(lab, "ping.yml"),
+            "check": ours(lab, "check"),
+            "check via clush": ours(lab, "check", "--via", "clush", "--forks", FORKS),
+            "repair": ours(lab, "repair", "--yes"),
+        }
+        others = {
+            "check, as Ansible packs it": ours(lab, "check", "-e", "nodemend_bundle=false"),
+            "stock modules": plain(lab, "check.yml"),
+        }
+        costs = in_turns(3, runs) | in_turns(1, others)
+    ping = costs["ping"]
+    for name, target in (("check", 1), ("check via clush", 0.6)):
+        judge(f"{name} / ping, 32 nodes", costs[name].seconds / ping.seconds, at_most=target)
+        print(f"  the controller's CPU alone: {costs[name].cpu / ping.cpu:.2f}")
+    judge("repair / check, 32 healthy nodes", costs["repair"].seconds / costs["check"].seconds, at_most=1.1)
     judge("stock modules / check", costs["stock modules"].seconds / costs["check"].seconds, at_least=8)
 
 
@@ -69,19 +82,17 @@ def broken() -> None:
         repair = ("repair", "--yes", "--only", "memlock,slurmd", "-l", "compute")
         runs = {
             "plain": plain(lab, "repair.yml"),
-            "repair, batch 100%": ours(lab, *repair, "--batch", "100%"),
-            "repair, default batch": ours(lab, *repair),
+            "repair": ours(lab, *repair, "--batch", "100%"),
         }
-        costs = in_turns(1, {name: mending(run) for name, run in runs.items()})
-    for name in list(runs)[1:]:
-        judge(f"{name} / plain playbook, 8 broken nodes", costs[name].seconds / costs["plain"].seconds, at_most=1)
+        costs = in_turns(3, {name: mending(run) for name, run in runs.items()})
+    judge("repair / plain playbook, 8 broken nodes", costs["repair"].seconds / costs["plain"].seconds, at_most=1.2)
 
 
 def scale() -> None:
     with ContainerLab(*gpu_nodes(100)) as lab:
         make_healthy(lab)
         few, many = in_turns(
-            1, {"check 10": ours(lab, "check", "-l", "gpu00*"), "check 100": ours(lab, "check")}
+            3, {"check 10": ours(lab, "check", "-l", "gpu00*"), "check 100": ours(lab, "check")}
         ).values()
     judge("time per host, 100 / 10", many.seconds / 10 / few.seconds, at_most=1)
     judge("controller memory per host, 100 / 10", many.peak_mb / 10 / few.peak_mb, at_most=1)

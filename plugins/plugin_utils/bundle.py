@@ -15,8 +15,8 @@ from typing import Any
 
 from . import imports
 
-#: The answer of a node that cannot run the controller's bytecode, and was given no sources. It has done nothing.
-WANTS_SOURCES = {"wants_sources": True}
+#: Before its answer, a node says whether its Python can run the controller's bytecode.
+SAME_PYTHON, OTHER_PYTHON = "nodemend-bundle=same", "nodemend-bundle=other"
 #: The newest that Python 3.8 reads.
 _MARSHAL_VERSION = 4
 
@@ -32,9 +32,11 @@ sys.dont_write_bytecode = True
 import importlib.util, marshal, zlib
 
 bundle = marshal.loads(packed)
-is_bytecode = bundle["bytecode"] and bundle["magic"] == importlib.util.MAGIC_NUMBER
+is_same = bundle["magic"] == importlib.util.MAGIC_NUMBER
+print("nodemend-bundle=same" if is_same else "nodemend-bundle=other")
+sys.stdout.flush()
+is_bytecode = is_same and bundle["bytecode"]
 if not (is_bytecode or bundle["sources"]):
-    print(bundle["wants_sources"])
     sys.exit()
 files, package = marshal.loads(bundle["bytecode" if is_bytecode else "sources"]), bundle["package"]
 
@@ -81,6 +83,9 @@ def bytecode(module: str) -> bytes:
     return _packed({name: marshal.dumps(loader.get_code(name)) for name, loader in loaders.items()})
 
 
+FORMS = {"bytecode": bytecode, "sources": sources}
+
+
 def _files(module: str) -> dict[str, str]:
     return imports.needed_by(f"modules/{module}.py")
 
@@ -88,24 +93,25 @@ def _files(module: str) -> dict[str, str]:
 def build(
     module: str,
     params: Mapping[str, Any],
-    *,
-    bytecode: bytes = b"",
-    sources: bytes = b"",
+    code: Mapping[str, bytes],
     check_mode: bool = False,
     diff: bool = False,
 ) -> bytes:
-    """`params` are the module's arguments, validated and with their defaults."""
+    """`params` are the module's arguments, validated and with their defaults. `code` is by the keys of `FORMS`."""
     contents = {
         "package": f"{imports.PACKAGE}.",
         "module": f"{imports.PACKAGE}.modules.{module}",
         # A value from a vault gives its plain text to `str`.
         "request": json.dumps({"params": params, "check_mode": check_mode, "diff": diff}, default=str),
         "magic": MAGIC_NUMBER,
-        "bytecode": bytecode,
-        "sources": sources,
-        "wants_sources": json.dumps(WANTS_SOURCES),
+        **{form: code.get(form, b"") for form in FORMS},
     }
     return _LOADER + marshal.dumps(contents, _MARSHAL_VERSION)
+
+
+def other_output(printed: str) -> str:
+    """For an error message."""
+    return printed.replace(SAME_PYTHON, "").replace(OTHER_PYTHON, "").strip()
 
 
 def answer(printed: str) -> dict[str, Any] | None:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import fcntl
+import hashlib
 import importlib
 import json
-import os
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Callable
 
 from ansible import constants
@@ -27,21 +28,19 @@ DISCOVERED = "discovered_interpreter_python"
 _BUNDLE = VARIABLES["nodemend_bundle"]
 
 
-def _of_this_run(name: str) -> str:
+def _of_this_run(name: str) -> Path:
     """Each task has a worker of its own, so they share what they learn in files that Ansible removes as it ends."""
-    return os.path.join(constants.DEFAULT_LOCAL_TMP, f"nodemend-{name}")
+    return Path(constants.DEFAULT_LOCAL_TMP, f"nodemend-{name}")
 
 
 def _once_a_run(name: str, build: Callable[[], bytes]) -> bytes:
-    path = _of_this_run(name)
-    with open(f"{path}.lock", "wb") as lock:
+    path, part = _of_this_run(name), _of_this_run(f"{name}.part")
+    with _of_this_run(f"{name}.lock").open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not os.path.exists(path):
-            with open(f"{path}.part", "wb") as file:
-                file.write(build())
-            os.rename(file.name, path)
-    with open(path, "rb") as built:
-        return built.read()
+        if not path.exists():
+            part.write_bytes(build())
+            part.rename(path)
+    return path.read_bytes()
 
 
 def argument_spec(module: str) -> dict[str, Any]:
@@ -93,20 +92,29 @@ class PipingAction(ActionBase):  # type: ignore[misc]
         python, is_discovered = self._python(variables)
         start = self._connection._shell.build_module_command(self._compute_environment_string(), f"#!{python}", "")
         command = f"{start.strip()} {shlex.join(bundle.ARGUMENTS)}"
-        modes = {"check_mode": bool(self._task.check_mode), "diff": bool(self._task.diff)}
+        modes = bool(self._task.check_mode), bool(self._task.diff)
 
-        def send(form: str, build: Callable[[str], bytes]) -> dict[str, Any]:
-            code = _once_a_run(f"{module}.{form}", lambda: build(module))
-            done = self._low_level_execute_command(
-                command, in_data=bundle.build(module, params, **{form: code}, **modes)
-            )
-            printed = {"module_stdout": done["stdout"], "module_stderr": done["stderr"], "rc": done["rc"]}
-            return bundle.answer(done["stdout"]) or {"failed": True, "msg": "the module gave no result", **printed}
+        def send(form: str) -> dict[str, Any]:
+            code = _once_a_run(f"{module}.{form}", lambda: bundle.FORMS[form](module))
+            packed = bundle.build(module, params, {form: code}, *modes)
+            return dict(self._low_level_execute_command(command, in_data=packed))
 
         # Bytecode comes only from the controller: what one node has compiled is not to be run on another.
-        other_python = _of_this_run("other-python")
-        result = bundle.WANTS_SOURCES if os.path.exists(other_python) else send("bytecode", bundle.bytecode)
-        if result == bundle.WANTS_SOURCES:
-            open(other_python, "wb").close()
-            result = send("sources", bundle.sources)
+        # Until a host has said which Python it has, it is taken for one like the others.
+        host = hashlib.sha256(f"{variables['inventory_hostname']} {python}".encode()).hexdigest()
+        same_here, other_somewhere = _of_this_run(f"same-python-{host}"), _of_this_run("other-python")
+        form = "bytecode" if same_here.exists() or not other_somewhere.exists() else "sources"
+        done = send(form)
+        if bundle.SAME_PYTHON in done["stdout"]:
+            same_here.touch()
+        elif bundle.OTHER_PYTHON in done["stdout"] and form == "bytecode":
+            other_somewhere.touch()
+            done = send("sources")
+        result = bundle.answer(done["stdout"]) or {
+            "failed": True,
+            "msg": "the module gave no result",
+            "module_stdout": bundle.other_output(done["stdout"]),
+            "module_stderr": done["stderr"],
+            "rc": done["rc"],
+        }
         return {**result, **({"ansible_facts": {DISCOVERED: python}} if is_discovered else {})}

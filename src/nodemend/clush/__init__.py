@@ -52,7 +52,7 @@ def check(ansible: Ansible, variables: Mapping[str, object], topology: str | Non
         _warn_of_others(logins, others)
 
     nodes: dict[str, Node] = {}
-    code = {"bytecode": bundle.bytecode("check"), "sources": bundle.sources("check")}
+    code = {form: pack("check") for form, pack in bundle.FORMS.items()}
     with Progress("check") as progress:
 
         def take(name: str, reply: Reply) -> None:
@@ -63,9 +63,7 @@ def check(ansible: Ansible, variables: Mapping[str, object], topology: str | Non
         for group in inventory["policies"]:
             params = {"policy": group["policy"], "plan": None, "controller_boot": ""}
             hosts = [name for name in group["hosts"] if not logins[name].obstacle]
-            transport.add(
-                hosts, bundle.build("check", params, **code), deadlines.of_module("nodemend.gpu.check", params)
-            )
+            transport.add(hosts, bundle.build("check", params, code), deadlines.of_module("nodemend.gpu.check", params))
         try:
             transport.run()
             interrupted = False

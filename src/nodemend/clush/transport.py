@@ -18,7 +18,7 @@ from ClusterShell.Task import task_self
 from ClusterShell.Worker.Ssh import SshClient, WorkerSsh
 
 from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import redacted
-from ansible_collections.nodemend.gpu.plugins.plugin_utils import deadlines
+from ansible_collections.nodemend.gpu.plugins.plugin_utils import bundle, deadlines
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.ssh import KEEPALIVE
 from nodemend.clush.login import Login
 from nodemend.clush.tree import Tree
@@ -43,7 +43,7 @@ class Reply:
 
     @property
     def complaint(self) -> str:
-        printed = " ".join(f"{self.out} {self.err}".split())
+        printed = " ".join(f"{bundle.other_output(self.out)} {self.err}".split())
         return redacted(printed)[-_COMPLAINT_LENGTH:] or f"it gave no answer, and exit code {self.code}"
 
 

@@ -1,20 +1,20 @@
-"""Runs on a node, as Python starts: keep the bytecode of what is imported from a zip file.
+"""Runs on a node, as Python starts: keep the bytecode of the modules that arrive as sources.
 
-Ansible sends each module as a zip of sources, which Python compiles anew for every task. The key here is the source
-itself, so a module runs the same code with the cache as without.
+Python compiles Ansible's zip files anew for every task, and nodemend's bundles too if it is not the controller's
+release. The key here is the source itself, so a module runs the same code with the cache as without.
 """
 
 import _imp
+import builtins
 import contextlib
 import marshal
 import os
 import sys
 import zipimport
-from collections.abc import Callable
 from types import CodeType
 
 DIRECTORY = f"/var/cache/lab-bytecode/{sys.implementation.cache_tag}-{sys.flags.optimize}"
-compile_source: Callable[[str, bytes], CodeType] = zipimport._compile_source  # type: ignore[attr-defined]
+compile_anew = builtins.compile
 
 
 def cached(path: str, source: bytes) -> CodeType:
@@ -25,7 +25,7 @@ def cached(path: str, source: bytes) -> CodeType:
             code = marshal.loads(file.read())
         _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
     except OSError:
-        code = compile_source(path, source)
+        code = compile_anew(source, path, "exec", dont_inherit=True)
         with contextlib.suppress(OSError):  # Only root may write.
             os.makedirs(DIRECTORY, exist_ok=True)
             with open(f"{entry}.{os.getpid()}", "wb") as partial:
@@ -34,4 +34,11 @@ def cached(path: str, source: bytes) -> CodeType:
     return code
 
 
+def compile_bundled(source: object, filename: object, *more: object, **options: object) -> object:
+    if isinstance(source, bytes) and str(filename).startswith(("module_utils/", "modules/")):
+        return cached(str(filename), source)
+    return compile_anew(source, filename, *more, **options)  # type: ignore[call-overload]
+
+
 zipimport._compile_source = cached  # type: ignore[attr-defined]
+builtins.compile = compile_bundled  # type: ignore[assignment]
