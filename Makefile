@@ -16,6 +16,7 @@ SCENARIOS := $(patsubst molecule/%/molecule.yml,scenario-%,$(sort $(wildcard mol
 # The default scenario tests the lab itself.
 ROLE_SCENARIOS := $(filter-out scenario-default,$(SCENARIOS))
 AREA_TESTS := $(patsubst plugins/module_utils/areas/%/__init__.py,tests/unit/%,$(wildcard plugins/module_utils/areas/*/__init__.py))
+LAB_CLEANUP := tests/integration/test_lab_cleanup.py
 BENCHMARKS := $(filter-out benchmarks/score_% benchmarks/_%,$(sort $(wildcard benchmarks/*.py)))
 
 export PATH := $(BIN):$(PATH)
@@ -23,7 +24,7 @@ export PATH := $(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 # Nodes compile each Ansible module once, except where they must take as long as a user's.
 export LAB_BYTECODE ?= keep
-bench demo test-full: LAB_BYTECODE := discard
+bench demo beyond-ci: LAB_BYTECODE := discard
 MAKEFLAGS += --no-print-directory
 
 # Install those of the packages in $(1) that are missing. Without apt, the lab names the commands it lacks.
@@ -47,7 +48,8 @@ echo; cat $$summary; rm $$summary; exit $$status
 endef
 
 .PHONY: help demo test test-fast test-vm test-full lint unit replay integration scenarios scenario bench clean
-.PHONY: lab-and-packaging images venv tools packages lab-tools vm-tools test-tools $(SCENARIOS)
+.PHONY: ci beyond-ci full-integration full-vm lab-cleanup
+.PHONY: images venv tools packages lab-tools vm-tools test-tools $(SCENARIOS)
 
 help:  ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -64,12 +66,24 @@ test-fast: $(VENV) test-tools  ## Lint and unit tests: no lab
 test-vm: $(VENV) lab-tools vm-tools  ## The tests that need a real kernel and a reboot
 	$(BIN)/pytest --durations=5 -m 'not full' tests/vm
 
-test-full: tools  ## Everything: test, test-vm, replay, and the tests marked full
-	$(call each,lab-and-packaging scenario-default replay test test-vm,1)
+test-full:  ## Everything: what CI runs, then replay and the tests marked full
+	$(call each,ci beyond-ci lab-cleanup,1)
+
+ci:
+	env -u MAKEFLAGS -u MAKELEVEL .ci/run
+
+beyond-ci: tools
+	$(call each,full-integration full-vm replay scenario-default,$(JOBS))
+
+full-integration: tools
+	$(BIN)/pytest --durations=5 -m full --numprocesses=$(WORKERS) --dist=loadfile --ignore=$(LAB_CLEANUP) tests/integration
+
+full-vm: tools
+	$(BIN)/pytest --durations=5 -m full tests/vm
 
 # No other lab may start meanwhile: it would remove the abandoned nodes that one of these tests looks for.
-lab-and-packaging: tools
-	$(BIN)/pytest --durations=5 -m full tests/integration tests/vm
+lab-cleanup: tools
+	$(BIN)/pytest $(LAB_CLEANUP)
 
 timed-%:
 	@echo "==> $*"; start=$$(date +%s); result=ok; $(MAKE) $* || result=FAILED; \

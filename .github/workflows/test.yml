@@ -18,7 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-vm, replay, lab-and-packaging, scenario-default]
+        target: [test, test-vm, replay, full-integration, full-vm, lab-cleanup, scenario-default]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

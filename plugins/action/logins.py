@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from ansible import constants
+from ansible import constants, context
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
@@ -27,10 +27,12 @@ class _Host:
         self.becomes = boolean(variables.get("ansible_become", True))
 
     def _chosen(self, kind: str, plugin: str, option: str) -> Any:
-        """None in place of a default."""
+        """None in place of a default. The command line's options have the same names as the plugins'."""
         value, origin = constants.config.get_config_value_and_origin(
             option, plugin_type=kind, plugin_name=plugin, variables=self.variables
         )
+        if not origin.startswith("var") and context.CLIARGS.get(option):
+            return context.CLIARGS[option]
         return None if origin == "default" else value
 
     def _ssh(self, option: str) -> Any:

@@ -115,7 +115,7 @@ class Policy:
     nodemend_protected_paths = Variable(values.paths, [], "Files, directories or globs that are never written.")
     nodemend_command_timeout = Variable(values.at_least(1, 86400), 15, "Seconds that a check waits for one command.")
     nodemend_bundle = Variable(
-        values.boolean, True, "Whether modules go to the node as one bundle under pipelining, or as Ansible packs them."
+        values.boolean, True, "Whether a module is piped to the node as one bundle, and not as Ansible packs it."
     )
 
     nodemend_configure_installed = Variable(

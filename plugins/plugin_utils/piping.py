@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import fcntl
 import hashlib
 import importlib
 import json
+import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Callable
 
@@ -25,6 +27,7 @@ from . import bundle, imports
 
 COLLECTION = "nodemend.gpu."
 DISCOVERED = "discovered_interpreter_python"
+_NEEDS_TERMINAL = re.compile(r"(?m)^sudo: .*(tty|terminal)")
 _BUNDLE = VARIABLES["nodemend_bundle"]
 
 
@@ -59,26 +62,49 @@ def _untrusted(result: dict[str, Any]) -> dict[str, Any]:
 
 
 class PipingAction(ActionBase):  # type: ignore[misc]
-    def _can_pipe(self, name: str, variables: Mapping[str, Any]) -> bool:
-        """A bundle needs what pipelining needs: a connection and a become method that pass standard input on."""
-        is_plain_call = name.startswith(COLLECTION) and not (self._task.async_val or self._task.delegate_to)
-        if not (is_plain_call and self._is_pipelining_enabled("new")):
-            return False
-        return bool(_BUNDLE.parse(self._templar.template(variables.get(_BUNDLE.name))))
+    def has_terminal(self) -> bool:
+        """Whether the connection forces a terminal, which would garble a bundle."""
+        return False
 
     def run_module(
         self, name: str, args: Mapping[str, Any], variables: Mapping[str, Any], **more: Any
     ) -> dict[str, Any]:
-        if self._can_pipe(name, variables):
-            module = name[len(COLLECTION) :]
+        is_plain_call = name.startswith(COLLECTION) and not (self._task.async_val or self._task.delegate_to)
+        is_wanted = is_plain_call and _BUNDLE.parse(self._templar.template(variables.get(_BUNDLE.name)))
+        result = self._from_bundle(name[len(COLLECTION) :], args, variables) if is_wanted else None
+        if result is None:
+            return dict(super()._execute_module(name, dict(args), task_vars=variables, **more))
+        return result
+
+    def _from_bundle(self, module: str, args: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any] | None:
+        """None if nothing has run, and Ansible is to run the module in its own way."""
+        with self._pipelining_unless_refused(variables):
+            if not self._is_pipelining_enabled("new") or self.has_terminal():
+                return None
             spec = json.loads(_once_a_run(f"{module}.spec", lambda: json.dumps(argument_spec(module)).encode()))
             validated = ArgumentSpecValidator(spec).validate(dict(args))
-            # For wrong arguments, the module itself has Ansible's usual message.
-            if not validated.error_messages:
-                result = self._pipe(module, validated.validated_parameters, variables)
-                secrets = validated._no_log_values
-                return _untrusted(remove_values(result, secrets) if secrets else result)
-        return dict(super()._execute_module(name, dict(args), task_vars=variables, **more))
+            if validated.error_messages:
+                return None  # The module has Ansible's usual message for that.
+            result = self._pipe(module, validated.validated_parameters, variables)
+        secrets = validated._no_log_values
+        return result and _untrusted(remove_values(result, secrets) if secrets else result)
+
+    @contextlib.contextmanager
+    def _pipelining_unless_refused(self, variables: Mapping[str, Any]) -> Iterator[None]:
+        """Ansible's default is off only for the sake of sudo's `requiretty`, and that shows before anything runs."""
+        connection, become = self._connection, self._connection.become
+        is_known_to_work = connection.transport in ("ssh", "local") and (not become or become.name == "sudo")
+        is_open = is_known_to_work and "default" in constants.config.get_config_value_and_origin(
+            "pipelining", plugin_type="connection", plugin_name=connection._load_name, variables=variables
+        )
+        if not is_open or _of_this_run("requiretty").exists():
+            yield
+            return
+        connection.set_option("pipelining", True)
+        try:
+            yield
+        finally:
+            connection.set_option("pipelining", False)
 
     def _python(self, variables: Mapping[str, Any]) -> tuple[str, bool]:
         """The node's interpreter, as Ansible chooses it, and whether it had to be discovered."""
@@ -88,7 +114,7 @@ class PipingAction(ActionBase):  # type: ignore[misc]
         known = variables.get("ansible_facts", {}).get(DISCOVERED)
         return known or discover_interpreter(self, "python", chosen or "auto", variables), not known
 
-    def _pipe(self, module: str, params: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+    def _pipe(self, module: str, params: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any] | None:
         python, is_discovered = self._python(variables)
         start = self._connection._shell.build_module_command(self._compute_environment_string(), f"#!{python}", "")
         command = f"{start.strip()} {shlex.join(bundle.ARGUMENTS)}"
@@ -105,6 +131,9 @@ class PipingAction(ActionBase):  # type: ignore[misc]
         same_here, other_somewhere = _of_this_run(f"same-python-{host}"), _of_this_run("other-python")
         form = "bytecode" if same_here.exists() or not other_somewhere.exists() else "sources"
         done = send(form)
+        if _NEEDS_TERMINAL.search(done["stderr"]) and not done["stdout"]:
+            _of_this_run("requiretty").touch()
+            return None
         if bundle.SAME_PYTHON in done["stdout"]:
             same_here.touch()
         elif bundle.OTHER_PYTHON in done["stdout"] and form == "bytecode":

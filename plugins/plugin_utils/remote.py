@@ -25,6 +25,9 @@ class RemoteAction(PipingAction):
             link.keep_alive()
         return link
 
+    def has_terminal(self) -> bool:
+        return bool(self._link and self._link.forces_terminal)
+
     @contextlib.contextmanager
     def within(self, seconds: float) -> Iterator[None]:
         """Bound the calls to the node in this block. Where blocks are nested, the outermost sets the limit."""

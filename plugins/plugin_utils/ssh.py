@@ -36,6 +36,7 @@ class Link:
         self._program, *self._options = _command_line(connection)
         settings = self._settings()
         self._own_interval = int(settings.get("serveraliveinterval", 0))
+        self.forces_terminal = settings.get("requesttty") == "force"
         count = int(settings.get("serveralivecountmax", _USUAL_COUNT))
         #: Seconds of silence after which the connection is dead, by the user's settings where there are any.
         self.patience = (self._own_interval or KEEPALIVE) * max(count, 1)

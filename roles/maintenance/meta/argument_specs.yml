@@ -55,8 +55,7 @@ argument_specs:
       nodemend_bundle:
         type: raw
         default: true
-        description: Whether modules go to the node as one bundle under pipelining, or as Ansible packs
-          them.
+        description: Whether a module is piped to the node as one bundle, and not as Ansible packs it.
       nodemend_configure_installed:
         type: raw
         default: auto

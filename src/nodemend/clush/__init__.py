@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, first_few
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats.text import count, first_few, redacted
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import bundle, deadlines, result
 from nodemend.clush.login import Login
 from nodemend.clush.transport import Reply, Transport
@@ -32,7 +32,7 @@ def _answer(reply: Reply) -> dict[str, Any]:
     """In the form that the action plugin `check` gets it."""
     answer = bundle.answer(reply.out)
     if answer and answer.get("failed"):
-        return {"error": answer.get("msg") or "the check failed"}
+        return {"error": redacted(str(answer.get("msg") or "the check failed"))}
     return answer if answer and "node" in answer else {"error": reply.complaint, "lost": reply.is_lost}
 
 

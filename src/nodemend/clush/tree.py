@@ -11,12 +11,13 @@ from ClusterShell.Propagation import PropagationTreeRouter
 from ClusterShell.Task import Task, task_self
 from ClusterShell.Topology import TopologyError, TopologyParser
 
+from ansible_collections.nodemend.gpu.plugins.module_utils.formats import bounds
 from nodemend.errors import BadInput
 
 
 class _Parser(TopologyParser):  # type: ignore[misc]
     def read(self, filenames: str) -> Any:
-        return super().read(filenames, encoding="utf-8-sig")
+        return self.read_string(bounds.read(filenames).decode("utf-8-sig"))
 
 
 def _usual_file() -> str | None:
@@ -39,7 +40,7 @@ class Tree:
         here = socket.gethostname().partition(".")[0]
         try:
             return cls(_Parser(path).tree(here))
-        except (TopologyError, NodeSetException, GroupResolverError, GroupSourceError, UnicodeError) as error:
+        except (TopologyError, NodeSetException, GroupResolverError, GroupSourceError, OSError, ValueError) as error:
             raise BadInput(
                 f"the topology in {path} cannot be used: {error}. It needs [routes], with lines "
                 f"such as `{here}: gateway[1-2]` and `gateway[1-2]: gpu[001-100]`"
