@@ -61,6 +61,15 @@ def _untrusted(result: dict[str, Any]) -> dict[str, Any]:
     return dict(wrap_var(result))
 
 
+def _is_pipelining_configured(connection: Any, variables: Mapping[str, Any]) -> bool:
+    """Ansible puts its own default among a task's variables, so this asks those of the host."""
+    of_host = variables["hostvars"][variables["inventory_hostname"]]
+    _, origin = constants.config.get_config_value_and_origin(
+        "pipelining", plugin_type="connection", plugin_name=connection.transport, variables=of_host
+    )
+    return bool(origin != "default")
+
+
 class PipingAction(ActionBase):  # type: ignore[misc]
     def has_terminal(self) -> bool:
         """Whether the connection forces a terminal, which would garble a bundle."""
@@ -94,10 +103,8 @@ class PipingAction(ActionBase):  # type: ignore[misc]
         """Ansible's default is off only for the sake of sudo's `requiretty`, and that shows before anything runs."""
         connection, become = self._connection, self._connection.become
         is_known_to_work = connection.transport in ("ssh", "local") and (not become or become.name == "sudo")
-        is_open = is_known_to_work and "default" in constants.config.get_config_value_and_origin(
-            "pipelining", plugin_type="connection", plugin_name=connection._load_name, variables=variables
-        )
-        if not is_open or _of_this_run("requiretty").exists():
+        is_off = is_known_to_work and not connection.get_option("pipelining")
+        if not is_off or _is_pipelining_configured(connection, variables) or _of_this_run("requiretty").exists():
             yield
             return
         connection.set_option("pipelining", True)
