@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shlex
+from collections import UserDict
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,17 @@ from ..plugin_utils.action import NodemendAction
 
 #: With any of these, sudo needs more than `sudo -n`.
 _SUDO_OPTIONS = ("become_pass", "become_exe", "become_flags")
+
+
+class _Rendered(UserDict):  # type: ignore[type-arg]
+    """Only what is read is rendered: a host's other variables may need facts."""
+
+    def __init__(self, variables: Mapping[str, Any], templar: Any) -> None:
+        super().__init__(variables)
+        self._templar = templar
+
+    def __getitem__(self, name: str) -> Any:
+        return self._templar.template(self.data[name])
 
 
 class _Host:
@@ -70,6 +82,7 @@ class _Host:
         return {
             "address": self._ssh("host") or self.variables["inventory_hostname"],
             "user": self._ssh("remote_user"),
+            "port": self._ssh("port"),
             "program": self._ssh("ssh_executable"),
             "options": self._ssh_options(),
             "python": None if not python or python.startswith("auto") else python,
@@ -92,8 +105,10 @@ class ActionModule(NodemendAction):
         by_policy: dict[str, list[str]] = {}
         for name in dict.fromkeys([*names, *gateways]):
             try:
-                variables = hostvars[name]
-                logins[name] = _Host(variables).login()
+                # As a task of that host would see them. `hostvars[name]` cannot render what refers to other hosts.
+                variables = {**hostvars.raw_get(name), "hostvars": hostvars}
+                self._templar.available_variables = variables
+                logins[name] = _Host(_Rendered(variables, self._templar)).login()
                 if name in is_checked:
                     by_policy.setdefault(json.dumps(self.host_policy(variables).public()), []).append(name)
             except (PolicyError, AnsibleError, TypeError, ValueError) as error:

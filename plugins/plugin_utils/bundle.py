@@ -109,6 +109,10 @@ def build(
     return _LOADER + marshal.dumps(contents, _MARSHAL_VERSION)
 
 
+def has_started(printed: str) -> bool:
+    return SAME_PYTHON in printed or OTHER_PYTHON in printed
+
+
 def other_output(printed: str) -> str:
     """For an error message."""
     return printed.replace(SAME_PYTHON, "").replace(OTHER_PYTHON, "").strip()

@@ -53,7 +53,6 @@ def argument_spec(module: str) -> dict[str, Any]:
 
 def _untrusted(result: dict[str, Any]) -> dict[str, Any]:
     """Before ansible-core 2.19, text that is not marked is taken for a template."""
-    remove_internal_keys(result)
     if tuple(map(int, ansible_version.split(".")[:2])) >= (2, 19):
         return result
     from ansible.utils.unsafe_proxy import wrap_var
@@ -94,9 +93,14 @@ class PipingAction(ActionBase):  # type: ignore[misc]
             validated = ArgumentSpecValidator(spec).validate(dict(args))
             if validated.error_messages:
                 return None  # The module has Ansible's usual message for that.
-            result = self._pipe(module, validated.validated_parameters, variables)
+            python, is_discovered = self._python(variables)
+            result = self._pipe(module, validated.validated_parameters, python, variables["inventory_hostname"])
+        if result is None:
+            return None
         secrets = validated._no_log_values
-        return result and _untrusted(remove_values(result, secrets) if secrets else result)
+        result = remove_values(result, secrets) if secrets else result
+        remove_internal_keys(result)
+        return _untrusted({**result, **({"ansible_facts": {DISCOVERED: python}} if is_discovered else {})})
 
     @contextlib.contextmanager
     def _pipelining_unless_refused(self, variables: Mapping[str, Any]) -> Iterator[None]:
@@ -121,8 +125,7 @@ class PipingAction(ActionBase):  # type: ignore[misc]
         known = variables.get("ansible_facts", {}).get(DISCOVERED)
         return known or discover_interpreter(self, "python", chosen or "auto", variables), not known
 
-    def _pipe(self, module: str, params: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any] | None:
-        python, is_discovered = self._python(variables)
+    def _pipe(self, module: str, params: Mapping[str, Any], python: str, host: str) -> dict[str, Any] | None:
         start = self._connection._shell.build_module_command(self._compute_environment_string(), f"#!{python}", "")
         command = f"{start.strip()} {shlex.join(bundle.ARGUMENTS)}"
         modes = bool(self._task.check_mode), bool(self._task.diff)
@@ -134,11 +137,11 @@ class PipingAction(ActionBase):  # type: ignore[misc]
 
         # Bytecode comes only from the controller: what one node has compiled is not to be run on another.
         # Until a host has said which Python it has, it is taken for one like the others.
-        host = hashlib.sha256(f"{variables['inventory_hostname']} {python}".encode()).hexdigest()
-        same_here, other_somewhere = _of_this_run(f"same-python-{host}"), _of_this_run("other-python")
+        digest = hashlib.sha256(f"{host} {python}".encode()).hexdigest()
+        same_here, other_somewhere = _of_this_run(f"same-python-{digest}"), _of_this_run("other-python")
         form = "bytecode" if same_here.exists() or not other_somewhere.exists() else "sources"
         done = send(form)
-        if _NEEDS_TERMINAL.search(done["stderr"]) and not done["stdout"]:
+        if _NEEDS_TERMINAL.search(done["stderr"]) and not bundle.has_started(done["stdout"]):
             _of_this_run("requiretty").touch()
             return None
         if bundle.SAME_PYTHON in done["stdout"]:
@@ -146,11 +149,10 @@ class PipingAction(ActionBase):  # type: ignore[misc]
         elif bundle.OTHER_PYTHON in done["stdout"] and form == "bytecode":
             other_somewhere.touch()
             done = send("sources")
-        result = bundle.answer(done["stdout"]) or {
+        return bundle.answer(done["stdout"]) or {
             "failed": True,
             "msg": "the module gave no result",
             "module_stdout": bundle.other_output(done["stdout"]),
             "module_stderr": done["stderr"],
             "rc": done["rc"],
         }
-        return {**result, **({"ansible_facts": {DISCOVERED: python}} if is_discovered else {})}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import pprint
 
 from ..module_utils.policy import Policy
@@ -55,17 +56,11 @@ class Importer:
     def get_source(self, name):
         return SOURCES.get(self.file(name), "")
 
-    def get_code(self, name):
-        return compile(self.get_source(name), "nodemend_probe/" + self.file(name), "exec")
+    def code(self, file):
+        return compile(SOURCES.get(file, ""), "nodemend_probe/" + file, "exec")
 
     def exec_module(self, module):
-        exec(self.get_code(module.__name__), vars(module))
-
-    def load_program(self):
-        sys.meta_path.insert(0, self)
-        from nodemend_probe.{main} import main
-
-        return main
+        exec(self.code(self.file(module.__name__)), vars(module))
 {keeping}
 
 if __name__ == "__main__":
@@ -73,7 +68,10 @@ if __name__ == "__main__":
     if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
         del sys.path[0]
     sys.dont_write_bytecode = True
-    sys.exit({importer}().load_program()(sys.argv[1:], DEFAULTS, FORMAT))
+    sys.meta_path.insert(0, {importer}())
+    from nodemend_probe.{main} import main
+
+    sys.exit(main(sys.argv[1:], DEFAULTS, FORMAT))
 '''
 
 _KEEPING = '''
@@ -82,26 +80,27 @@ class KeepingImporter(Importer):
     """Keeps the bytecode until the next boot, or until this file or Python changes. Only root can write there."""
 
     CACHE = {cache!r}
+    #: Of SOURCES as built. The file may have been replaced since Python read it.
+    DIGEST = {digest!r}
 
-    def get_code(self, name):
-        if name not in self.compiled:
-            self.compiled[name] = Importer.get_code(self, name)
-        return self.compiled[name]
-
-    def load_program(self):
+    def __init__(self):
         import marshal, os
 
         status = os.stat(__file__)
-        key = ("%r\\n" % [sys.version, status.st_ino, status.st_ctime_ns]).encode()
+        key = ("%r\\n" % [sys.version, self.DIGEST, status.st_ino, status.st_ctime_ns]).encode()
         try:
             with open(self.CACHE, "rb") as file:
-                self.compiled = marshal.loads(file.read()) if file.readline() == key else {{}}
+                self.kept = marshal.loads(file.read()) if file.readline() == key else None
         except (OSError, EOFError, ValueError):
-            self.compiled = {{}}
-        was_kept, main = bool(self.compiled), Importer.load_program(self)
-        if not was_kept:
-            self.keep(key + marshal.dumps(self.compiled))
-        return main
+            self.kept = None
+        if not self.kept:
+            self.kept = {{file: marshal.dumps(Importer.code(self, file)) for file in SOURCES}}
+            self.keep(key + marshal.dumps(self.kept))
+
+    def code(self, file):
+        import marshal
+
+        return marshal.loads(self.kept[file]) if file in self.kept else Importer.code(self, file)
 
     def keep(self, data):
         import contextlib, os, tempfile
@@ -131,12 +130,13 @@ def build(policy: Policy | None = None, output: str = "table", main: str = "prob
 
     A program that is installed as a file may keep its bytecode in `cache`, a path that only root may write.
     """
-    keeping, importer = (_KEEPING.format(cache=cache), "KeepingImporter") if cache else ("", "Importer")
     usual, given = Policy().public(), (policy or Policy()).public()
     defaults = {name: value for name, value in given.items() if value != usual[name]}
-    modules = (f'\n# {"-" * 118}\nSOURCES["{name}"] = {literal(source)}\n' for name, source in sources(main).items())
+    parts = (f'\n# {"-" * 118}\nSOURCES["{name}"] = {literal(source)}\n' for name, source in sources(main).items())
+    modules = "".join(parts)
+    keeping = _KEEPING.format(cache=cache, digest=hashlib.sha256(modules.encode()).hexdigest()) if cache else ""
     return (
         _HEAD.format(defaults=pprint.pformat(defaults, width=100), output=output)
-        + "".join(modules)
-        + _TAIL.format(main=main, keeping=keeping, importer=importer)
+        + modules
+        + _TAIL.format(main=main, keeping=keeping, importer="KeepingImporter" if cache else "Importer")
     )

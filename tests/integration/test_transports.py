@@ -77,6 +77,7 @@ def test_a_playbook_pipes_by_default_and_falls_back_where_sudo_needs_a_terminal(
 
     assert not writes_on_the_node()
     assert writes_on_the_node("-e", "ansible_pipelining=false")
+    node.run("echo 'echo Welcome' >.bashrc", user="researcher")
     node.put("/etc/sudoers.d/researcher", f"Defaults requiretty\n{SUDOERS}", mode=0o440)
     try:
         assert writes_on_the_node()
@@ -130,4 +131,9 @@ def test_tree_mode_reaches_what_only_a_gateway_can(lab, as_ansible_packs_it, tmp
         key = host.key("client").read_text()
         gateway.run("umask 077; mkdir -p .ssh; cat >.ssh/id_ed25519", user="researcher", stdin=key)
         gateway.run("ssh -oStrictHostKeyChecking=accept-new gpu02 true", user="researcher")
-        assert findings(lab.nodemend(*check, "--format=json", "-l", "gpu02")) == {"gpu02": as_ansible_packs_it["gpu02"]}
+        # One node under two names and two policies, both behind the gateway.
+        with (tmp_path / "more.ini").open("a") as inventory:
+            inventory.write("again ansible_host=gpu02 nodemend_only=shm\n")
+        found = findings(lab.nodemend(*check, "--format=json", "-l", "gpu02,again"))
+    assert found["gpu02"] == as_ansible_packs_it["gpu02"]
+    assert {finding["area"] for finding in found["again"][0]} == {"shm"}

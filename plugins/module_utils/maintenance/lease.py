@@ -18,6 +18,7 @@ from ..node import Node
 from ..policy import Policy
 
 PATH = f"{store.DIRECTORY}/lock.json"
+_STEP_LOCK = f"{store.DIRECTORY}/step.lock"
 #: Every step renews the lease. Between two steps a host may wait for its batch to drain or to reboot.
 GRACE = 1800
 #: How long a new run waits for a step that a dead run left running, such as apt.
@@ -89,9 +90,8 @@ def holder_of(node: Node) -> dict[str, Any] | None:
 def _step_lock(node: Node) -> Iterator[None]:
     """Allow one step at a time. The kernel releases the lock even if the process is killed."""
     store.make_directory(node)
-    directory = store.locate(node, store.DIRECTORY)
     # A root-only file, because anyone who can open it can hold it.
-    descriptor = os.open(os.path.join(directory, "step.lock"), os.O_RDWR | os.O_CREAT, 0o600)
+    descriptor = os.open(store.locate(node, _STEP_LOCK), os.O_RDWR | os.O_CREAT, 0o600)
     try:
         deadline = time.monotonic() + STEP_WAIT
         while True:
@@ -138,9 +138,18 @@ def is_taken(node: Node) -> bool:
     return holder is not None and holder["expires"] > time.time()
 
 
+def _is_step_at_work(node: Node) -> bool:
+    try:
+        with open(store.locate(node, _STEP_LOCK), "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return not isinstance(error, FileNotFoundError)
+    return False
+
+
 def last_use(node: Node) -> int | None:
-    """A value that changes whenever a run takes the node or gives it up. None while one has it."""
-    if node.machine.exists(store.place(node, PATH)):
+    """A value that changes whenever a run takes the node or gives it up. None while one has it, or is at work."""
+    if node.machine.exists(store.place(node, PATH)) or _is_step_at_work(node):
         return None
     status = node.machine.stat(store.place(node, store.DIRECTORY))
     return status.st_mtime_ns if status else 0

@@ -328,6 +328,8 @@ class Maintenance:
             self.plan.notes += notes
             found = self._survey(everything=True)
         else:
+            # `give_back` must see a slurmd that has died since `verify`.
+            self.node.forget()
             # Giving a node back changes what the checks see only if it was held, or if an undo is concluded.
             still_true = self._verified if self.hold.marker is None and self.plan.task == REPAIR else None
             self._record_changes(*self.hold.give_back(self.plan))

@@ -13,6 +13,7 @@ class Login:
 
     address: str
     user: str | None = None
+    port: int | None = None
     program: str | None = None
     options: Sequence[str] = ()
     python: str | None = None

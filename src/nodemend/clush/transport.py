@@ -26,6 +26,7 @@ from nodemend.errors import BadInput
 
 #: ssh's own exit code.
 _NO_CONNECTION = 255
+_SSH_PORT = 22
 _COMPLAINT_LENGTH = 300
 _GATEWAY_PYTHON = "CLUSTERSHELL_GW_PYTHON_EXECUTABLE"
 
@@ -128,7 +129,7 @@ class Transport:
         _configure(self._task, fanout)
         self._task.set_default("distant_worker", _worker_with(self._first_hops))
         if tree:
-            self._task.topology, self._task.router = tree.topology, tree.router
+            self._task.topology = tree.topology
             self._first_hops.update({name: logins[name] for name in tree.gateways if name in logins})
             # ClusterShell would use the name of this Python, which a gateway need not have.
             os.environ.setdefault(_GATEWAY_PYTHON, "python3")
@@ -137,7 +138,9 @@ class Transport:
         self._jobs.update({name: _Job(self._logins[name].command, stdin, seconds) for name in hosts})
 
     def _name_in_tree(self, name: str) -> str | None:
-        known_as = (name, self._logins[name].address)
+        login = self._logins[name]
+        # A gateway would take the usual port, on which another machine may answer for the same address.
+        known_as = (name,) if login.port not in (None, _SSH_PORT) else (name, login.address)
         return next((each for each in known_as if self._tree and self._tree.gateways_of(each)), None)
 
     def _start(self, job: _Job, names: Mapping[str, list[str]], take: Callable[[str, Reply], None], tree: bool) -> Any:
@@ -150,12 +153,12 @@ class Transport:
         worker.set_write_eof()
         return collector
 
-    def _run(self, keys: Mapping[str, str], is_routed: Callable[[str], bool]) -> None:
+    def _run(self, keys: Mapping[str, str], tree: bool) -> None:
         """`keys` are ClusterShell's names for the hosts. Those with the same job share one copy of it."""
-        groups: dict[tuple[_Job, bool], dict[str, list[str]]] = {}
+        groups: dict[_Job, dict[str, list[str]]] = {}
         for name, key in keys.items():
-            groups.setdefault((self._jobs[name], is_routed(name)), {}).setdefault(key, []).append(name)
-        collectors = [self._start(job, names, self._take, tree) for (job, tree), names in groups.items()]
+            groups.setdefault(self._jobs[name], {}).setdefault(key, []).append(name)
+        collectors = [self._start(job, names, self._take, tree) for job, names in groups.items()]
         why = "no answer came through its gateway"
         try:
             self._task.run()
@@ -176,27 +179,36 @@ class Transport:
         """Those of the hosts that have a working gateway. The others get their reply at once."""
         broken = self._broken_gateways({gateway for key in routed.values() for gateway in tree.gateways_of(key)})
         for gateway in broken:
-            tree.router.mark_unreachable(gateway)
+            self._task.router.mark_unreachable(gateway)
         stranded = {name for name, key in routed.items() if broken.keys() >= set(tree.gateways_of(key))}
         for name in stranded:
             self._take(name, Reply(None, err=broken[tree.gateways_of(routed[name])[0]]))
         return {name: key for name, key in routed.items() if name not in stranded}
+
+    def _run_behind_gateways(self, tree: Tree, user: str | None, routed: Mapping[str, str]) -> None:
+        """One job at a time, because a gateway gives all standard input to the job that it has started last."""
+        self._task.set_info("ssh_user", user)
+        self._task.router = tree.new_router()
+        rounds: dict[_Job, dict[str, str]] = {}
+        for name, key in self._routable(tree, routed).items():
+            rounds.setdefault(self._jobs[name], {})[name] = key
+        for keys in rounds.values():
+            self._run(keys, tree=True)
 
     def run(self) -> None:
         routed = {name: key for name in self._jobs if (key := self._name_in_tree(name))}
         # An inventory's name need not be one that ClusterShell can parse.
         direct = {name: f"nodemend-host{index}" for index, name in enumerate(self._jobs) if name not in routed}
         self._first_hops.update({key: self._logins[name] for name, key in direct.items()})
+        # A gateway logs in to all its hosts as one user.
+        by_user: dict[str | None, dict[str, str]] = {}
+        for name, key in routed.items():
+            by_user.setdefault(self._logins[name].user or self._task.info("ssh_user"), {})[name] = key
         try:
-            # A gateway logs in to all its hosts as one user, so each user has a round.
-            by_user: dict[str | None, dict[str, str]] = {}
-            usual_user = self._task.info("ssh_user")
-            for name, key in (self._routable(self._tree, routed) if self._tree and routed else {}).items():
-                by_user.setdefault(self._logins[name].user or usual_user, {})[name] = key
-            self._run({**direct, **by_user.pop(usual_user, {})}, routed.__contains__)
-            for user, keys in by_user.items():
-                self._task.set_info("ssh_user", user)
-                self._run(keys, routed.__contains__)
+            self._run(direct, tree=False)
+            if self._tree:
+                for user, keys in by_user.items():
+                    self._run_behind_gateways(self._tree, user, keys)
         except BaseException:
             self._task.abort(kill=True)
             raise

@@ -29,7 +29,6 @@ def _usual_file() -> str | None:
 class Tree:
     def __init__(self, topology: Any) -> None:
         self.topology = topology
-        self.router = PropagationTreeRouter(str(topology.root.nodeset), topology)
         self._gateways_of = {host: list(gateways) for hosts, gateways in self._branches() for host in hosts}
 
     @classmethod
@@ -46,8 +45,11 @@ class Tree:
                 f"such as `{here}: gateway[1-2]` and `gateway[1-2]: gpu[001-100]`"
             ) from None
 
+    def new_router(self) -> Any:
+        return PropagationTreeRouter(str(self.topology.root.nodeset), self.topology)
+
     def _branches(self) -> Iterator[tuple[NodeSet, NodeSet]]:
-        return ((hosts, gateways) for hosts, gateways in self.router.table if hosts)
+        return ((hosts, gateways) for hosts, gateways in self.new_router().table if hosts)
 
     @property
     def gateways(self) -> list[str]:

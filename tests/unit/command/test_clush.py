@@ -43,8 +43,10 @@ def check(tmp_path):
 
 def test_each_host_has_its_own_policy_and_login(check, tmp_path):
     (tmp_path / "group_vars").mkdir()
-    (tmp_path / "group_vars/big.yml").write_text("memlock_limit: '{{ 2 * base }}'\nbase: 4096\n")
-    inventory = "a ansible_port=2201\nodd!name ansible_host=c ansible_become=false\n[big]\nb ansible_user=admin\n"
+    (tmp_path / "group_vars/big.yml").write_text("memlock_limit: '{{ hostvars.a.times * base }}'\nbase: 4096\n")
+    (tmp_path / "group_vars/all.yml").write_text("unused: '{{ ansible_facts.missing }}'\n")
+    inventory = "a ansible_port=2201 times=2 base=1\nodd!name ansible_host=c ansible_become=false\n"
+    inventory += "[big]\nb ansible_user=admin\n"
     done = check(inventory, dict.fromkeys("abc", WELL), "-u", "ops", "--private-key", __file__)
     assert done.returncode == 0, done.stderr
     assert [node["name"] for node in json.loads(done.stdout)["nodes"]] == ["a", "odd!name", "b"]

@@ -89,3 +89,26 @@ def test_the_controller_validates_with_the_spec_that_the_module_serves(module, m
     assert served == [json.loads(json.dumps(spec))]
     # These would be worked out on the controller.
     assert not any(option["type"] == "path" or "fallback" in option for option in spec.values())
+
+
+def test_an_interpreter_that_was_discovered_is_kept_for_later_tasks(tmp_path):
+    tasks = [
+        {"nodemend.gpu.check": {"areas": ["shm"]}},
+        {"ansible.builtin.assert": {"that": "ansible_facts.discovered_interpreter_python == wanted"}},
+    ]
+    variables = {"wanted": sys.executable, "ansible_interpreter_python_fallback": [sys.executable]}
+    (tmp_path / "play.yml").write_text(json.dumps([{"hosts": "a", "gather_facts": False, "tasks": tasks}]))
+    argv = [
+        sys.executable,
+        "-m",
+        "ansible.cli.playbook",
+        "-i",
+        "a,",
+        "-c",
+        "local",
+        "-e",
+        json.dumps(variables),
+        "-vvv",
+    ]
+    done = subprocess.run([*argv, "play.yml"], cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    assert (done.returncode, "AnsiballZ" in done.stdout) == (0, False), done.stdout

@@ -7,12 +7,13 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.plugin_utils import probe
 
-#: Runs the program, and counts the modules of its own that it compiles.
+#: Runs the program, and tells of each module of its own that it compiles.
 COUNTING = """
-import atexit, runpy, sys
-compiled = []
-sys.addaudithook(lambda event, args: event == "compile" and "nodemend_probe/" in str(args[1]) and compiled.append(1))
-atexit.register(lambda: print(len(compiled), file=sys.stderr))
+import runpy, sys
+def tell(event, args):
+    if event == "compile" and "nodemend_probe/" in str(args[1]) and args[0]:
+        print("compiled", file=sys.stderr)
+sys.addaudithook(tell)
 sys.argv = sys.argv[1:]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
@@ -30,7 +31,7 @@ def run(program):
     """What its help says, and whether it compiled anything."""
     done = subprocess.run([sys.executable, "-I", "-c", COUNTING, program, "--help"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout, int(done.stderr) > 0
+    return done.stdout, "compiled" in done.stderr
 
 
 def test_only_the_first_run_of_a_program_compiles(program, tmp_path):
