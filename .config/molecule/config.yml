@@ -16,7 +16,6 @@ ansible:
       host_key_checking: true
   env:
     PYTHONPATH: ${MOLECULE_PROJECT_DIRECTORY}/tests
-    PYTHONWARNINGS: "ignore:DSA is deprecated"
   playbooks:
     create: ../_shared/create.yml
     destroy: ../_shared/destroy.yml
