@@ -101,7 +101,7 @@ def main(arguments: Sequence[str], defaults: Mapping[str, object], output: str =
     node = Node()
     policy = _policy(node, defaults)
     # Slurm knows its own verdict, and every node would ask for it at every interval.
-    found = survey(node, catalogue.narrowed(policy, skip=[STATE.id]))
+    found = survey(node, catalogue.narrowed(policy, skip=[STATE.id]), verdicts_only=True)
     try:
         verdict = exit_code([_act(node, policy, found, options)])
     except (CannotLook, RepairError) as error:

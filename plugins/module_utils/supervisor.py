@@ -7,6 +7,7 @@ sshd, sudo and srun wait for both.
 from __future__ import annotations
 
 import contextlib
+import gc
 import io
 import os
 import pickle
@@ -28,6 +29,7 @@ STALL = 120
 #: The child's pipe carries heartbeats, this byte, and the answer.
 _ANSWER = b"="
 _REAP_WAIT = 0.5
+_YOUNG_OBJECTS = 100_000
 
 
 def _work_and_exit(work: Callable[[], object], pipe: int) -> NoReturn:
@@ -35,6 +37,8 @@ def _work_and_exit(work: Callable[[], object], pipe: int) -> NoReturn:
         nowhere = os.open(os.devnull, os.O_RDWR)
         for standard in {0, 1, 2} - {pipe}:
             os.dup2(nowhere, standard)
+        # Importing the checks makes many objects and no garbage. Looking for it took a twentieth of a check.
+        gc.set_threshold(_YOUNG_OBJECTS)
         waiting.heart.pipe = pipe
         try:
             answer = pickle.dumps((work(), None))

@@ -83,13 +83,16 @@ def _why_not_here(node: Node, policy: Policy, check: Check, area: Area) -> str |
     return area.skip(node, policy) if area.skip and not check.overrides_skip else None
 
 
-def judged(node: Node, policy: Policy, check: Check, judge: Judge, area: Area | None = None) -> Finding:
+def judged(
+    node: Node, policy: Policy, check: Check, judge: Judge, area: Area | None = None, verdicts_only: bool = False
+) -> Finding:
     """One finding, whatever happens inside the check."""
     if check.scope is Scope.PROOF and not node.is_live:
         return check.unknown("a proof needs the node itself, and this is a capture")
     try:
         skip = area and _why_not_here(node, policy, check, area)
-        finding = check.skipped(skip) if skip else with_disruption(node, policy, judge(node, policy))
+        finding = check.skipped(skip) if skip else judge(node, policy)
+        finding = finding if verdicts_only else with_disruption(node, policy, finding)
     except CannotLook as error:
         finding = check.unknown(str(error))
     except Exception as error:
@@ -153,16 +156,23 @@ def longest_site_check(policy: Policy) -> float:
 
 
 def survey(
-    node: Node, policy: Policy, everything: bool = False, prove: bool = True, earlier: Survey | None = None
+    node: Node,
+    policy: Policy,
+    everything: bool = False,
+    prove: bool = True,
+    earlier: Survey | None = None,
+    verdicts_only: bool = False,
 ) -> Survey:
     """Run the checks that the policy selects, or with `everything` all of them.
 
     Areas run side by side, so one that hangs holds up no other. The proofs of an `earlier` survey are not run again.
+    `verdicts_only` leaves out what serves a repair or a comparison: the facts, and what each remedy would disrupt.
     """
     node = intended.node_for(node, policy)
     policy.configure(node)
     found: dict[str, Finding] = {}
     facts: dict[str, Any] = {"image": node.image} if node.image else {}
+    wants_facts = not (policy.for_next_boot or verdicts_only)
 
     def chosen(scope: Scope, *areas: Area) -> dict[Check, Judge]:
         there = ((check, judge) for area in areas for check, judge in area.checks.items() if check.scope is scope)
@@ -172,10 +182,10 @@ def survey(
 
     def work(checks: Mapping[Check, Judge], area: Area | None) -> None:
         for check, judge in checks.items():
-            found[check.id] = judged(node, policy, check, judge, area)
+            found[check.id] = judged(node, policy, check, judge, area, verdicts_only)
         # Facts only serve comparison, and the checks have already reported whatever stands in their way.
         with contextlib.suppress(Exception):
-            if area and area.facts and not (policy.for_next_boot or (area.skip and area.skip(node, policy))):
+            if wants_facts and area and area.facts and not (area.skip and area.skip(node, policy)):
                 facts.update(area.facts(node, policy))
 
     def gather(read: Callable[[], dict[str, Any]]) -> None:
@@ -198,7 +208,7 @@ def survey(
         groups.append((chosen(Scope.JOB, *areas), None))
     jobs: list[Callable[[], None]] = [functools.partial(work, *group) for group in groups]
     jobs.append(functools.partial(work, {maintenance.UNFINISHED: maintenance.unfinished}, None))
-    if not policy.for_next_boot:
+    if wants_facts:
         jobs += [functools.partial(gather, read) for read in _machine_facts(node)]
     hung = side_by_side(node, jobs, AREA_TIMEOUT_FACTOR, longest_site_check(policy))
     findings = [found.get(check.id) or check.unknown(hung) for checks, _ in groups for check in checks]

@@ -7,10 +7,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from . import cmdline
+from . import cmdline, regex
 
-_LINE = re.compile(r"^[ \t]*([^#\s]\S*)[ \t]*([^\n]*?)[ \t\r]*$", re.MULTILINE)
-_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
+_LINE = regex.lazy(r"^[ \t]*([^#\s]\S*)[ \t]*([^\n]*?)[ \t\r]*$", re.MULTILINE)
+_VARIABLE = regex.lazy(r"\$(?:\{(\w+)\}|(\w+))")
 
 
 class Entry(NamedTuple):

@@ -6,14 +6,16 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from . import regex
+
 #: What follows this word goes to init.
 END = "--"
 #: Parameters whose value is a list of independent options, so that `iommu=force,nopt` holds two settings.
 LISTS = ("iommu", "intel_iommu", "amd_iommu")
 
-_WORD = re.compile(r'(?:[^\s"]|"[^"]*(?:"|\Z))+', re.ASCII)
+_WORD = regex.lazy(r'(?:[^\s"]|"[^"]*(?:"|\Z))+', re.ASCII)
 #: Nothing in such a word is special to the shell, to GRUB or to a boot entry.
-_PLAIN = re.compile(r"\w[\w.-]*(=[\w.,:=/@+-]+)?", re.ASCII)
+_PLAIN = regex.lazy(r"\w[\w.-]*(=[\w.,:=/@+-]+)?", re.ASCII)
 
 
 class Setting(NamedTuple):

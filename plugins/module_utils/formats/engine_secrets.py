@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import re
 
+from . import regex
+
 _MASK = "********"
 _PUBLIC = (
     "path", "default-runtime", "default-shm-size", "Name",
@@ -17,7 +19,7 @@ _STRING = rf"{_BASIC}|'[^'\n]*'"
 _KEY = rf"[ \t]*(?:[\w-]+|{_STRING})[ \t]*"
 _NAMES = "|".join(_PUBLIC)
 _JSON = re.compile(rf'(?P<kept>"(?:{_NAMES})"\s*:\s*{_BASIC}|{_BASIC}\s*:)|{_BASIC}|"[^\n]*')
-_DUMP = re.compile(r"(?i)(start(?:ing)? cri plugin|reloaded configuration:|\(from flag:).*")
+_DUMP = regex.lazy(r"(?i)(start(?:ing)? cri plugin|reloaded configuration:|\(from flag:).*")
 _TOML = re.compile(
     r'"""(?:[^\\]|\\[\s\S])*?"{3,5}'
     r"|'''[\s\S]*?'{3,5}"

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import Callable
 
+from . import regex
 from .redaction import without_secrets
 
 Filter = Callable[[str], str]
@@ -16,11 +17,11 @@ WITHHELD = "withheld"
 
 #: A mirror's URL may have a token anywhere in it, so only NVIDIA's public ones are kept. apt names files after URLs.
 _PUBLIC = r"""https://(?:(?:developer\.download|docs)\.nvidia\.com|nvidia\.github\.io)/[\w./$()-]*(?![^\s"'])"""
-_URL = re.compile(rf"""(\b(?!unix:|fd:|{_PUBLIC})\w[\w+]{{1,15}}://|/apt/lists/)[^\s"']+""")
+_URL = regex.lazy(rf"""(\b(?!unix:|fd:|{_PUBLIC})\w[\w+]{{1,15}}://|/apt/lists/)[^\s"']+""")
 #: Slurm quotes a line that it cannot parse, which may be a password under a misspelt name.
-_QUOTED_LINE = re.compile(r"""(?i)(\bline [0-9]+: (?:\W*[\w.]+\s*=|")).*""")
-_WORD = re.compile(r"""[^\s"'\0\\;&|]+""")
-_HARMLESS_WORD = re.compile(r"[-@+!:]*/[\w./-]*bin/[\w.-]+|\$\{?\w+\}?|exec|export|ulimit|prlimit|-[A-Za-z]{0,4}|--")
+_QUOTED_LINE = regex.lazy(r"""(?i)(\bline [0-9]+: (?:\W*[\w.]+\s*=|")).*""")
+_WORD = regex.lazy(r"""[^\s"'\0\\;&|]+""")
+_HARMLESS_WORD = regex.lazy(r"[-@+!:]*/[\w./-]*bin/[\w.-]+|\$\{?\w+\}?|exec|export|ulimit|prlimit|-[A-Za-z]{0,4}|--")
 
 
 def whole(text: str) -> str:

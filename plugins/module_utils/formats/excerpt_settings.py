@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from . import json_file
+from . import json_file, regex
 from .excerpt import WITHHELD, Filter, on_their_lines, safe
 from .syntax import ParseError
 from .toml import Document, Keys
 from .toml_edit import dotted, rendered
 
-_JSON_TOKEN = re.compile(r'(?P<string>"(?:[^"\\\n]|\\.)*")(?P<colon>\s*:)?|"[^\n]*|[{}]|[^\s"{}\[\],:\ufeff]+')
+_JSON_TOKEN = regex.lazy(r'(?P<string>"(?:[^"\\\n]|\\.)*")(?P<colon>\s*:)?|"[^\n]*|[{}]|[^\s"{}\[\],:\ufeff]+')
 #: One text for each way in which a TOML file can be broken.
 _BROKEN_TOML = (
     "a = 1 x", "= 1", "[a", "a = {b = 1, b.c = 1}", "[a]\n[a]", "a", "a = {b = 1, b = 1}", 'a = "\\q"', "a = x",

@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, Callable
 
-from . import values, version_range
+from . import regex, values, version_range
 from .size import KIB, Size
 
-_RATE = re.compile(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?(?:g|gbe|gbps|gb(?:it)?(?:/s|/sec)?)?", re.IGNORECASE)
+_RATE = regex.lazy(r"([0-9]{1,6}(?:\.[0-9]{1,3})?) ?(?:g|gbe|gbps|gb(?:it)?(?:/s|/sec)?)?", re.IGNORECASE)
 _PORTS = "give a list such as [{rate: 400, count: 8}]"
 
 

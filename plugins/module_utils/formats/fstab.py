@@ -6,7 +6,9 @@ import posixpath
 import re
 from typing import NamedTuple
 
-_ENTRY = re.compile(
+from . import regex
+
+_ENTRY = regex.lazy(
     r"[ \t]*[^#\s]\S*[ \t]+(?P<point>\S+)[ \t]+(?P<type>\S+)(?:[ \t]+(?P<options>\S+))?",
     re.ASCII,
 )

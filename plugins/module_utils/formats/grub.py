@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import List, NamedTuple, Union
 
-from . import boot_entry, cmdline
+from . import boot_entry, cmdline, regex
 from .boot_entry import Entry
 from .dropin import HEADER
 
-_SET = re.compile(r"""^([ \t]*)set (\w+)=(["']?)(.*)\3[ \t\r]*$""", re.MULTILINE)
-_SECTION = re.compile(r"### (BEGIN|END) \S*/([^/\s]+) ###")
+_SET = regex.lazy(r"""^([ \t]*)set (\w+)=(["']?)(.*)\3[ \t\r]*$""", re.MULTILINE)
+_SECTION = regex.lazy(r"### (BEGIN|END) \S*/([^/\s]+) ###")
 
 
 class Submenu(NamedTuple):

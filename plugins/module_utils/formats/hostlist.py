@@ -6,9 +6,11 @@ import itertools
 import re
 from collections.abc import Iterator
 
+from . import regex
+
 #: No cluster has more nodes. A slip of the keyboard must not hang a check.
 _MOST = 1 << 18
-_RANGES = re.compile(r"\[([0-9]{1,18}(?:-[0-9]{1,18})?(?:,[0-9]{1,18}(?:-[0-9]{1,18})?)*)\]")
+_RANGES = regex.lazy(r"\[([0-9]{1,18}(?:-[0-9]{1,18})?(?:,[0-9]{1,18}(?:-[0-9]{1,18})?)*)\]")
 
 
 def _terms(text: str) -> list[str]:

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from . import regex
 from .syntax import ParseError, line_at, newline_of
 
-_SPACE = re.compile(r"[ \t\r\n]*")
-_NOT_A_NUMBER = re.compile(r'"(?:[^"\\]|\\.)*"|(NaN|-?Infinity)')
+_SPACE = regex.lazy(r"[ \t\r\n]*")
+_NOT_A_NUMBER = regex.lazy(r'"(?:[^"\\]|\\.)*"|(NaN|-?Infinity)')
 _DECODER = json.JSONDecoder()
 
 

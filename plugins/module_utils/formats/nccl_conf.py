@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from . import regex
+
 PATH = "/etc/nccl.conf"
 _LONGEST = 1023
-_INTENDED_ASSIGNMENT = re.compile(r"[\ufeff\s]*(export\s+)?([A-Za-z_]\w*)\s*=(.*)", re.ASCII)
+_INTENDED_ASSIGNMENT = regex.lazy(r"[\ufeff\s]*(export\s+)?([A-Za-z_]\w*)\s*=(.*)", re.ASCII)
 
 
 class Setting(NamedTuple):

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from . import regex
+
 MASK = "********"
 
 #: Words that mark a name as a secret's. `token` excludes what training logs print, such as `tokens_per_second`.
@@ -57,7 +59,7 @@ _BY_SHAPE = r"""(?<![\w-]) (?:
     # Only encoded data is this long. Mask it without a label, which may have been cut off.
     | (?<![\w+/=.-]) (?=[A-Za-z_+/=.-]{0,99}\d) [\w+/=.-]{1000,}"""
 #: A quick filter. Most text has none of these, and the patterns in _AFTER_A_LABEL then need not be compiled.
-_MAY_HAVE_A_LABEL = re.compile(
+_MAY_HAVE_A_LABEL = regex.lazy(
     r"pass|pwd|secret|token|key|jwt|cred|cookie|session|auth|bearer|login|slack|@|[?&]\w|-u[ =]|-user"
 )
 

@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from . import regex
+
 #: Keys are compared in lower case.
 INCLUDE, PROPAGATE, EXCEPT = "include", "propagateresourcelimits", "propagateresourcelimitsexcept"
 EXCEPT_MEMLOCK = "PropagateResourceLimitsExcept=MEMLOCK"
-_PAIR = re.compile(r'\s*(([\w.]+)\s*[-*+/]?=\s*(?:"([^"]*)"|(\S+)))(?=\s|$)', re.ASCII)
-_INCLUDE = re.compile(r"(include)\s+(\S+)", re.ASCII | re.IGNORECASE)
+_PAIR = regex.lazy(r'\s*(([\w.]+)\s*[-*+/]?=\s*(?:"([^"]*)"|(\S+)))(?=\s|$)', re.ASCII)
+_INCLUDE = regex.lazy(r"(include)\s+(\S+)", re.ASCII | re.IGNORECASE)
 #: The rest of such a line describes a node or a partition, not the cluster.
 _RECORDS = ("nodename", "partitionname", "downnodes", "nodeset", "frontendname")
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from . import regex
+
 #: Slurm appends to a reason, so ours is known by how it starts.
 TAG = "nodemend: "
 #: Not the tag of a repair, so that each counts its own drains.
@@ -15,7 +17,7 @@ NHC_TAG = "NHC: check_nodemend"
 #: So a resume replaces our tag with this.
 RESUMED = "resumed by nodemend"
 #: The reasons that Slurm gives when it takes a node out by itself.
-_SLURMS_REASONS = re.compile(
+_SLURMS_REASONS = regex.lazy(
     r"(Prolog|Epilog|Job env setup) error|Kill task failed|Not responding|Node unexpectedly rebooted|Duplicate jobid"
     r"|batch job complete failure|Low (RealMemory|CPUs|TmpDisk|socket)|gres/|CoreSpec differ|ResumeTimeout reached"
     r"|reboot timed out|SlurmdSpoolDir is full"

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_ADDRESS = re.compile(r"0*([0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7])")
-_REFUSAL = re.compile(r'"([^"]+)" is not a valid field')
+from . import regex
+
+_ADDRESS = regex.lazy(r"0*([0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7])")
+_REFUSAL = regex.lazy(r'"([^"]+)" is not a valid field')
 _NO_VALUE = ("N/A", "Not Supported", "Requested functionality has been deprecated")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple, NoReturn, Tuple
 
+from . import regex
 from .syntax import ParseError, line_at
 
 Keys = Tuple[str, ...]
@@ -21,7 +22,7 @@ _DIGITS, _DECIMAL = r"\d(?:_?\d)*", r"[+-]?(?:0|[1-9](?:_?\d)*)"
 _EXPONENT = rf"[eE][+-]?{_DIGITS}"
 _FLOAT = rf"[+-]?(?:inf|nan)|{_DECIMAL}(?:\.{_DIGITS}(?:{_EXPONENT})?|{_EXPONENT})"
 _INTEGER = rf"0x[0-9a-fA-F](?:_?[0-9a-fA-F])*|0o[0-7](?:_?[0-7])*|0b[01](?:_?[01])*|{_DECIMAL}"
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5}|0010[0-9a-fA-F]{4})|[ \t]*\r?\n[ \t\r\n]*|([\s\S]))")
+_ESCAPE = regex.lazy(r"\\(?:u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5}|0010[0-9a-fA-F]{4})|[ \t]*\r?\n[ \t\r\n]*|([\s\S]))")
 _ESCAPES = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", '"': '"', "\\": "\\"}
 BARE_KEY = r"[A-Za-z0-9_-]+"
 

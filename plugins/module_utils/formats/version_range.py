@@ -5,11 +5,12 @@ from __future__ import annotations
 import operator
 import re
 
+from . import regex
 from .boot_entry import version_key
 
 _OPERATORS = {">=": operator.ge, "<=": operator.le, "!=": operator.ne, ">": operator.gt, "<": operator.lt}
-_CLAUSE = re.compile(r"(>=|<=|!=|==?|>|<)?\s*v?([0-9A-Za-z][\w.+~-]{0,99}?)(?:\.[*x])?", re.ASCII)
-_VBIOS = re.compile(r"[0-9A-F]{2}(?:\.[0-9A-F]{2}){0,4}", re.IGNORECASE)
+_CLAUSE = regex.lazy(r"(>=|<=|!=|==?|>|<)?\s*v?([0-9A-Za-z][\w.+~-]{0,99}?)(?:\.[*x])?", re.ASCII)
+_VBIOS = regex.lazy(r"[0-9A-F]{2}(?:\.[0-9A-F]{2}){0,4}", re.IGNORECASE)
 
 
 def _clauses(text: str) -> list[tuple[str, str]]:

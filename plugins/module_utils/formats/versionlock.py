@@ -6,8 +6,10 @@ import fnmatch
 import re
 from collections.abc import Mapping
 
+from . import regex
+
 # NAME-EPOCH:VERSION-RELEASE.*, yum's EPOCH:NAME-VERSION-RELEASE.*, or a hand-written NAME-VERSION*.
-_LOCK = re.compile(r"(?:[0-9]+:)?([^#!\s]\S*?)-(?:[0-9]+:)?([0-9][^-\s]*(?:-[^-:\s]+)?)")
+_LOCK = regex.lazy(r"(?:[0-9]+:)?([^#!\s]\S*?)-(?:[0-9]+:)?([0-9][^-\s]*(?:-[^-:\s]+)?)")
 
 
 def parse(text: str) -> dict[str, list[str]]:

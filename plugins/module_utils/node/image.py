@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from ..formats import regex
 from .answers import CannotLook, Result
 from .live import Node
 from .next_boot import HARDWARE, VOLATILE, NextBootNode, blank
 
 #: All that a program in the image gets of our environment: the way to the package mirrors.
-_PROXY = re.compile(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
+_PROXY = regex.lazy(r"(https?|ftp|all|no)_proxy", re.IGNORECASE)
 _NAMESPACES = ("unshare", "--mount", "--uts", "--ipc", "--pid", "--fork", "--kill-child")
 #: Package scripts then cannot load a module into this machine's kernel, set its clock or reboot it.
 _HARMLESS = ("setpriv", "--bounding-set=-sys_module,-sys_time,-sys_boot,-sys_rawio")

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..formats import boot_entry, cmdline, dropin, grub
+from ..formats import boot_entry, cmdline, dropin, grub, regex
 from ..formats.boot_entry import Entry
 from ..node import Node, decode, recorded, remembered
 from . import host
@@ -23,7 +23,7 @@ _PARTITIONS = ("/boot", "/efi", "/boot/efi")
 #: The last is where EL8 keeps it under UEFI. On EL9 that file only points to the second.
 _GRUB_CONFIGS = ("/boot/grub/grub.cfg", "/boot/grub2/grub.cfg", "/boot/efi/EFI/*/grub.cfg")
 _LOADER_VARIABLE = "/sys/firmware/efi/efivars/{}-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
-_FROM_NETWORK = re.compile(r"BOOTIF=|wwid=|nfsroot=|root=(/dev/nfs|nfs4?:|live:\w+://)|BOOT_IMAGE=\(?(tftp|https?)\b")
+_FROM_NETWORK = regex.lazy(r"BOOTIF=|wwid=|nfsroot=|root=(/dev/nfs|nfs4?:|live:\w+://)|BOOT_IMAGE=\(?(tftp|https?)\b")
 
 
 class Loader(NamedTuple):

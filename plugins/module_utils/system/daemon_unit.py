@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from ..formats import regex
 from ..formats import unit as unit_file
 from ..formats.size import KIB
 from ..formats.text import first_few
@@ -16,11 +17,11 @@ _COMMANDS = ("ExecCondition", "ExecStartPre", "ExecStart", "ExecStartPost", "Exe
 #: systemd makes these anew at each daemon-reload.
 _GENERATED = "/run/systemd/generator*"
 #: Variables that no file of the unit sets: systemd's own, and those that Slurm adds when it runs itself again.
-_IMPLICIT = re.compile(
+_IMPLICIT = regex.lazy(
     r"PATH|LANG|LANGUAGE|LC_\w+|TERM|USER|LOGNAME|HOME|SHELL|container\w*|INVOCATION_ID|JOURNAL_STREAM|NOTIFY_SOCKET"
     r"|PIDFILE|MAINPID|FDSTORE|\w+_DIRECTORY|(?:LISTEN|WATCHDOG|MEMORY_PRESSURE|SYSTEMD|TRIGGER)_\w+"
 )
-_SET_BY_SLURM = re.compile(r"SLURMD_RECONF\w*|SLURM_(?:CONF|CONFIG_FETCH|MPI_TYPE)|SACK_\w+|ZES?_\w+|HWLOC_\w+")
+_SET_BY_SLURM = regex.lazy(r"SLURMD_RECONF\w*|SLURM_(?:CONF|CONFIG_FETCH|MPI_TYPE)|SACK_\w+|ZES?_\w+|HWLOC_\w+")
 #: A rename stamps the file and its directory one after the other.
 _SAME_MOMENT = 0.02
 _SCRIPT_SIZE = 256 * KIB

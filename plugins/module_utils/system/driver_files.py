@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable
 
+from ..formats import regex
 from ..node import Node, remembered
 from . import host, kmod
 
@@ -16,8 +17,8 @@ BANNED = (*dict.fromkeys(RIVALS.values()), "nova_drm")
 BLACKLIST = "/etc/modprobe.d/nodemend-nouveau.conf"
 BLACKLIST_LINES = (*(f"blacklist {name}" for name in BANNED), "options nouveau modeset=0")
 # Debian renames the module after its package, so that several can be installed.
-_MODULE = re.compile(r"^((?:[^:\n]*/)?nvidia(?:-current|-tesla(?:-[0-9]+)?)?(?:-open)?\.ko[.a-z]*):", re.MULTILINE)
-_UVM = re.compile(r"^(?:[^:\n]*/)?nvidia[\w-]*[-_]uvm\.ko[.a-z]*:", re.MULTILINE)
+_MODULE = regex.lazy(r"^((?:[^:\n]*/)?nvidia(?:-current|-tesla(?:-[0-9]+)?)?(?:-open)?\.ko[.a-z]*):", re.MULTILINE)
+_UVM = regex.lazy(r"^(?:[^:\n]*/)?nvidia[\w-]*[-_]uvm\.ko[.a-z]*:", re.MULTILINE)
 
 
 def _index(kernel: str) -> str:

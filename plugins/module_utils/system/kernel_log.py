@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
-
+from ..formats import regex
 from ..node import CannotLook, Node, recorded, remembered
 from . import systemd
 
 _JOURNAL = ("journalctl", "--dmesg", "--boot", "--quiet", "--output=cat", "--lines=500000")
 
-_DATED = re.compile(r"\[ *([0-9]+\.[0-9]+)\](.*)")
+_DATED = regex.lazy(r"\[ *([0-9]+\.[0-9]+)\](.*)")
 
 
 def _output(node: Node, *argv: str) -> str:

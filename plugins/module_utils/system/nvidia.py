@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from ..formats import regex
 from ..formats import smi as smi_format
 from ..formats.smi import Gpu as Gpu
 from ..formats.smi import Report
@@ -21,7 +22,7 @@ NOT_LOADED = "the NVIDIA driver is not loaded"
 VGA = 0x0300
 _FOR_GUESTS = ("vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci")
 _CLOUD_SMI = "/usr/local/nvidia/bin/nvidia-smi"
-_UNUSABLE = re.compile("GPU is lost|GPU requires reset")
+_UNUSABLE = regex.lazy("GPU is lost|GPU requires reset")
 
 
 def _banner(node: Node) -> str:

@@ -6,7 +6,7 @@ import fnmatch
 import re
 from typing import NamedTuple
 
-from ..formats import package_version, versionlock
+from ..formats import package_version, regex, versionlock
 from ..node import CannotLook, Node, recorded, remembered
 from . import host
 
@@ -14,7 +14,7 @@ DPKG = "/var/lib/dpkg"
 VERSIONLOCK = "/etc/dnf/plugins/versionlock.conf"
 DEFAULT_LOCK_LIST = "/etc/dnf/plugins/versionlock.list"
 _DPKG_ARCHES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
-_DPKG_FIELD = re.compile(r"\n(Package|Status|Architecture|Version): ([^\n]*)")
+_DPKG_FIELD = regex.lazy(r"\n(Package|Status|Architecture|Version): ([^\n]*)")
 _DPKG_USABLE = ("installed", "triggers-pending", "triggers-awaited")
 
 

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..formats import regex
 from ..node import Node, remembered, unless_refused
 from ..policy import Policy
 from . import hardware, host, nccl_env, packages
@@ -16,7 +17,7 @@ OFED = "MLNX_OFED or DOCA"
 #: Slower Ethernet cards are a server's ordinary network.
 FABRIC_GBPS = 100
 _NAMING_RULE = "udev/rules.d/60-rdma-persistent-naming.rules"
-_PASSED_THROUGH = re.compile(r"vfio|pci-stub|pciback|uio")
+_PASSED_THROUGH = regex.lazy(r"vfio|pci-stub|pciback|uio")
 
 
 class Driver(NamedTuple):

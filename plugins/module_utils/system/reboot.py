@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 
+from ..formats import regex
 from ..formats.boot_entry import version_key
 from ..node import CannotLook, Node
 from . import boot, host, nvidia, scheduler, slurm, systemd
 
 _MODULES = "/lib/modules"
 #: `mlx_compat` comes only with NVIDIA's own RDMA stack, which the kernel's namesakes do not replace.
-_GPU_OR_RDMA = re.compile(
+_GPU_OR_RDMA = regex.lazy(
     r"nvidia(_(uvm|modeset|peermem|fs))?|nv_peer_mem|gdrdrv"
     r"|mlx[45]_(core|ib)|mlx_compat|ib_(core|uverbs|umad|ipoib)|rdma_(cm|ucm|rxe)|efa|irdma|bnxt_re|hfi1|siw"
 )
 #: Debian ships `nvidia_uvm` as nvidia-current-uvm.ko or nvidia-tesla-470-uvm.ko.
-_DEBIAN_FLAVOUR = re.compile(r"(?<=^nvidia)(_(current|tesla|legacy|open|\d+(xx)?))+")
+_DEBIAN_FLAVOUR = regex.lazy(r"(?<=^nvidia)(_(current|tesla|legacy|open|\d+(xx)?))+")
 
 
 def _needed(node: Node) -> list[str]:

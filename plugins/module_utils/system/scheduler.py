@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from ..formats import slurm_node
+from ..formats import regex, slurm_node
 from ..formats.slurm_node import SlurmNode
 from ..node import NOT_FOUND, CannotLook, Node, Result
 from ..policy import Policy
@@ -27,7 +27,7 @@ _AGENTS = (
 #: A process computes or draws through these. NVML needs none of them.
 _WORKING_FILES = ("/dev/nvidia-uvm", "/dev/nvidia-modeset", "/dev/dri/")
 #: The control groups of logins and of batch jobs.
-_OF_A_PERSON = re.compile(r"/user\.slice/|slurm|/job_|pbs_jobs|/lsf/|/htcondor")
+_OF_A_PERSON = regex.lazy(r"/user\.slice/|slurm|/job_|pbs_jobs|/lsf/|/htcondor")
 #: A login screen is no job. A user's desktop is.
 _GREETERS = ("Xorg", "Xwayland", "gnome-shell", "sddm-greeter", "lightdm")
 _FIRST_USER = 1000

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..formats import slurm_conf
+from ..formats import regex, slurm_conf
 from ..formats.slurm_conf import Setting
 from ..node import NOT_FOUND, CannotLook, Node, Result, decode, recorded, remembered, unless_refused
 from . import hardware, host, slurm_build, systemd
@@ -26,7 +26,7 @@ _BCM_FILES = ("/cm/shared/apps/slurm/etc/*/slurm.conf", "/cm/shared/apps/slurm/v
 #: Slurm's default SlurmdSpoolDir, and those of the distributions and of Base Command Manager.
 _SPOOLS = ("/var/spool/slurm*", "/var/spool/slurm*/*", "/var/lib/slurm*/*", "/cm/local/apps/slurm/var/spool")
 _LOG_TAIL = 4096
-_ERROR = re.compile(r"\b(?:error|fatal): .*")
+_ERROR = regex.lazy(r"\b(?:error|fatal): .*")
 _UNLISTED = "Unable to determine this slurmd's NodeName"
 
 

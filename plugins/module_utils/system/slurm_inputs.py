@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import re
 
+from ..formats import regex
 from ..node import Node, recorded, remembered, unless_refused
 from . import daemon_code, edits, file_changes, loader, slurm, slurm_gres, systemd
 
 #: Settings that name a file which is run or written later, and not read at the start.
-_NOT_READ = re.compile(r"\w*(?:prolog|epilog)\w*|\w+(?:prog|program|logfile|pidfile)")
-_INCLUDE = re.compile(r"^[ \t]*include[ \t]+([^\s#]+)", re.MULTILINE | re.IGNORECASE)
-_SPANK_PLUGIN = re.compile(r"^[ \t]*(?:required|optional)[ \t]+([^\s#]+)", re.MULTILINE | re.IGNORECASE)
-_SLURM_PLUGIN = re.compile(r"(?:auth|cred|hash|select|proctrack)_\w+\.so")
-_NVML = re.compile(r"^[^#]*\bautodetect\s*=\s*\S*nvml", re.MULTILINE | re.IGNORECASE)
+_NOT_READ = regex.lazy(r"\w*(?:prolog|epilog)\w*|\w+(?:prog|program|logfile|pidfile)")
+_INCLUDE = regex.lazy(r"^[ \t]*include[ \t]+([^\s#]+)", re.MULTILINE | re.IGNORECASE)
+_SPANK_PLUGIN = regex.lazy(r"^[ \t]*(?:required|optional)[ \t]+([^\s#]+)", re.MULTILINE | re.IGNORECASE)
+_SLURM_PLUGIN = regex.lazy(r"(?:auth|cred|hash|select|proctrack)_\w+\.so")
+_NVML = regex.lazy(r"^[^#]*\bautodetect\s*=\s*\S*nvml", re.MULTILINE | re.IGNORECASE)
 
 
 def _directories(node: Node) -> list[str]:

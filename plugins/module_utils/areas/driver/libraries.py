@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 
 from ...finding import Check, Finding, Judge, Remedy
+from ...formats import regex
 from ...formats.package_version import order
 from ...node import Node, unless_refused
 from ...policy import Policy
@@ -23,7 +23,7 @@ LIBCUDA = Check(
 CUDA = "libcuda.so.1"
 FROM_OPERATOR = "the GPU Operator brings the module and its libraries together"
 MISMATCH = "Driver/library version mismatch"
-_CONSUMER_CARD = re.compile("GeForce|TITAN")
+_CONSUMER_CARD = regex.lazy("GeForce|TITAN")
 
 
 def smi_reports_mismatch(node: Node) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...finding import Check, Finding, Judge, Remedy
+from ...formats import regex
 from ...formats.text import count, distinct
 from ...node import CannotLook, Node
 from ...policy import Policy
@@ -32,8 +33,8 @@ RECOVERY = Check(
 )
 _IN_CONTAINER = "this node is a container, and the kernel log is its host's"
 #: The other verdicts, such as `Recover IMEX Domain`, are not about this GPU alone, or are newer than this code.
-_ENDED_BY_A_RESET = re.compile("reset|reboot|drain", re.IGNORECASE)
-_FATAL_SXID = re.compile(r"SXid \((?:PCI:)?([0-9a-f:]+\.[0-7])\): ([0-9]+), Fatal\b")
+_ENDED_BY_A_RESET = regex.lazy("reset|reboot|drain", re.IGNORECASE)
+_FATAL_SXID = regex.lazy(r"SXid \((?:PCI:)?([0-9a-f:]+\.[0-7])\): ([0-9]+), Fatal\b")
 
 
 def _log_is_the_hosts(node: Node) -> bool:

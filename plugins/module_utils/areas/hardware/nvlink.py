@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from ...finding import Check, Finding, Judge, Remedy
+from ...formats import regex
 from ...formats.text import count, distinct
 from ...node import Node, Result, remembered
 from ...policy import Policy
@@ -20,11 +21,11 @@ NVLINK = Check(
     "is faulted only beside one of the same model whose links are all active, because unbridged cards, MIG and a "
     "share of a board in a virtual machine all leave links unused.",
 )
-_HEADING = re.compile(r"^GPU ([0-9]+): (.*?)(?: \(UUID: (\S+)\))?[ \t]*$", re.MULTILINE)
-_LINK = re.compile(r"^\s*Link ([0-9]+): (.*)$", re.MULTILINE)
-_SPEED = re.compile(r"([0-9]+(?:\.[0-9]+)?) GB/s")
+_HEADING = regex.lazy(r"^GPU ([0-9]+): (.*?)(?: \(UUID: (\S+)\))?[ \t]*$", re.MULTILINE)
+_LINK = regex.lazy(r"^\s*Link ([0-9]+): (.*)$", re.MULTILINE)
+_SPEED = regex.lazy(r"([0-9]+(?:\.[0-9]+)?) GB/s")
 #: The models that sit on a board which wires their links, unlike cards, which may lack a bridge.
-_ON_A_BOARD = re.compile(r"SXM|HBM3|\bH20{1,2}\b(?! NVL)|B[23]00\b")
+_ON_A_BOARD = regex.lazy(r"SXM|HBM3|\bH20{1,2}\b(?! NVL)|B[23]00\b")
 #: Boards of these join GPUs directly and unevenly, so a guest with a part of one has links that lead nowhere.
 _CUBE_MESH, _MESH_GPUS = re.compile(r"[PV]100"), 8
 #: Healthy links of one kind differ by a few per cent.

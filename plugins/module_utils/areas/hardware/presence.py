@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...finding import Check, Finding, Judge, Remedy
+from ...formats import regex
 from ...formats.text import count, distinct
 from ...node import CannotLook, Node
 from ...policy import Policy
@@ -67,7 +68,7 @@ _ABSENT = Remedy(
 )
 #: The GPUs on each board that has NVSwitches.
 _BOARD = 8
-_ANY_ADDRESS = re.compile(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}")
+_ANY_ADDRESS = regex.lazy(r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}")
 
 
 def _said_of(node: Node, gpu: hardware.Device) -> str:

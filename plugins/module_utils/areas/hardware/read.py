@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import re
 from collections.abc import Iterator
 
+from ...formats import regex
 from ...node import CannotLook, Node, NotRecorded, remembered, unless_refused
 from ...system import driver_files, hardware, kernel_log, nvidia
 from . import xid
@@ -14,7 +14,7 @@ from . import xid
 _MOST_RETIRED_PAGES, _MOST_REMAPPED_ROWS = 60, 512
 REQUIRES_RESET = "GPU requires reset"
 #: With an Xid or without, as each generation of the driver words it.
-_FALLEN = re.compile(r"NVRM: (?:Xid \((?:PCI:)?|GPU (?:at )?)([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}).*fallen off the bus")
+_FALLEN = regex.lazy(r"NVRM: (?:Xid \((?:PCI:)?|GPU (?:at )?)([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}).*fallen off the bus")
 
 
 def is_yes(value: str) -> bool:

@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...formats import regex
+
 
 class Kind(enum.Enum):
     """A class of Xids. A log signature names one by its value."""
@@ -87,12 +89,12 @@ ACTIONS = {
     "Drain and Reset": Kind.SUSPECT,
     "Drain P2P": Kind.SUSPECT,
 }
-_NEW_ACTION = re.compile(r"\bto 0x[0-9a-f]+ \(([^)]*)\)")
+_NEW_ACTION = regex.lazy(r"\bto 0x[0-9a-f]+ \(([^)]*)\)")
 # The driver states the severity of an NVLink error in the report.
-_NON_FATAL = re.compile(r"\bnon-?fatal\b", re.IGNORECASE)
-_FATAL = re.compile(r"\sfatal\s+(?:XC[0-9]|error)", re.IGNORECASE)
+_NON_FATAL = regex.lazy(r"\bnon-?fatal\b", re.IGNORECASE)
+_FATAL = regex.lazy(r"\sfatal\s+(?:XC[0-9]|error)", re.IGNORECASE)
 # MIG adds the instance inside the brackets. An NVSwitch's `SXid` has numbers of its own.
-_REPORT = re.compile(r"NVRM: Xid \((?:PCI:)?([0-9a-fA-F:]+)[^)]*\): ([0-9]{1,4}),")
+_REPORT = regex.lazy(r"NVRM: Xid \((?:PCI:)?([0-9a-fA-F:]+)[^)]*\): ([0-9]{1,4}),")
 
 
 def classify(code: int, text: str) -> tuple[Kind, str]:

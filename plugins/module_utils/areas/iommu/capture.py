@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ...formats import boot_entry
+from ...formats import boot_entry, regex
 from ...formats.excerpt import WITHHELD, lines, safe, whole
 from ...node import Node, keep
 from ...node.keep import Command, File, Under
@@ -13,14 +13,14 @@ from ...system import boot
 from . import peer_access, read_acs
 from . import read as iommu
 
-_ARGUMENT = re.compile(r"""(?:[^\s"']|"[^"]*"?|'[^']*'?)+""")
+_ARGUMENT = regex.lazy(r"""(?:[^\s"']|"[^"]*"?|'[^']*'?)+""")
 #: Installers and boot servers pass passwords and tokens as arguments, so only these keep their values.
-_KNOWN_ARGUMENTS = re.compile(
+_KNOWN_ARGUMENTS = regex.lazy(
     r"BOOT_IMAGE|root(?:fstype)?|resume|console|crashkernel|pci\w*|\w*iommu[\w.]*|intremap|mem_encrypt|\w*hugepage\w*"
     r"|(?:rd\.)?modules_load|module_blacklist|modprobe\.blacklist|rd\.(?:driver\.blacklist|lvm\.lv)|(?:nvidia|nouveau)[\w.]*"
     r"|init_on_alloc|mitigations|numa_balancing|net\.ifnames|biosdevname|loglevel|panic|selinux|vt\.handoff"
 )
-_SET = re.compile(r"""([ \t]*set (\w+)=(["']?))(.*)(\3)[ \t\r]*""")
+_SET = regex.lazy(r"""([ \t]*set (\w+)=(["']?))(.*)(\3)[ \t\r]*""")
 _CPU = r"vendor_id|model name|flags|Features|CPU implementer|CPU part"
 
 

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import re
 
-from ...formats import cmdline, grub
+from ...formats import cmdline, grub, regex
 from ...formats.dropin import HEADER
 from ...node import Node
 from ...system import boot
 
 _ALWAYS, _NORMAL_BOOT = "GRUB_CMDLINE_LINUX", "GRUB_CMDLINE_LINUX_DEFAULT"
-_LITERAL = re.compile(
+_LITERAL = regex.lazy(
     rf"""(?P<head>[ \t]*(?:export[ \t]+)?(?P<name>{_ALWAYS}|{_NORMAL_BOOT})=)"""
     r"""(?:"(?P<double>[^"$`\\]*)"|'(?P<single>[^']*)'|(?P<bare>[\w.,:=/@+-]*))"""
     r"(?P<tail>[ \t]*|[ \t]+#.*)",
     re.ASCII,
 )
-_COMMENT_OR_BLANK = re.compile(r"[ \t]*(#.*)?")
-_ASSIGNMENT = re.compile(r"[ \t]*(export[ \t]+)?\w+=.*", re.ASCII)
+_COMMENT_OR_BLANK = regex.lazy(r"[ \t]*(#.*)?")
+_ASSIGNMENT = regex.lazy(r"[ \t]*(export[ \t]+)?\w+=.*", re.ASCII)
 
 
 def overridden_drop_ins(node: Node, topic: str) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 
+from ...formats import regex
 from ...node import CannotLook, Node
 from ...policy import Policy
 from ...system import nvidia, rdma
@@ -12,7 +13,7 @@ from . import read as iommu
 
 QUESTION = ("topo", "-p2p", "r")
 NONE_OFFERED = "the driver offers no peer access between these GPUs"
-_ROW = re.compile(r"^[ \t]*GPU[0-9]+((?:[ \t]+[A-Z]{1,3})+)[ \t]*$", re.MULTILINE)
+_ROW = regex.lazy(r"^[ \t]*GPU[0-9]+((?:[ \t]+[A-Z]{1,3})+)[ \t]*$", re.MULTILINE)
 _ITSELF, _OFFERED, _UNDECIDED = "X", "OK", "U"
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ...formats import regex
 from ...node import Node
 from ...policy import Policy
 from ...system import hardware, host, nvidia, rdma
@@ -15,7 +16,7 @@ IDENTITY = "identity"
 TRANSLATING = ("DMA", "DMA-FQ")
 #: Without interrupt remapping there is no x2APIC, and an APIC id has eight bits.
 _LAST_APIC_ID = 255
-_ADDRESS = re.compile(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
+_ADDRESS = regex.lazy(r"[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]")
 
 
 def lineage(node: Node, path: str) -> list[str]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
+from ...formats import regex
 from ...node import Node, decode, remembered
 
 _DMI = "/sys/class/dmi/id"
 #: Names that only virtual firmware gives itself. A cloud's own name proves nothing, since clouds rent bare metal too.
-_FIRMWARE = re.compile(r"QEMU|KVM|VMware|VirtualBox|Virtual Machine|HVM domU|OpenStack|Cloud Hypervisor|KubeVirt")
+_FIRMWARE = regex.lazy(r"QEMU|KVM|VMware|VirtualBox|Virtual Machine|HVM domU|OpenStack|Cloud Hypervisor|KubeVirt")
 
 
 @remembered

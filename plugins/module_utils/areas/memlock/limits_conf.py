@@ -6,13 +6,14 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from ...formats import regex
 from ...formats.rlimit import Limit
 from ...formats.size import KIB, RLIM_INFINITY, UNLIMITED, Size
 
 SOFT, HARD, BOTH = "soft", "hard", "-"
 #: Classes of domain. A lower one wins, whatever the order of the files.
 USER, GROUP, EVERYONE = 1, 2, 3
-_RANGE = re.compile(r"@?(?:([0-9]+):([0-9]*)|:([0-9]+))")
+_RANGE = regex.lazy(r"@?(?:([0-9]+):([0-9]*)|:([0-9]+))")
 _LAST_ID = 2**32 - 1
 
 

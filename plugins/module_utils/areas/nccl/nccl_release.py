@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import IO, NamedTuple, Tuple
 
+from ...formats import regex
 from ...formats.package_version import dotted, order
 
 Numbers = Tuple[int, ...]
 
-_VERSION = re.compile(r"(?:[0-9]+:)?([0-9]+)\.([0-9]+)\.([0-9]+)(?:-([0-9]+))?(?:.*?\+cuda([0-9]+)\.([0-9]+))?")
-_BANNER = re.compile(rb"NCCL version ([0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}[\w.+-]{0,40})[^\w.+-]")
+_VERSION = regex.lazy(r"(?:[0-9]+:)?([0-9]+)\.([0-9]+)\.([0-9]+)(?:-([0-9]+))?(?:.*?\+cuda([0-9]+)\.([0-9]+))?")
+_BANNER = regex.lazy(rb"NCCL version ([0-9]{1,3}\.[0-9]{1,3}\.[0-9]{1,3}[\w.+-]{0,40})[^\w.+-]")
 _CHUNK, _OVERLAP, _MOST_CHUNKS = 1 << 20, 128, 2048
 #: The first driver branch of each CUDA version.
 _DRIVERS = {

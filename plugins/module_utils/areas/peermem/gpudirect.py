@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...formats import regex
 from ...node import Node, NotRecorded, recorded
 from ...system import host, kmod, nccl_env, nvidia, rdma, verbs
 
@@ -25,7 +26,7 @@ _WITHOUT_DMABUF = ("mlx4", "qedr", "cxgb4", "hfi1verbs")
 #: A PCI device id.
 _FIRST_TURING = 0x1E00
 #: In modprobe.d, a line that only bans the module or gives it options does not load it.
-_LOADS_IT = re.compile(
+_LOADS_IT = regex.lazy(
     r"^(?![ \t]*(?:blacklist|options|alias|remove|(?:install|softdep)[ \t]+(?:nvidia[-_]peermem|nv_peer_mem))\b)"
     r"[^#\n]*(?:nvidia[-_]peermem|nv_peer_mem)",
     re.MULTILINE,

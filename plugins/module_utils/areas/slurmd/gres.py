@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from ...finding import Check, Finding, Remedy
+from ...formats import regex
 from ...formats.slurm_conf import Record
 from ...formats.text import count, first_few
 from ...node import Node
@@ -22,7 +22,7 @@ GRES = Check(
     breaks_most_jobs=True,
 )
 _MIG = "/proc/driver/nvidia/capabilities"
-_MIG_TYPE = re.compile(r"[0-9]g\.[0-9]+gb")
+_MIG_TYPE = regex.lazy(r"[0-9]g\.[0-9]+gb")
 _NVIDIA_DETECTORS = ("nvml", "nvidia")
 _AMD, _ACCELERATOR, _HEADLESS_DISPLAY = 0x1002, 0x1200, 0x0380
 _SHOWN = ("nodename", "name", "type", "file", "files", "multiplefiles", "count")

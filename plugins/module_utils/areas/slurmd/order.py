@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...finding import Check, Finding, Remedy
+from ...formats import regex
 from ...formats.slurm_node import SlurmNode
 from ...formats.text import first_few
 from ...node import Node, recorded, unless_refused
@@ -20,7 +21,7 @@ ORDER = Check(
     "finds at once, and Slurm rejects the node. The check goes by what has happened in this boot: files that are "
     "missing, slurmd's last error, and whether the files are younger than slurmd. Only then may it ask slurmctld.",
 )
-_GAVE_UP = re.compile(r"can't stat gres.conf file (/dev/nvidia[0-9]+)")
+_GAVE_UP = regex.lazy(r"can't stat gres.conf file (/dev/nvidia[0-9]+)")
 _NAMED = 4
 
 
