@@ -82,6 +82,7 @@ def test_a_playbook_pipes_by_default_and_falls_back_where_sudo_needs_a_terminal(
     try:
         assert writes_on_the_node()
     finally:
+        node.run("rm .bashrc", user="researcher")
         node.put("/etc/sudoers.d/researcher", SUDOERS, mode=0o440)
 
 
