@@ -61,6 +61,7 @@ def test_the_far_switch_port_is_named_and_a_node_without_perftest_is_unknown(lab
     assert found["gpu4"].startswith("fabric.port unknown ib_write_bw is missing: install the package perftest")
 
 
+@pytest.mark.full
 def test_a_zero_is_no_measurement(lab):
     lab["gpu2"].put("/run/link", "zero")
     result = as_admin(lab, hosts="gpu1,gpu2,gpu3")

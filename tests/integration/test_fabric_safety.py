@@ -111,6 +111,7 @@ def test_idle_nodes_are_held_within_the_budget_and_given_back(lab):
         lab["ctl"].run("scontrol update NodeName=gpu2 State=RESUME")
 
 
+@pytest.mark.full
 def test_listeners_end_and_give_their_nodes_back_when_the_controller_is_killed(lab):
     brief = ("-e", "nodemend_command_timeout=5")
     with until(fabric(lab, "--yes", "--allow", "drain", "--batch", "100%", *QUICK, *brief), "Round 2") as process:

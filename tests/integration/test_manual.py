@@ -36,6 +36,7 @@ def harmless(command):
     return command + (" -i hosts.ini" if " -i " not in command else "") + " --dry-run"
 
 
+@pytest.mark.full
 def test_the_commands_run(start_lab, tmp_path):
     lab = start_lab(NodeSpec("gpu03", slurm=["controller", "compute"]))
     settings = f"ansible_ssh_args='-F {lab.ssh_config}' ansible_python_interpreter=python3 memlock_limit=8192"

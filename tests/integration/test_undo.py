@@ -37,6 +37,7 @@ def levels(lab):
     return [node.output(f"sed -n s/NCCL_DEBUG=//p {CONF} || true") for node in lab]
 
 
+@pytest.mark.full
 def test_undo_goes_no_further_back_while_a_host_does_not_answer(lab, tmp_path):
     assert (repair(lab, "WARN").rc, repair(lab, "INFO").rc) == (0, 0)
     with socket.socket() as closed:

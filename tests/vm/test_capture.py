@@ -1,8 +1,11 @@
 """A capture of a real kernel, with its IOMMU, ACS registers, GRUB and a verbs device."""
 
+import pytest
+
 from support import lab_captures
 
 
+@pytest.mark.full
 def test_a_capture_gives_the_findings_of_the_live_check(vm, tmp_path):
     vm.run("systemctl start soft-roce")
     vm.put("/etc/security/limits.d/10-site.conf", "@researcher - memlock 64\n")

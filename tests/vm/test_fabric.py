@@ -75,6 +75,7 @@ def test_a_slow_link_and_a_pulled_cable_are_named_as_such(vm):
     assert 0 < result.json()["nodes"][0]["fabric"][1]["received_gbps"] < 0.006
 
 
+@pytest.mark.full
 def test_a_small_switch_mtu_is_named_as_such(vm):
     vm.run(SMALL_MTU)
     vm.wait_for("grep -q ACTIVE /sys/class/infiniband/rxe4/ports/1/state")

@@ -91,6 +91,7 @@ def test_slurm_drains_the_node_before_the_reboot_and_runs_jobs_on_it_after(vm, w
     assert vm.output("srun hostname </dev/null", user="researcher") == "vm"
 
 
+@pytest.mark.full
 def test_an_undo_whose_node_does_not_return_in_time_is_finished_by_the_next(vm, with_permission):
     undo = ("undo", "--yes", "--allow", "reboot", "--format", "json", "-e", "nodemend_only=iommu")
     before = with_permission[0]

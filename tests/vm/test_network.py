@@ -39,6 +39,9 @@ def _two_ports(vm, _pristine_vm):
     vm.run(PLANT)
 
 
+pytestmark = pytest.mark.full
+
+
 def test_a_moved_gid_and_arp_flux_are_found_repaired_and_taken_back(vm):
     first, second = arp_peer.mac_addresses(vm, PORTS)
     before = vm.output(SETTINGS)
