@@ -16,10 +16,8 @@ from typing import Any, Callable
 from ansible import constants
 from ansible.executor.interpreter_discovery import discover_interpreter
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.module_utils.common.parameters import remove_values
 from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as ansible_version
-from ansible.vars.clean import remove_internal_keys
 
 from ..module_utils import entry
 from ..module_utils.policy import VARIABLES
@@ -27,7 +25,10 @@ from . import bundle, imports
 
 COLLECTION = "nodemend.gpu."
 DISCOVERED = "discovered_interpreter_python"
+#: Keys with which a node could set facts or change the inventory. None of our modules returns one.
+_STEERS_ANSIBLE = re.compile(r"_?ansible_|add_(host|group)$")
 _NEEDS_TERMINAL = re.compile(r"(?m)^sudo: .*(tty|terminal)")
+_ANSIBLE = tuple(map(int, ansible_version.split(".")[:2]))
 _BUNDLE = VARIABLES["nodemend_bundle"]
 
 
@@ -51,9 +52,18 @@ def argument_spec(module: str) -> dict[str, Any]:
     return {**loaded.SPEC, **(entry.RUN if hasattr(loaded, "serve_writer") else {})}
 
 
+def _masked(result: dict[str, Any], secrets: set[str]) -> dict[str, Any]:
+    """From ansible-core 2.22, validating an argument with `no_log` is enough to have it masked."""
+    if not secrets or _ANSIBLE >= (2, 22):
+        return result
+    from ansible.module_utils.common.parameters import remove_values
+
+    return dict(remove_values(result, secrets))
+
+
 def _untrusted(result: dict[str, Any]) -> dict[str, Any]:
     """Before ansible-core 2.19, text that is not marked is taken for a template."""
-    if tuple(map(int, ansible_version.split(".")[:2])) >= (2, 19):
+    if _ANSIBLE >= (2, 19):
         return result
     from ansible.utils.unsafe_proxy import wrap_var
 
@@ -97,9 +107,8 @@ class PipingAction(ActionBase):  # type: ignore[misc]
             result = self._pipe(module, validated.validated_parameters, python, variables["inventory_hostname"])
         if result is None:
             return None
-        secrets = validated._no_log_values
-        result = remove_values(result, secrets) if secrets else result
-        remove_internal_keys(result)
+        result = _masked(result, validated._no_log_values)
+        result = {key: value for key, value in result.items() if not _STEERS_ANSIBLE.match(key)}
         return _untrusted({**result, **({"ansible_facts": {DISCOVERED: python}} if is_discovered else {})})
 
     @contextlib.contextmanager
