@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from lab import Hardware, NodeSpec, slurm
 from support import provisioning
 
@@ -29,6 +31,7 @@ def start(node):
     slurm.wait_until_idle(node, [spec])
 
 
+@pytest.mark.full
 def test_the_roles_work_before_any_service_has_started(start_lab, tmp_path):
     """`gpu01` has its hardware and sets no variable for that. `builder` has none, and is being provisioned."""
     hardware = Hardware(gpus=2, adapters=2, iommu="DMA-FQ")

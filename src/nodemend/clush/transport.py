@@ -22,7 +22,7 @@ from ansible_collections.nodemend.gpu.plugins.plugin_utils import bundle, deadli
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.ssh import KEEPALIVE
 from nodemend.clush.login import Login
 from nodemend.clush.tree import Tree
-from nodemend.errors import BadInput
+from nodemend.errors import BadInput, warn
 
 #: ssh's own exit code.
 _NO_CONNECTION = 255
@@ -197,6 +197,8 @@ class Transport:
 
     def run(self) -> None:
         routed = {name: key for name in self._jobs if (key := self._name_in_tree(name))}
+        if self._tree and self._jobs and not routed:
+            warn("the topology has none of these hosts behind a gateway, so each is reached directly")
         # An inventory's name need not be one that ClusterShell can parse.
         direct = {name: f"nodemend-host{index}" for index, name in enumerate(self._jobs) if name not in routed}
         self._first_hops.update({key: self._logins[name] for name, key in direct.items()})

@@ -17,7 +17,9 @@ from nodemend.errors import BadInput
 
 class _Parser(TopologyParser):  # type: ignore[misc]
     def read(self, filenames: str) -> Any:
-        return self.read_string(bounds.read(filenames).decode("utf-8-sig"))
+        """ClusterShell would take a comment at the end of a line for part of a host's name."""
+        lines = bounds.read(filenames).decode("utf-8-sig").splitlines()
+        return self.read_file(line.partition("#")[0] for line in lines)
 
 
 def _usual_file() -> str | None:

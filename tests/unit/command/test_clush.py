@@ -85,6 +85,12 @@ def test_a_host_that_is_not_behind_ssh_is_checked_through_ansible(check):
     assert "1 host (me) will be checked through Ansible: the connection is local" in done.stderr
 
 
+def test_a_topology_that_routes_none_of_the_hosts_is_not_passed_over_in_silence(check, tmp_path):
+    (tmp_path / "topology").write_text(f"[routes]\n{HERE}: GW\ngw: a\n")
+    done = check("a", {"a": WELL}, "--topology=topology")
+    assert (done.returncode, "has none of these hosts behind a gateway" in done.stderr) == (0, True)
+
+
 def test_a_wrong_variable_on_one_host_stops_all(check, tmp_path):
     done = check("a\nb shm_size=lots", dict.fromkeys("ab", WELL))
     assert (done.returncode, done.stderr.startswith("nodemend: b: shm_size is 'lots'")) == (2, True)
@@ -108,7 +114,7 @@ def test_a_mistake_in_the_options_is_named(arguments, cause):
 
 @pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
 def test_a_topology_gives_each_host_its_first_gateways(tmp_path, encoding, end):
-    lines = ["[routes]", f"{HERE}: gw[1-2]", "gw[1-2]: rack1", "rack1: gpu[01-02]", ""]
+    lines = ["[routes]", f"{HERE}: gw[1-2]", "gw[1-2]: rack1  # the first row", "rack1: gpu[01-02]", ""]
     (tmp_path / "topology").write_bytes(end.join(lines).encode(encoding))
     tree = Tree.load(str(tmp_path / "topology"))
     assert [tree.gateways_of(host) for host in ("gpu02", "rack1", "gw1", "other")] == [["gw1", "gw2"]] * 2 + [[]] * 2
