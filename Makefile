@@ -24,7 +24,7 @@ export PATH := $(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 # Nodes compile each Ansible module once, except where they must take as long as a user's.
 export LAB_BYTECODE ?= keep
-bench demo beyond-ci: LAB_BYTECODE := discard
+bench demo full-integration scenario-default: LAB_BYTECODE := discard
 MAKEFLAGS += --no-print-directory
 
 # Install those of the packages in $(1) that are missing. Without apt, the lab names the commands it lacks.
@@ -73,10 +73,10 @@ ci:
 	env -u MAKEFLAGS -u MAKELEVEL .ci/run
 
 beyond-ci: tools
-	$(call each,full-integration full-vm replay scenario-default,$(JOBS))
+	$(call each,full-vm full-integration replay scenario-default,3)
 
 full-integration: tools
-	$(BIN)/pytest --durations=5 -m full --numprocesses=$(WORKERS) --dist=loadfile --ignore=$(LAB_CLEANUP) tests/integration
+	nice $(BIN)/pytest --durations=5 -m full --numprocesses=$(WORKERS) --dist=loadfile --ignore=$(LAB_CLEANUP) tests/integration
 
 full-vm: tools
 	$(BIN)/pytest --durations=5 -m full tests/vm
