@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+pytestmark = pytest.mark.full
+
 GPU = "0000:b3:00.0"
 # sysfs takes no new entries, so the list of PCI devices is covered with a copy that has one more.
 STAND_IN = f"""\

@@ -4,6 +4,8 @@ import pytest
 
 from ansible_collections.nodemend.gpu.plugins.plugin_utils.probe import build
 
+pytestmark = pytest.mark.full
+
 PROVE = "python3 /opt/probe.py --prove --only memlock.proof --format json"
 
 
