@@ -17,6 +17,8 @@ SCENARIOS := $(patsubst molecule/%/molecule.yml,scenario-%,$(sort $(wildcard mol
 ROLE_SCENARIOS := $(filter-out scenario-default,$(SCENARIOS))
 AREA_TESTS := $(patsubst plugins/module_utils/areas/%/__init__.py,tests/unit/%,$(wildcard plugins/module_utils/areas/*/__init__.py))
 LAB_CLEANUP := tests/integration/test_lab_cleanup.py
+# A capture keeps no output of the site's commands, and a replay would run them again. They have capture tests of their own.
+REPLAYED_TESTS := $(filter-out tests/unit/site,$(AREA_TESTS)) tests/unit/job
 BENCHMARKS := $(filter-out benchmarks/score_% benchmarks/_%,$(sort $(wildcard benchmarks/*.py)))
 
 export PATH := $(BIN):$(PATH)
@@ -100,7 +102,7 @@ unit: $(VENV) test-tools  ## Unit tests
 	$(BIN)/pytest -q tests/unit
 
 replay: $(VENV) test-tools  ## The checks' unit tests, each also on captures of its node
-	NODEMEND_REPLAY=1 $(BIN)/pytest -q --numprocesses=$(JOBS) $(AREA_TESTS) tests/unit/job
+	NODEMEND_REPLAY=1 $(BIN)/pytest -q --numprocesses=$(JOBS) $(REPLAYED_TESTS)
 
 integration: $(VENV) test-tools lab-tools  ## Tests of the installed product, most on container nodes
 	$(BIN)/pytest --durations=5 -m 'not full' --numprocesses=$(WORKERS) --dist=loadfile tests/integration
